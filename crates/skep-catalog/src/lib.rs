@@ -1,0 +1,1 @@
+//! Hive databases, tables and partitions behind a trait, with SQLite built in.

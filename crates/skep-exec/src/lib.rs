@@ -1,0 +1,1 @@
+//! Runs HiveQL statements on DataFusion.

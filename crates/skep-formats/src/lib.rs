@@ -1,0 +1,1 @@
+//! Hive's SerDes and codecs: bytes to Arrow and back.

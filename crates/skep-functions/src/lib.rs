@@ -1,0 +1,1 @@
+//! Hive's functions, operators and casts for DataFusion.

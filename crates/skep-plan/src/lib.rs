@@ -1,0 +1,1 @@
+//! Binds HiveQL queries to DataFusion plans with Hive's names and types.

@@ -1,0 +1,1 @@
+//! Skep's storage adapter for local disks.

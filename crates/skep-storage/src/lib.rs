@@ -1,0 +1,1 @@
+//! Locations and the storage adapter trait of Skep.

@@ -1,0 +1,1 @@
+//! A Hive table's files: snapshots, commits, trash and lifecycle.

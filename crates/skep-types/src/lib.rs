@@ -1,0 +1,1 @@
+//! Hive's data types, names and partition-name escaping.

@@ -1,0 +1,1 @@
+//! Apache Hive's table system without the JVM.
