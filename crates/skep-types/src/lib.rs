@@ -1,1 +1,29 @@
-//! Hive's data types, names and partition-name escaping.
+//! Hive's data types, names and partition-name escaping: the words that every other Skep crate shares.
+//!
+//! ```
+//! use skep_types::{HiveType, TableName, partition_name};
+//!
+//! let scores: HiveType = "MAP<STRING, DECIMAL(5,2)>".parse()?;
+//! assert_eq!(scores.to_string(), "map<string,decimal(5,2)>");
+//! assert_eq!(TableName::new("Sales", "Orders")?.to_string(), "sales.orders");
+//! assert_eq!(partition_name([("at", "10:30")]), "at=10%3A30");
+//! # Ok::<(), skep_types::Error>(())
+//! ```
+
+mod column;
+mod error;
+mod hive_type;
+mod name;
+mod partition;
+mod suggest;
+mod type_text;
+
+pub use column::Column;
+pub use error::Error;
+pub use hive_type::{HiveType, MAX_DECIMAL_PRECISION, MAX_TYPE_DEPTH, StructField};
+pub use name::{DEFAULT_DATABASE, DatabaseName, TableName};
+pub use partition::{DEFAULT_PARTITION, escape_path_name, parse_partition_segment, partition_name, unescape_path_name};
+pub use suggest::nearest;
+
+/// Table, SerDe, partition or database properties, in the byte order in which Hive prints them.
+pub type Properties = std::collections::BTreeMap<String, String>;
