@@ -1,0 +1,1 @@
+//! What Hive inherits from Java: its regular expressions and date patterns.
