@@ -1,1 +1,6 @@
 //! HiveQL text to a typed tree and back.
+
+pub mod ast;
+mod span;
+
+pub use span::Span;

@@ -1,0 +1,28 @@
+//! The typed tree of a HiveQL statement.
+//!
+//! Names keep the letter case they were written in, strings are unescaped, and parentheses leave no node of their own.
+//! Chains of `AND`, `OR`, joins and set operations are flat lists. [`Span`](crate::Span)s take no part in comparisons.
+
+mod alter;
+mod command;
+mod ddl;
+mod dml;
+mod expr;
+mod literal;
+mod name;
+mod query;
+mod relation;
+mod show;
+mod statement;
+
+pub use alter::*;
+pub use command::*;
+pub use ddl::*;
+pub use dml::*;
+pub use expr::*;
+pub use literal::*;
+pub use name::*;
+pub use query::*;
+pub use relation::*;
+pub use show::*;
+pub use statement::*;
