@@ -1,0 +1,66 @@
+use skep_types::{DatabaseName, TableName};
+
+use crate::{
+    Change, Database, Journal, Partition, PartitionFilter, Result, Table, TableId, TableKind, TrashContents,
+    TrashEntry, TrashId,
+};
+
+/// A store of databases, tables and partitions, with the journal of the writes to them.
+///
+/// Each call sees one consistent state. A table that is gone has no partitions.
+pub trait Catalog: Journal {
+    /// All databases, by name.
+    fn databases(&self) -> Result<Vec<Database>>;
+
+    /// The database of this name.
+    fn database(&self, name: &DatabaseName) -> Result<Option<Database>>;
+
+    /// The names of a database's tables and views, in order, with their kinds.
+    fn table_names(&self, database: &DatabaseName) -> Result<Vec<(TableName, TableKind)>>;
+
+    /// The table or view of this name.
+    fn table(&self, name: &TableName) -> Result<Option<Table>>;
+
+    /// The table or view with this identity.
+    fn table_by_id(&self, id: TableId) -> Result<Option<Table>>;
+
+    /// The partitions that match, and perhaps more, ordered by their values as text.
+    fn partitions(&self, table: TableId, filter: &PartitionFilter) -> Result<Vec<Partition>>;
+
+    /// The partition whose values have exactly this text.
+    fn partition(&self, table: TableId, values: &[String]) -> Result<Option<Partition>>;
+
+    /// The partitions that are not at their default place below the table's location.
+    fn displaced_partitions(&self, table: TableId) -> Result<Vec<Partition>>;
+
+    /// The tables and displaced partitions that are at, above or inside a canonical location. A partition at its
+    /// default place is covered by its table.
+    fn users_of(&self, location: &str) -> Result<Vec<LocationUser>>;
+
+    /// The entries of the trash that were removed at or before a time, oldest first.
+    fn trash(&self, until: u64) -> Result<Vec<TrashEntry>>;
+
+    /// What an entry of the trash holds.
+    fn trash_contents(&self, id: TrashId) -> Result<Option<TrashContents>>;
+
+    /// Applies the changes in one durable step, outside any write. It takes no lock and touches no data file.
+    fn apply(&self, changes: &[Change]) -> Result<()>;
+
+    /// The canonical location of the catalog's own file, if it has one, so that no statement removes it.
+    fn own_location(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// A table or partition found by [`Catalog::users_of`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LocationUser {
+    /// The table's identity.
+    pub id: TableId,
+    /// The table's name.
+    pub table: TableName,
+    /// The partition's values, or none for the table itself.
+    pub partition: Vec<String>,
+    /// Its canonical location.
+    pub location: String,
+}

@@ -1,0 +1,128 @@
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
+use object_store::ObjectStore;
+
+use crate::objects::{CONCURRENT_REQUESTS, Objects};
+use crate::{Content, Entry, EntryKind, FileInfo, Location, Result, is_hidden};
+
+/// The way to the stores of one URL scheme.
+///
+/// Only [`object_store`](Self::object_store) is required. The defaults suit a store of flat keys whose writes are
+/// durable once acknowledged. A store that is down or forbids a call is an error, never an empty answer.
+#[async_trait]
+pub trait StorageAdapter: Debug + Send + Sync {
+    /// The store that holds a location, under the key [`Location::key`].
+    fn object_store(&self, location: &Location) -> Result<Arc<dyn ObjectStore>>;
+
+    /// The one spelling that all names of a place share, whether or not it exists. Locks and guards compare these.
+    fn canonical(&self, location: &Location) -> Result<Location> {
+        Ok(location.clone())
+    }
+
+    /// Whether directories exist apart from their files, and a move keeps a file's time.
+    fn has_directories(&self) -> bool {
+        false
+    }
+
+    /// What is at a location, if anything.
+    async fn stat(&self, location: &Location) -> Result<Option<Entry>> {
+        Objects(self.object_store(location)?).stat(location).await
+    }
+
+    /// The entries of a directory, hidden ones too, in any order. A missing directory has none.
+    async fn list(&self, directory: &Location) -> Result<Vec<Entry>> {
+        Objects(self.object_store(directory)?).list(directory).await
+    }
+
+    /// For each directory, the files at any depth that Hive would read, in any order. It skips all that
+    /// [is hidden](is_hidden) below the directory.
+    async fn list_data_files(&self, directories: &[Location]) -> Result<Vec<Vec<FileInfo>>> {
+        let walks = (0..directories.len()).map(|index| walk(self, &directories[index]));
+        stream::iter(walks).buffered(CONCURRENT_REQUESTS).try_collect().await
+    }
+
+    /// Opens a file and tells which version it is, or gives `None` if it is missing.
+    async fn open(&self, location: &Location) -> Result<Option<(FileInfo, Content)>> {
+        Objects(self.object_store(location)?).open(location).await
+    }
+
+    /// Starts a new file in an existing directory, under a name that is not in use.
+    async fn create_file(&self, location: &Location) -> Result<Box<dyn FileWriter>> {
+        Objects(self.object_store(location)?).create_file(location)
+    }
+
+    /// Creates a directory and those above it, and gives the ones that were missing.
+    async fn create_directory(&self, _directory: &Location) -> Result<Vec<Location>> {
+        Ok(Vec::new())
+    }
+
+    /// Fails if it is plain that the directory cannot be created, or that entries cannot be added to it and removed.
+    /// A write asks before it commits, since afterwards it cannot turn back.
+    async fn check_writable(&self, _directory: &Location) -> Result<()> {
+        Ok(())
+    }
+
+    /// Moves a file or directory within a store, into an existing directory.
+    ///
+    /// It never replaces: directories are merged, and another file in the way is
+    /// [`AlreadyExists`](crate::Error::AlreadyExists). It can be repeated after being cut short at any point, so a
+    /// missing source is a success.
+    async fn rename(&self, from: &Location, to: &Location) -> Result<()> {
+        Objects(self.object_store(from)?).rename(from, to).await
+    }
+
+    /// Whether [`rename`](Self::rename) between two places on one store is as safe and cheap as the store can make it.
+    async fn can_rename(&self, _from: &Location, _to: &Location) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Deletes a file, or a directory with all that it holds. A missing one is a success.
+    async fn delete(&self, location: &Location) -> Result<()> {
+        Objects(self.object_store(location)?).delete(location).await
+    }
+
+    /// Removes a directory if it exists and is empty.
+    async fn remove_if_empty(&self, _directory: &Location) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes the bytes of these finished files, and the entries of these directories, survive a loss of power.
+    /// Those that are missing are skipped.
+    async fn sync(&self, _locations: &[Location]) -> Result<()> {
+        Ok(())
+    }
+
+    /// A hidden directory on the same store to which files from a location can be moved. `preferred` is the warehouse's
+    /// own trash, which may be on any store.
+    async fn trash_root(&self, location: &Location, preferred: &Location) -> Result<Location> {
+        Ok(if location.is_on_store_of(preferred) { preferred.clone() } else { location.root().child(".skep-trash") })
+    }
+}
+
+/// A file that is being written. It is durable after [`finish`](Self::finish) and [`StorageAdapter::sync`].
+#[async_trait]
+pub trait FileWriter: Send {
+    /// Appends bytes. Large pieces are cheaper than small ones.
+    async fn write(&mut self, bytes: Bytes) -> Result<()>;
+
+    /// Completes the file.
+    async fn finish(self: Box<Self>) -> Result<()>;
+}
+
+async fn walk(adapter: &(impl StorageAdapter + ?Sized), top: &Location) -> Result<Vec<FileInfo>> {
+    let (mut files, mut directories) = (Vec::new(), vec![top.clone()]);
+    while let Some(directory) = directories.pop() {
+        for entry in adapter.list(&directory).await?.into_iter().filter(|entry| !is_hidden(&entry.name)) {
+            let location = directory.child(&entry.name);
+            match entry.kind {
+                EntryKind::File => files.push(FileInfo { location, size: entry.size, modified: entry.modified }),
+                EntryKind::Directory => directories.push(location),
+            }
+        }
+    }
+    Ok(files)
+}
