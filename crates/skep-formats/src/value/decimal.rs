@@ -1,4 +1,5 @@
 use super::cursor::Cursor;
+use super::integer::{EIGHT_DIGITS, ZEROS, eight_digits, write_prefix, write_significant};
 
 /// Ten to the power of the index, as far as a `DECIMAL` reaches.
 pub const POWERS_OF_TEN: [i128; 39] = {
@@ -70,12 +71,23 @@ pub fn write_decimal(out: &mut Vec<u8>, value: i128, scale: u8) {
     if value < 0 {
         out.push(b'-');
     }
+    match u64::try_from(value.unsigned_abs()) {
+        Ok(small @ ..EIGHT_DIGITS) if (1..8).contains(&scale) => {
+            let (digits, fraction_bits) = (eight_digits(small), 8 * u32::from(scale));
+            write_significant(out, digits << fraction_bits);
+            let fraction = (digits | ZEROS) >> (64 - fraction_bits) << 8 | u64::from(b'.');
+            write_prefix(out, fraction.to_le_bytes(), usize::from(scale) + 1);
+        }
+        _ => write_long_decimal(out, value.unsigned_abs(), scale.into()),
+    }
+}
+
+fn write_long_decimal(out: &mut Vec<u8>, magnitude: u128, scale: usize) {
     let mut buffer = itoa::Buffer::new();
-    let digits = match u64::try_from(value.unsigned_abs()) {
-        Ok(small) => buffer.format(small),
-        Err(_) => buffer.format(value.unsigned_abs()),
+    let digits = match u64::try_from(magnitude) {
+        Ok(narrow) => buffer.format(narrow),
+        Err(_) => buffer.format(magnitude),
     };
-    let scale = usize::from(scale);
     let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale));
     out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
     if scale > 0 {

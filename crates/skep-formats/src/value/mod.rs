@@ -29,6 +29,7 @@ pub use calendar::{
 };
 pub use decimal::{POWERS_OF_TEN, parse_decimal, rescale_decimal, write_decimal, write_decimal_trimmed};
 pub use float::{parse_double, parse_float, write_double, write_float};
+pub(crate) use integer::write_prefix;
 pub use integer::{parse_integer, write_integer};
 pub use interval::{
     parse_interval_day_time, parse_interval_year_month, write_interval_day_time, write_interval_year_month,

@@ -1,0 +1,83 @@
+use arrow::datatypes::DataType;
+use arrow::error::ArrowError;
+use skep_types::HiveType;
+
+/// The result of anything in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a table's files could not be read or written. The caller knows the file and adds its name.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The table names a class that no registered format stands for.
+    #[error("the {role} {class} is not supported")]
+    UnsupportedClass {
+        /// `SerDe`, `input format` or `output format`.
+        role: &'static str,
+        /// The Java class.
+        class: String,
+    },
+    /// A file's extension, or a setting, names a codec that Skep lacks.
+    #[error("the compression codec {0} is not supported; gzip, bzip2 and deflate are")]
+    UnsupportedCodec(String),
+    /// The SerDe of this name has no writer.
+    #[error("{0} can only read: a table that uses it cannot be written")]
+    ReadOnly(&'static str),
+    /// A table or SerDe property is missing or cannot be honoured.
+    #[error("property '{name}': {reason}")]
+    Property {
+        /// The property's key.
+        name: &'static str,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The format cannot hold a column of this type.
+    #[error("column {column}: {reason}")]
+    UnsupportedColumn {
+        /// The column's name.
+        column: String,
+        /// What is wrong with its type.
+        reason: String,
+    },
+    /// A value was not written, because it would read back as something else.
+    #[error("a value of column {column} {problem}; {remedy}")]
+    UnwritableValue {
+        /// The column's name.
+        column: String,
+        /// What the value holds.
+        problem: String,
+        /// The clause that lets the table hold it.
+        remedy: &'static str,
+    },
+    /// The file opens with another format's signature.
+    #[error("the file is {found}, but the table reads it as text; {remedy}")]
+    WrongFormat {
+        /// What the file seems to be.
+        found: &'static str,
+        /// How to read it.
+        remedy: &'static str,
+    },
+    /// A line, with the footer lines after it, is longer than [`MAX_LINE_BYTES`](crate::MAX_LINE_BYTES).
+    #[error("the line at byte {offset} is longer than the limit of {} MiB", crate::MAX_LINE_BYTES >> 20)]
+    LineTooLong {
+        /// Where the line starts, after any decompression.
+        offset: u64,
+    },
+    /// An array is not the [carrier](crate::carrier) of its column's type.
+    #[error("an array of {found} does not carry {expected}")]
+    WrongCarrier {
+        /// The column's type.
+        expected: HiveType,
+        /// The array's type.
+        found: DataType,
+    },
+    /// The bytes could not be read or written, or a compressed file is cut or corrupt.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// A row filter failed, or a request or batch does not fit the table's columns.
+    #[error(transparent)]
+    Arrow(#[from] ArrowError),
+    /// A failure of a format from outside this crate.
+    #[error(transparent)]
+    Other(Box<dyn std::error::Error + Send + Sync>),
+}

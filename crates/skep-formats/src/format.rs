@@ -1,0 +1,91 @@
+//! The traits that every format implements, built in or not.
+
+use std::fmt::Debug;
+use std::io::Write;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use skep_types::{Column, Properties};
+
+use crate::value::Zone;
+use crate::{Classes, Codec, Result, ScanRequest, Scanner};
+
+/// All that a format is told about a table or partition.
+#[derive(Debug, Clone, Copy)]
+pub struct Descriptor<'a> {
+    /// The class names in the catalog.
+    pub classes: Classes<'a>,
+    /// The SerDe's and the table's properties, merged.
+    pub properties: &'a Properties,
+    /// The columns that the files hold, so without partition keys.
+    pub columns: &'a [Column],
+    /// The session's settings.
+    pub options: FormatOptions,
+}
+
+impl Descriptor<'_> {
+    /// The value of a property.
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties.get(name).map(String::as_str)
+    }
+
+    /// Whether a property is `true`, in any letter case. Hive takes any other value as false.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.property(name).map(|value| value.eq_ignore_ascii_case("true"))
+    }
+}
+
+/// The session's settings that change what a file means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct FormatOptions {
+    /// `hive.local.time.zone`; UTC by default.
+    pub zone: Zone,
+    /// `hive.lazysimple.extended_boolean_literal`; off by default.
+    pub extended_boolean_literal: bool,
+    /// `hive.serialization.decode.binary.as.base64`; on by default.
+    pub decode_binary_as_base64: bool,
+}
+
+impl Default for FormatOptions {
+    fn default() -> Self {
+        Self { zone: Zone::UTC, extended_boolean_literal: false, decode_binary_as_base64: true }
+    }
+}
+
+/// What a [`FormatRegistry`](crate::FormatRegistry) holds under a class name.
+pub trait FormatFactory: Debug + Send + Sync {
+    /// Refuses what Hive refuses at `CREATE TABLE`. What Skep merely cannot honour passes here, and fails where it
+    /// is needed.
+    fn validate(&self, _table: &Descriptor) -> Result<()> {
+        Ok(())
+    }
+
+    /// Prepares the format of one table. It touches no file.
+    fn open(&self, table: &Descriptor) -> Result<Arc<dyn Format>>;
+}
+
+/// How the files of one table are read and written. All threads share it.
+pub trait Format: Debug + Send + Sync {
+    /// Whether reading this file as several byte ranges shares out the work.
+    fn is_splittable(&self, file_name: &str) -> bool;
+
+    /// A scanner for one thread, to be used for any number of files.
+    fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>>;
+
+    /// A writer of one file. It fails at once if the table cannot be written.
+    fn writer(&self, codec: Option<Codec>) -> Result<Box<dyn FileWriter>>;
+}
+
+/// Makes one file. Each call appends the file's next bytes to `out`, which the caller may drain in between.
+/// After an error the file is incomplete and must be thrown away.
+pub trait FileWriter: Send {
+    /// What the file's name must end with, such as `.gz`, or nothing.
+    fn extension(&self) -> &str;
+
+    /// Adds rows. The batch has the table's columns in order, as their [carriers](crate::carrier), under any names.
+    fn write(&mut self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()>;
+
+    /// Ends the file.
+    fn finish(self: Box<Self>, out: &mut dyn Write) -> Result<()>;
+}

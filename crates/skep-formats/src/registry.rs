@@ -1,0 +1,41 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::{Classes, Descriptor, Error, Format, FormatFactory, Result};
+
+/// The formats that a program knows, by Java class name. The default one holds those built in.
+#[derive(Debug, Clone)]
+pub struct FormatRegistry {
+    factories: HashMap<String, Arc<dyn FormatFactory>>,
+}
+
+impl Default for FormatRegistry {
+    fn default() -> Self {
+        #[allow(unused_mut)]
+        let mut registry = Self { factories: HashMap::new() };
+        registry
+    }
+}
+
+impl FormatRegistry {
+    /// Adds or replaces the format of tables that name this class as their input format, output format or SerDe.
+    /// A table's classes are looked up in that order.
+    pub fn register(&mut self, class: impl Into<String>, factory: Arc<dyn FormatFactory>) {
+        self.factories.insert(class.into(), factory);
+    }
+
+    /// Checks a table that is being created or altered. One whose classes are unknown passes.
+    pub fn validate(&self, table: &Descriptor) -> Result<()> {
+        self.factory(table.classes).map_or(Ok(()), |factory| factory.validate(table))
+    }
+
+    /// The format that reads and writes this table's files.
+    pub fn open(&self, table: &Descriptor) -> Result<Arc<dyn Format>> {
+        let unsupported = || Error::UnsupportedClass { role: "SerDe", class: table.classes.serde.into() };
+        self.factory(table.classes).ok_or_else(unsupported)?.open(table)
+    }
+
+    fn factory(&self, classes: Classes) -> Option<&Arc<dyn FormatFactory>> {
+        [classes.input_format, classes.output_format, classes.serde].iter().find_map(|class| self.factories.get(*class))
+    }
+}

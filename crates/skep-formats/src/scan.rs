@@ -1,0 +1,141 @@
+//! What a scan asks of a format.
+
+use std::fmt;
+use std::io::{Read, Seek};
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{BooleanArray, RecordBatch};
+use arrow::datatypes::{Fields, Schema, SchemaRef};
+use arrow::error::ArrowError;
+use skep_types::{Column, HiveType};
+
+use crate::Result;
+use crate::carrier::arrow_field;
+
+/// Reads splits one after another, keeping its buffers.
+pub trait Scanner: Send {
+    /// Starts on a split, and drops whatever is left of the last.
+    fn open(&mut self, split: Split) -> Result<()>;
+
+    /// The split's next rows in file order, or `None` at its end. A batch is empty when a long stretch of the file
+    /// held no wanted row, so that the caller can stop.
+    fn next_batch(&mut self) -> Result<Option<RecordBatch>>;
+
+    /// The values read as NULL since the last call because they did not parse, as pairs of a table column's position
+    /// and a count above zero. NULL markers, empty or missing fields and fields that were never decoded do not count.
+    fn take_unparsed(&mut self) -> Vec<(usize, u64)> {
+        Vec::new()
+    }
+}
+
+/// The bytes of a file: a [`File`](std::fs::File), a [`Cursor`](std::io::Cursor) or the like.
+pub trait Source: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Source for T {}
+
+/// A byte range of a file. Splits that cover a file without overlap yield each of its rows once.
+pub struct Split<'a> {
+    /// The file's name or path, whose extension picks the codec.
+    pub file_name: &'a str,
+    /// The file's length. Bytes past it are not read, and a file that ends sooner is an error.
+    pub file_length: u64,
+    /// The range in which the wanted rows start.
+    pub range: Range<u64>,
+    /// The whole file.
+    pub source: Box<dyn Source>,
+}
+
+impl<'a> Split<'a> {
+    /// The split that is a whole file.
+    pub fn whole(file_name: &'a str, file_length: u64, source: impl Source + 'static) -> Self {
+        Self { file_name, file_length, range: 0..file_length, source: Box::new(source) }
+    }
+}
+
+/// A column that a scan can yield or filter on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ScanColumn {
+    /// The table's column at this position.
+    Data(usize),
+    /// `BLOCK__OFFSET__INSIDE__FILE`, a `BIGINT`: the byte at which the row starts, after any decompression.
+    RowOffset,
+}
+
+impl ScanColumn {
+    /// The schema of a batch of `wanted`, from a table of `columns`.
+    pub fn schema(wanted: &[Self], columns: &[Column]) -> Result<SchemaRef> {
+        let field = |wanted: &Self| match *wanted {
+            Self::Data(position) => columns
+                .get(position)
+                .map(|column| arrow_field(&column.name, &column.hive_type))
+                .ok_or_else(|| ArrowError::SchemaError(format!("the table has no column at position {position}"))),
+            Self::RowOffset => Ok(arrow_field("block__offset__inside__file", &HiveType::BigInt)),
+        };
+        Ok(Arc::new(Schema::new(wanted.iter().map(field).collect::<Result<Fields, _>>()?)))
+    }
+}
+
+/// Which columns and rows a scan wants.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ScanRequest {
+    /// The columns of each batch. With none, a batch has only a row count.
+    pub projection: Vec<ScanColumn>,
+    /// A row is yielded only if it passes them all. They run in order, each on the rows that are left.
+    pub filters: Vec<RowFilter>,
+    /// About how many rows make a batch.
+    pub batch_rows: usize,
+}
+
+impl ScanRequest {
+    /// A request for all rows of the table's columns at these positions, in batches of 8192.
+    pub fn new(positions: impl IntoIterator<Item = usize>) -> Self {
+        Self {
+            projection: positions.into_iter().map(ScanColumn::Data).collect(),
+            filters: Vec::new(),
+            batch_rows: 8192,
+        }
+    }
+}
+
+type Predicate = dyn Fn(&RecordBatch) -> Result<BooleanArray, ArrowError> + Send + Sync;
+
+/// A test of rows that runs before the other columns are decoded.
+#[derive(Clone)]
+pub struct RowFilter {
+    columns: Vec<ScanColumn>,
+    predicate: Arc<Predicate>,
+}
+
+impl RowFilter {
+    /// `predicate` gets batches of just these columns, in this order, and keeps the rows for which it gives true.
+    pub fn new(
+        columns: Vec<ScanColumn>,
+        predicate: impl Fn(&RecordBatch) -> Result<BooleanArray, ArrowError> + Send + Sync + 'static,
+    ) -> Self {
+        Self { columns, predicate: Arc::new(predicate) }
+    }
+
+    /// The columns that the filter reads.
+    pub fn columns(&self) -> &[ScanColumn] {
+        &self.columns
+    }
+
+    /// Which rows of the batch to keep. The answer has no NULLs.
+    pub fn evaluate(&self, batch: &RecordBatch) -> Result<BooleanArray> {
+        let (values, nulls) = (self.predicate)(batch)?.into_parts();
+        if values.len() != batch.num_rows() {
+            let message = format!("a row filter gave {} answers for {} rows", values.len(), batch.num_rows());
+            return Err(ArrowError::ComputeError(message).into());
+        }
+        Ok(nulls.map_or_else(|| values.clone(), |nulls| &values & nulls.inner()).into())
+    }
+}
+
+impl fmt::Debug for RowFilter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("RowFilter").field("columns", &self.columns).finish_non_exhaustive()
+    }
+}
