@@ -1,1 +1,16 @@
-//! Project automation.
+//! Project automation, behind `cargo xtask`.
+//!
+//! - [`hive`] installs and starts a real Apache Hive, the judge of every answer.
+//! - [`cases`] runs `.slt` files on an [`Engine`], which is that Hive or a `skep` program.
+//!
+//! A test in another crate runs a folder of cases with one call:
+//!
+//! ```no_run
+//! xtask::cases::assert_pass("target/debug/skep", "crates/skep-cli/tests/cases/text");
+//! ```
+
+pub mod cases;
+pub mod hive;
+mod shell;
+
+pub use shell::Engine;

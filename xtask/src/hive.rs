@@ -1,0 +1,178 @@
+//! A real Apache Hive 4.1 on the local disk. It needs Java 17, and Maven on first use.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, io};
+
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+
+/// The files of `xtask/hive`, from which an installation is made.
+const SOURCES: [(&str, &str); 8] = [
+    ("HiveShell.java", include_str!("../hive/HiveShell.java")),
+    ("Prepare.java", include_str!("../hive/Prepare.java")),
+    ("columns.jdo", include_str!("../hive/columns.jdo")),
+    ("java.options", include_str!("../hive/java.options")),
+    ("pom.xml", include_str!("../hive/pom.xml")),
+    ("warm-up.hql", include_str!("../hive/warm-up.hql")),
+    ("classes/hive-site.xml", include_str!("../hive/hive-site.xml")),
+    ("classes/log4j2.properties", include_str!("../hive/log4j2.properties")),
+];
+
+/// The flags that Hive shares with the `skep` program.
+#[derive(Debug, Default, clap::Args)]
+pub struct Flags {
+    /// The warehouse; its catalog and log are in `.hive` inside it
+    #[arg(long, value_name = "DIR", default_value = "hive-warehouse")]
+    warehouse: PathBuf,
+    /// Statements to run, instead of those on standard input
+    #[arg(short = 'e', value_name = "HQL", conflicts_with = "file", allow_hyphen_values = true)]
+    statements: Option<String>,
+    /// A script to run, instead of standard input
+    #[arg(short = 'f')]
+    file: Option<PathBuf>,
+    /// A script to run first
+    #[arg(short = 'i', value_name = "FILE")]
+    init: Vec<PathBuf>,
+    /// Changes nothing: this Hive prints only results and errors
+    #[arg(short = 'S')]
+    silent: bool,
+    /// Go on after a statement fails
+    #[arg(long)]
+    force: bool,
+    /// The database to start in
+    #[arg(long, value_name = "DB")]
+    database: Option<String>,
+    /// A variable
+    #[arg(long, short = 'd', value_name = "K=V")]
+    hivevar: Vec<String>,
+    /// A setting
+    #[arg(long, value_name = "K=V")]
+    hiveconf: Vec<String>,
+}
+
+impl Flags {
+    /// Reads standard input, and outlives a failed statement.
+    pub(crate) fn piped(warehouse: PathBuf) -> Self {
+        Self { warehouse, force: true, ..Self::default() }
+    }
+}
+
+/// The command that runs Hive. The first call installs Hive in the user's cache folder.
+pub fn command(flags: &Flags) -> Result<Command> {
+    let home = installed()?;
+    java(&home, &format!("-XX:SharedArchiveFile={}", home.join("classes.jsa").display()), flags)
+}
+
+/// The project's folder in the user's cache.
+pub(crate) fn cache_folder() -> Result<PathBuf> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let folder = std::path::absolute(cache.context("neither XDG_CACHE_HOME nor HOME is set")?.join("skep"))?;
+    fs::create_dir_all(&folder).with_context(|| format!("creating {}", folder.display()))?;
+    Ok(folder)
+}
+
+/// A short text that changes with Hive's version and settings, and with `more`.
+pub(crate) fn fingerprint(more: &str) -> String {
+    let digest = SOURCES.iter().fold(Sha256::new_with_prefix(more), |digest, (_, text)| digest.chain_update(text));
+    hex::encode(&digest.finalize()[..8])
+}
+
+fn installed() -> Result<PathBuf> {
+    let cache = cache_folder()?;
+    let lock = File::create(cache.join("hive.lock"))?;
+    lock.lock()?;
+    let home = cache.join("hive");
+    let finished = home.join(format!("installed-{}", fingerprint("")));
+    if !finished.exists() {
+        eprintln!("Installing Apache Hive in {}", home.display());
+        install(&home)?;
+        File::create(finished)?;
+    }
+    Ok(home)
+}
+
+fn install(home: &Path) -> Result<()> {
+    if home.exists() {
+        fs::remove_dir_all(home)?;
+    }
+    fs::create_dir_all(home.join("classes"))?;
+    for (name, text) in SOURCES {
+        fs::write(home.join(name), text)?;
+    }
+    let step = |program: &str, arguments: &[&str]| finish(Command::new(program).args(arguments).current_dir(home));
+
+    // The excluded jars repeat classes that others have.
+    let fetch = ["-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=lib", "-DincludeScope=runtime"];
+    step("mvn", &[&fetch[..], &["-DexcludeArtifactIds=slf4j-reload4j,hadoop-client-runtime"]].concat())?;
+    fs::rename(home.join("lib/hive-standalone-metastore-server-4.0.1.jar"), home.join("metastore-4.0.jar"))?;
+    fs::rename(home.join("lib/hive-exec-4.1.0.jar"), home.join("hive-exec.jar"))?;
+
+    let compiling = "classes:hive-exec.jar:lib/*";
+    step("javac", &["-proc:none", "-cp", compiling, "-d", "classes", "HiveShell.java", "Prepare.java"])?;
+    let old_mapping = "jar:file:metastore-4.0.jar!/package.jdo";
+    step("java", &["-cp", compiling, "Prepare", old_mapping, "columns.jdo", "classes/package.jdo"])?;
+    step("jar", &["cf", "shell.jar", "-C", "classes", "."])?;
+
+    // An archive of the classes that one session loads shortens every later start.
+    let scratch = tempfile::tempdir()?;
+    let warm_up = Flags { warehouse: scratch.path().into(), file: Some(home.join("warm-up.hql")), ..Flags::default() };
+    let archive = format!("-XX:ArchiveClassesAtExit={}", home.join("classes.jsa").display());
+    finish(java(home, &archive, &warm_up)?.stdout(Stdio::null()))
+}
+
+fn finish(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("starting {program}: Hive needs Java 17 and Maven"))?;
+    let said = [output.stdout, output.stderr].concat();
+    ensure!(output.status.success(), "{program} failed while installing Hive:\n{}", String::from_utf8_lossy(&said));
+    Ok(())
+}
+
+fn java(home: &Path, class_sharing: &str, flags: &Flags) -> Result<Command> {
+    fs::create_dir_all(flags.warehouse.join(".hive/tmp"))
+        .with_context(|| format!("creating the warehouse {}", flags.warehouse.display()))?;
+    let warehouse = flags.warehouse.canonicalize()?;
+    let state = warehouse.join(".hive");
+
+    let mut command = Command::new("java");
+    command.env("LC_ALL", "C.UTF-8").arg(format!("@{}", home.join("java.options").display())).arg(class_sharing);
+    let folders = [
+        ("skep.warehouse", &warehouse),
+        ("skep.state", &state),
+        ("derby.system.home", &state),
+        ("java.io.tmpdir", &state.join("tmp")),
+    ];
+    command.args(folders.map(|(property, folder)| format!("-D{property}={}", folder.display())));
+    command.arg("-cp").arg(env::join_paths(class_path(home)?)?).arg("HiveShell");
+    for (flag, value) in shell_arguments(flags) {
+        command.arg(flag).arg(value);
+    }
+    Ok(command)
+}
+
+/// Many classes are in more than one jar. `hive-exec`'s must win, and the rest must not depend on the disk's order.
+fn class_path(home: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut jars = fs::read_dir(home.join("lib"))?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    jars.retain(|file| file.extension() == Some(OsStr::new("jar")));
+    jars.sort();
+    Ok([vec![home.join("shell.jar"), home.join("hive-exec.jar")], jars].concat())
+}
+
+/// What `HiveShell.java` takes: scripts run in the order given.
+fn shell_arguments(flags: &Flags) -> Vec<(&'static str, String)> {
+    let file = |path: &PathBuf| ("--file", path.display().to_string());
+    let mut arguments = vec![("--force", flags.force.to_string())];
+    arguments.extend(flags.hiveconf.iter().map(|setting| ("--hiveconf", setting.clone())));
+    arguments.extend(flags.hivevar.iter().map(|variable| ("--hivevar", variable.clone())));
+    arguments.extend(flags.database.iter().map(|name| ("--text", format!("USE `{}`", name.replace('`', "``")))));
+    arguments.extend(flags.init.iter().map(file));
+    arguments.push(match (&flags.statements, &flags.file) {
+        (Some(statements), _) => ("--text", statements.clone()),
+        (None, Some(path)) => file(path),
+        (None, None) => ("--file", "-".into()),
+    });
+    arguments
+}

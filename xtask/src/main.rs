@@ -1,0 +1,53 @@
+//! `cargo xtask`: see `docs/testing.md`.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use xtask::{Engine, cases, hive};
+
+const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/skep-cli/tests/cases");
+
+/// Project automation
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run Apache Hive 4.1 with skep's command line (needs Java 17, and Maven on first use)
+    Hive(hive::Flags),
+    /// Run .slt case files, each in a new warehouse
+    Cases {
+        /// Run them on the skep program at this path
+        #[arg(long, value_name = "PATH", required_unless_present = "hive", conflicts_with_all = ["hive", "record"])]
+        program: Option<PathBuf>,
+        /// Run them on Apache Hive
+        #[arg(long)]
+        hive: bool,
+        /// Write Hive's answers into the files
+        #[arg(long)]
+        record: bool,
+        /// The time limit for one statement
+        #[arg(long, default_value_t = cases::STATEMENT_SECONDS)]
+        seconds: u64,
+        /// Files, or folders of them [default: all the project's cases]
+        #[arg(default_value = CASES, hide_default_value = true)]
+        paths: Vec<PathBuf>,
+    },
+}
+
+fn main() -> Result<ExitCode> {
+    let success = match Task::parse() {
+        Task::Hive(flags) => return Err(hive::command(&flags)?.exec()).context("starting java"),
+        Task::Cases { program, record, seconds, paths, .. } => {
+            let engine = program.map_or(Engine::Hive, Engine::Skep);
+            let runner = cases::Runner { engine, record, limit: Duration::from_secs(seconds) };
+            let tally = runner.run(&paths, &mut io::stdout())?;
+            println!("{tally}");
+            tally.is_success()
+        }
+    };
+    Ok(if success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,125 @@
+//! Talks to a program with skep's command line over a pipe.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, Signal, kill_process_group};
+use tempfile::TempDir;
+
+use crate::hive;
+
+/// What runs statements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// The `skep` program at this path.
+    Skep(PathBuf),
+    /// Apache Hive.
+    Hive,
+}
+
+impl Engine {
+    /// The name that `onlyif` and `skipif` use.
+    pub(crate) fn label(&self) -> &'static str {
+        match self {
+            Self::Skep(_) => "skep",
+            Self::Hive => "hive",
+        }
+    }
+
+    fn command(&self, warehouse: PathBuf) -> Result<Command> {
+        let Self::Skep(program) = self else {
+            return hive::command(&hive::Flags::piped(warehouse));
+        };
+        let mut command = Command::new(std::path::absolute(program)?);
+        command.arg("--warehouse").arg(warehouse).args(["-S", "--force"]);
+        Ok(command)
+    }
+}
+
+/// A statement's rows, or its error message.
+pub(crate) type Reply = Result<Vec<String>, String>;
+
+/// One running engine, in a scratch folder of its own. Dropping it ends the engine and removes the folder.
+pub(crate) struct Shell {
+    process: Child,
+    input: Sender<String>,
+    output: Receiver<String>,
+    errors: File,
+    limit: Duration,
+    statements: u64,
+    scratch: TempDir,
+}
+
+impl Shell {
+    /// Starts `engine` on an empty warehouse. Each statement has the time `limit`.
+    pub(crate) fn start(engine: &Engine, limit: Duration) -> Result<Self> {
+        let scratch = TempDir::with_prefix_in("case", std::env::temp_dir().canonicalize()?)?;
+        // Unlike a pipe, a file holds a statement's whole error by the time that its output has ended.
+        let errors = scratch.path().join(".stderr");
+        let mut command = engine.command(scratch.path().join("warehouse"))?;
+        command.current_dir(&scratch).env("TZ", "UTC").process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&errors)?);
+        let errors = File::open(errors)?;
+        let mut process = command.spawn().with_context(|| format!("starting {}", command.get_program().display()))?;
+
+        // Both pipes are served by threads, so that a stuck engine cannot hold up the caller past the limit.
+        let mut stdin = process.stdin.take().expect("standard input is piped");
+        let (input, scripts) = mpsc::channel::<String>();
+        thread::spawn(move || scripts.iter().try_for_each(|script| stdin.write_all(script.as_bytes())));
+        let stdout = BufReader::new(process.stdout.take().expect("standard output is piped"));
+        let (lines, output) = mpsc::channel();
+        thread::spawn(move || {
+            let mut raw_lines = stdout.split(b'\n').map_while(Result::ok);
+            raw_lines.try_for_each(|line| lines.send(String::from_utf8_lossy(&line).into_owned()))
+        });
+        Ok(Self { process, input, output, errors, limit, statements: 0, scratch })
+    }
+
+    /// The engine's working directory, which holds `warehouse`.
+    pub(crate) fn folder(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// Runs one statement. The outer error means that the engine ended or hung, and is of no more use.
+    pub(crate) fn run(&mut self, statement: &str) -> Result<Reply> {
+        // A variable that is set and printed after the statement marks the end of its output.
+        self.statements += 1;
+        let end = format!("case.end={}", self.statements);
+        // If the engine is gone, the end of its output says so below, with its last words.
+        self.input.send(format!("{statement};\nSET {end};\nSET case.end;\n")).ok();
+
+        let deadline = Instant::now() + self.limit;
+        let mut rows = Vec::new();
+        loop {
+            match self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(row) if row == end => break,
+                Ok(row) if Instant::now() < deadline => rows.push(row),
+                Err(RecvTimeoutError::Disconnected) => bail!("the program ended: {}", self.new_errors()?.trim()),
+                _ => bail!("the program gave no answer in {:?}", self.limit),
+            }
+        }
+        let said = self.new_errors()?;
+        Ok(said.find("FAILED:").map_or(Ok(rows), |at| Err(said[at..].trim().to_owned())))
+    }
+
+    fn new_errors(&mut self) -> Result<String> {
+        let mut said = Vec::new();
+        self.errors.read_to_end(&mut said)?;
+        Ok(String::from_utf8_lossy(&said).into_owned())
+    }
+}
+
+impl Drop for Shell {
+    fn drop(&mut self) {
+        // The group takes a statement's scripts along. Either call fails only if there is nothing left to end.
+        kill_process_group(Pid::from_child(&self.process), Signal::KILL).ok();
+        self.process.wait().ok();
+    }
+}
