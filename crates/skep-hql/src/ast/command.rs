@@ -69,3 +69,14 @@ pub enum ResourceKind {
     /// `ARCHIVE` or `ARCHIVES`.
     Archive,
 }
+
+impl ResourceKind {
+    /// The kind's keyword, in the singular.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::File => "FILE",
+            Self::Jar => "JAR",
+            Self::Archive => "ARCHIVE",
+        }
+    }
+}

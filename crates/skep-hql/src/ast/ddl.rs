@@ -71,6 +71,8 @@ pub struct CreateTable {
     pub buckets: Option<Buckets>,
     /// `SKEWED BY`.
     pub skew: Option<Skew>,
+    /// Iceberg's `WRITE LOCALLY ORDERED BY`.
+    pub write_order: Vec<SortColumn>,
     /// `ROW FORMAT`.
     pub row_format: Option<RowFormat>,
     /// `STORED BY`.

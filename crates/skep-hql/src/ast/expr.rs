@@ -309,6 +309,13 @@ pub struct FunctionCall {
     pub over: Option<Box<WindowSpec>>,
 }
 
+impl FunctionCall {
+    /// A call with nothing but its arguments.
+    pub fn new(name: ObjectName, args: Vec<Expr>) -> Self {
+        Self { name, distinct: false, args, null_treatment: None, within_group: Vec::new(), over: None }
+    }
+}
+
 /// Whether a window function skips NULLs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NullTreatment {

@@ -37,8 +37,6 @@ pub enum NumberSuffix {
     SmallInt,
     /// `L`.
     BigInt,
-    /// `F`.
-    Float,
     /// `D`.
     Double,
     /// `BD`.
@@ -87,4 +85,21 @@ pub enum IntervalUnit {
     Minute,
     /// `SECOND`.
     Second,
+}
+
+impl TimeUnit {
+    /// The unit's keyword, in the singular.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Year => "YEAR",
+            Self::Quarter => "QUARTER",
+            Self::Month => "MONTH",
+            Self::Week => "WEEK",
+            Self::Day => "DAY",
+            Self::DayOfWeek => "DAYOFWEEK",
+            Self::Hour => "HOUR",
+            Self::Minute => "MINUTE",
+            Self::Second => "SECOND",
+        }
+    }
 }

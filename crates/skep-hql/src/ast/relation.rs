@@ -40,7 +40,7 @@ pub enum JoinKind {
     Full,
     /// `LEFT SEMI JOIN`.
     LeftSemi,
-    /// `[LEFT] ANTI JOIN`.
+    /// `LEFT ANTI JOIN`.
     LeftAnti,
 }
 
@@ -77,7 +77,7 @@ pub enum RelationSource {
     Subquery(Box<Query>),
     /// Joins in parentheses.
     Joins(Box<FromClause>),
-    /// `UNIQUEJOIN`, `UNNEST` or a partitioned table function such as `noop(ON t ...)`.
+    /// `UNIQUEJOIN`, or a partitioned table function such as `noop(ON t ...)`.
     Unsupported(Box<Opaque>),
 }
 

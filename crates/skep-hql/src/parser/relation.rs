@@ -1,0 +1,214 @@
+//! What follows `FROM`: tables, joins and lateral views.
+
+use nom::Parser;
+use nom::branch::alt;
+use nom::combinator::opt;
+use nom::sequence::preceded;
+
+use super::call::function_call;
+use super::combinator::{clause, list, list_clause, one_of, optional_tuple_of, parenthesized, repeat, tuple_of};
+use super::expr::expression;
+use super::input::{Fallible, Input, Parsed};
+use super::literal::{integer, number, properties};
+use super::name::{alias, is_unreserved_name, name, object_name, unreserved_name};
+use super::opaque::opaque;
+use super::query::{opens_query, subquery};
+use crate::Span;
+use crate::ast::{
+    AsOf, Expr, ExprKind, FromClause, FunctionCall, Ident, Join, JoinCondition, JoinKind, LateralView, ObjectName,
+    Relation, RelationSource, TableRef, TableSample,
+};
+use crate::keyword::Keyword;
+use crate::token::Kind;
+
+pub(super) fn from_clause(input: Input<'_>) -> Parsed<'_, Box<FromClause>> {
+    let (input, first) = relation(input)?;
+    joins(input, first)
+}
+
+fn joins(mut input: Input<'_>, first: Box<Relation>) -> Parsed<'_, Box<FromClause>> {
+    let mut joins = Vec::new();
+    while let Ok((rest, kind)) = join_kind(input) {
+        let (rest, relation) = relation(rest)?;
+        input = finish_join(input, rest, kind, relation, &mut joins)?;
+    }
+    Ok((input, Box::new(FromClause { first: *first, joins })))
+}
+
+fn join_kind(input: Input<'_>) -> Parsed<'_, JoinKind> {
+    one_of(&[
+        (",", JoinKind::Cross),
+        ("INNER JOIN", JoinKind::Inner),
+        ("CROSS JOIN", JoinKind::Cross),
+        ("FULL JOIN", JoinKind::Full),
+        ("FULL OUTER JOIN", JoinKind::Full),
+        ("RIGHT JOIN", JoinKind::Right),
+        ("RIGHT OUTER JOIN", JoinKind::Right),
+        ("LEFT JOIN", JoinKind::Left),
+        ("LEFT OUTER JOIN", JoinKind::Left),
+        ("LEFT SEMI JOIN", JoinKind::LeftSemi),
+        ("LEFT ANTI JOIN", JoinKind::LeftAnti),
+        ("JOIN", JoinKind::Inner),
+    ])
+    .parse(input)
+}
+
+fn finish_join<'a>(
+    start: Input<'a>,
+    input: Input<'a>,
+    kind: JoinKind,
+    relation: Box<Relation>,
+    joins: &mut Vec<Join>,
+) -> Fallible<Input<'a>> {
+    let (input, condition) = if start.kind() == Kind::Comma {
+        (input, None)
+    } else if let Ok(input) = input.expect("ON") {
+        expression(input).map(|(input, on)| (input, Some(JoinCondition::On(on))))?
+    } else {
+        clause("USING", tuple_of(name).map(JoinCondition::Using)).parse(input)?
+    };
+    joins.push(Join { kind, relation: *relation, condition, span: input.span_since(start) });
+    Ok(input)
+}
+
+pub(super) fn relation(start: Input<'_>) -> Parsed<'_, Box<Relation>> {
+    let (input, source) = source(start)?;
+    finish_relation(start, input, source)
+}
+
+fn source(input: Input<'_>) -> Parsed<'_, RelationSource> {
+    let open = if input.sees("TABLE ( VALUES") { input.next() } else { input };
+    if opens_query(open) {
+        subquery(open).map(|(input, query)| (input, RelationSource::Subquery(query)))
+    } else if input.kind() == Kind::Open {
+        let (input, joins) = input.next().nested(from_clause)?;
+        Ok((input.expect(")")?, RelationSource::Joins(joins)))
+    } else {
+        named_source(input)
+    }
+}
+
+fn named_source(start: Input<'_>) -> Parsed<'_, RelationSource> {
+    let unsupported = |name, rest| Ok((rest, RelationSource::Unsupported(Box::new(opaque(name, start, rest)))));
+    if start.next().sees("( ON") {
+        return unsupported("a partitioned table function", start.next().past_group());
+    }
+    if start.sees("UNIQUEJOIN") {
+        // Each of its tables is followed by its keys in parentheses.
+        let mut rest = start;
+        while !matches!(rest.kind(), Kind::Close | Kind::End) {
+            let were_keys = rest.kind() == Kind::Open;
+            rest = rest.past_group();
+            if were_keys && rest.kind() != Kind::Comma {
+                break;
+            }
+        }
+        return unsupported("UNIQUEJOIN", rest);
+    }
+    if !is_unreserved_name(start) {
+        return start.miss("a table");
+    }
+    table(start).map(|(input, table)| (input, RelationSource::Table(Box::new(table))))
+}
+
+fn table(input: Input<'_>) -> Parsed<'_, TableRef> {
+    let (input, table) = object_name(input)?;
+    let (input, metadata_table) = input.past(".").map_or(Ok((input, None)), |input| name.map(Some).parse(input))?;
+    let (input, properties) = if input.kind() == Kind::Open { properties(input)? } else { (input, Vec::new()) };
+    let (input, sample) = table_sample(input)?;
+    let (input, as_of) = if let Some(input) = input.past("FOR SYSTEM_TIME") {
+        preceded("AS OF", expression).map(|time| Some(AsOf::Time(time))).parse(input)?
+    } else if let Some(input) = input.past("FOR SYSTEM_VERSION") {
+        preceded("AS OF", expression).map(|version| Some(AsOf::Version(version))).parse(input)?
+    } else {
+        (input, None)
+    };
+    Ok((input, TableRef { name: table, metadata_table, properties, sample, as_of }))
+}
+
+fn finish_relation<'a>(start: Input<'a>, input: Input<'a>, mut source: RelationSource) -> Parsed<'a, Box<Relation>> {
+    let (mut input, alias) = alias(input)?;
+    let mut columns = Vec::new();
+    if alias.is_some() && input.kind() == Kind::Open {
+        (input, columns) = tuple_of(name).parse(input)?;
+    }
+    if let RelationSource::Table(table) = &mut source
+        && table.sample.is_none()
+    {
+        (input, table.sample) = table_sample(input)?;
+    }
+    let (input, lateral_views) = lateral_views(input)?;
+    Ok((input, Box::new(Relation { source, alias, columns, lateral_views, span: input.span_since(start) })))
+}
+
+fn table_sample(input: Input<'_>) -> Parsed<'_, Option<TableSample>> {
+    let Some(input) = input.past("TABLESAMPLE") else { return Ok((input, None)) };
+    let bucket = ("BUCKET", integer, "OUT OF", integer, list_clause("ON", list(expression)))
+        .map(|((), bucket, (), out_of, on)| TableSample::Bucket { bucket, out_of, on });
+    let rows = (integer, "ROWS").map(|(rows, ())| TableSample::Rows(rows));
+    parenthesized(alt((bucket, rows, percent, byte_length))).map(Some).parse(input)
+}
+
+fn percent(input: Input<'_>) -> Parsed<'_, TableSample> {
+    if input.kind() != Kind::Number {
+        return input.miss("a percentage");
+    }
+    Ok((input.next().expect("PERCENT")?, TableSample::Percent(number(input.token().text).text)))
+}
+
+fn byte_length(input: Input<'_>) -> Parsed<'_, TableSample> {
+    let text = input.token().text;
+    let bytes = [("b", 0), ("k", 10), ("m", 20), ("g", 30)].into_iter().find_map(|(unit, shift)| {
+        text.to_ascii_lowercase().strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(1 << shift)
+    });
+    bytes.map_or_else(|| input.miss("a size such as 100M"), |bytes| Ok((input.next(), TableSample::Bytes(bytes))))
+}
+
+pub(super) fn lateral_views(input: Input<'_>) -> Parsed<'_, Vec<LateralView>> {
+    repeat(lateral_view).parse(input)
+}
+
+fn lateral_view(input: Input<'_>) -> Parsed<'_, LateralView> {
+    let start = if input.sees(", LATERAL VIEW") || input.sees(", LATERAL TABLE") { input.next() } else { input };
+    start.expect("LATERAL")?.nested(|input| {
+        let (input, mut view) = match input.expect("TABLE ( VALUES") {
+            Ok(input) => lateral_values(input)?,
+            Err(_) => lateral_function(input.expect("VIEW")?)?,
+        };
+        view.span = input.span_since(start);
+        Ok((input, view))
+    })
+}
+
+fn lateral_function(input: Input<'_>) -> Parsed<'_, LateralView> {
+    let (input, outer) = input.flag("OUTER");
+    let (input, function) = function_call(input)?;
+    if !is_unreserved_name(input) {
+        return input.miss("a name for the lateral view");
+    }
+    let (input, (alias, columns)) = (name, list_clause("AS", alt((tuple_of(name), view_columns)))).parse(input)?;
+    Ok((input, LateralView { outer, function: *function, alias, columns, span: Span::default() }))
+}
+
+/// Names between commas, up to a comma that starts a join or another view.
+fn view_columns(input: Input<'_>) -> Parsed<'_, Vec<Ident>> {
+    let (mut input, mut columns) = name.map(|first| vec![first]).parse(input)?;
+    while input.kind() == Kind::Comma && input.next().keyword() != Keyword::Lateral {
+        let (rest, Some(column)) = opt(unreserved_name).parse(input.next())? else { break };
+        columns.push(column);
+        input = rest;
+    }
+    Ok((input, columns))
+}
+
+fn lateral_values(start: Input<'_>) -> Parsed<'_, LateralView> {
+    let (input, (rows, (), _, alias, columns)) =
+        (list(tuple_of(expression)), ")", opt("AS"), unreserved_name, optional_tuple_of(name)).parse(start)?;
+    let span = input.span_since(start);
+    let call = |name: &str, args| {
+        FunctionCall::new(ObjectName { database: None, name: Ident { value: name.to_owned(), span } }, args)
+    };
+    let expr = |name, args| Expr { kind: ExprKind::Function(Box::new(call(name, args))), span };
+    let rows = expr("array", rows.into_iter().map(|row| expr("struct", row)).collect());
+    Ok((input, LateralView { outer: false, function: call("inline", vec![rows]), alias, columns, span }))
+}
