@@ -26,6 +26,7 @@ mod keyword;
 mod parser;
 mod place;
 mod precedence;
+mod print;
 pub mod script;
 mod span;
 mod token;

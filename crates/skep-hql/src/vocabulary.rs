@@ -1,6 +1,8 @@
 //! All of HiveQL's keywords.
 
-/// The words that Hive takes as names only in backquotes.
+use std::sync::LazyLock;
+
+/// The words that Hive takes as names only in backquotes, in byte order.
 const RESERVED_IN_HIVE: &str = "\
     ALL ALTER AND ANY APPLICATION ARRAY AS AUTHORIZATION BETWEEN BIGINT BINARY BOOLEAN BOTH BY CASE CAST CHAR COLUMN \
     COMMIT CONF CONSTRAINT CREATE CROSS CUBE CURRENT CURRENT_DATE CURRENT_TIMESTAMP CURSOR DATABASE DATE DDL DEC \
@@ -33,4 +35,9 @@ const UNRESERVED_IN_HIVE: &str = "\
 /// Every keyword in capitals, for completion in a shell.
 pub fn keywords() -> impl Iterator<Item = &'static str> {
     RESERVED_IN_HIVE.split(' ').chain(UNRESERVED_IN_HIVE.split(' '))
+}
+
+pub(crate) fn is_reserved_in_hive(word: &str) -> bool {
+    static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| RESERVED_IN_HIVE.split(' ').collect());
+    WORDS.binary_search_by(|reserved| reserved.bytes().cmp(word.bytes().map(|byte| byte.to_ascii_uppercase()))).is_ok()
 }

@@ -4,6 +4,7 @@
 //! Chains of `AND`, `OR`, joins and set operations are flat lists. [`Span`](crate::Span)s take no part in comparisons.
 
 mod alter;
+mod children;
 mod command;
 mod ddl;
 mod dml;
