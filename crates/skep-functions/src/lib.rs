@@ -1,1 +1,56 @@
 //! Hive's functions, operators and casts for DataFusion.
+//!
+//! Arrow's types do not tell Hive's apart: a `VARCHAR(3)` and a `STRING` are both `Utf8View`. So a call is resolved
+//! while binding, from [`TypedExpr`]s, which pair a DataFusion expression with its Hive type. What comes back has every
+//! conversion spelt out and runs in any `SessionContext`, with nothing to register there.
+//!
+//! ```
+//! use datafusion::prelude::col;
+//! use skep_functions::{Context, Functions, TypedExpr};
+//!
+//! let (functions, context) = (Functions::new(), Context::default());
+//!
+//! let price = TypedExpr::new(col("price"), "decimal(7,2)".parse()?);
+//! let third = functions.scalar("/", vec![price, TypedExpr::int(3)], &context)?;
+//! assert_eq!(third.hive_type.to_string(), "decimal(11,6)");
+//!
+//! // A call on constants is worked out at once.
+//! let loud = functions.scalar("upper", vec![TypedExpr::string("bee")], &context)?;
+//! assert_eq!(loud.constant_str(), Some("BEE"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Functions`] binds whatever is called by name or symbol, and takes functions of your own. The rest of HiveQL's
+//! expressions have a function each, such as [`cast()`], [`case`], [`in_list`] and [`subscript`].
+
+mod aggregate;
+mod cast;
+mod complex;
+mod context;
+mod error;
+mod kit;
+mod literal;
+mod operator;
+mod registry;
+mod scalar;
+mod session;
+mod table;
+#[cfg(test)]
+mod testing;
+mod typed;
+mod types;
+mod user;
+mod window;
+
+pub use aggregate::{AggregateCall, SortKey};
+pub use cast::{assign, cast};
+pub use complex::{field, subscript};
+pub use context::Context;
+pub use error::{Error, Result};
+pub use operator::{IntervalUnit, and, between, case, comparable, condition, in_list, interval, key, like, not, or};
+pub use registry::{Description, FunctionKind, Functions};
+pub use skep_formats::value::Zone;
+pub use table::TableCall;
+pub use typed::TypedExpr;
+pub use types::{common_type, comparison_type, union_type};
+pub use user::Signature;

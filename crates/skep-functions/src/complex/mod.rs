@@ -1,0 +1,13 @@
+//! Building arrays, maps, structs and unions, and reaching into them.
+
+mod access;
+mod arrays;
+mod construct;
+
+pub(crate) use access::field_at;
+pub use access::{field, subscript};
+pub(crate) use arrays::{build_list, build_map, interleave_rows, sort_map_entries, with_nulls};
+
+use crate::kit::Definition;
+
+pub(crate) static TABLES: &[&[Definition]] = &[access::DEFINITIONS, construct::DEFINITIONS];

@@ -1,0 +1,99 @@
+use std::fmt;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use skep_formats::value::Zone;
+use skep_types::DEFAULT_DATABASE;
+
+type Settings = dyn Fn(&str) -> Option<String> + Send + Sync;
+
+/// What a statement's functions know about their session.
+#[derive(Clone)]
+pub struct Context {
+    time_zone: Zone,
+    start_time: SystemTime,
+    database: String,
+    user: String,
+    settings: Arc<Settings>,
+}
+
+impl Default for Context {
+    /// A statement that starts at this moment, in UTC and the default database, under Hive's default settings.
+    fn default() -> Self {
+        Self {
+            time_zone: Zone::UTC,
+            start_time: SystemTime::now(),
+            database: DEFAULT_DATABASE.into(),
+            user: "anonymous".into(),
+            settings: Arc::new(|_| None),
+        }
+    }
+}
+
+impl Context {
+    /// Sets the session's time zone, which is Hive's `hive.local.time.zone`.
+    pub fn with_time_zone(self, time_zone: Zone) -> Self {
+        Self { time_zone, ..self }
+    }
+
+    /// Sets the moment that `current_timestamp` and its kin report.
+    pub fn with_start_time(self, start_time: SystemTime) -> Self {
+        Self { start_time, ..self }
+    }
+
+    /// Sets the current database.
+    pub fn with_database(self, database: impl Into<String>) -> Self {
+        Self { database: database.into(), ..self }
+    }
+
+    /// Sets the user's name.
+    pub fn with_user(self, user: impl Into<String>) -> Self {
+        Self { user: user.into(), ..self }
+    }
+
+    /// Sets how Hive's settings are looked up by name. `None` means the default.
+    pub fn with_settings(self, look_up: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> Self {
+        Self { settings: Arc::new(look_up), ..self }
+    }
+
+    /// The session's time zone.
+    pub fn time_zone(&self) -> Zone {
+        self.time_zone
+    }
+
+    /// When the statement started.
+    pub fn start_time(&self) -> SystemTime {
+        self.start_time
+    }
+
+    /// The current database.
+    pub fn database(&self) -> &str {
+        &self.database
+    }
+
+    /// The user's name.
+    pub fn user(&self) -> &str {
+        &self.user
+    }
+
+    /// The value of a setting, if it has been set.
+    pub fn setting(&self, name: &str) -> Option<String> {
+        (self.settings)(name)
+    }
+
+    /// The value of a true-or-false setting. As in Hadoop, any other text means the default.
+    pub fn flag(&self, name: &str, default: bool) -> bool {
+        self.setting(name).and_then(|text| text.trim().to_ascii_lowercase().parse().ok()).unwrap_or(default)
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("time_zone", &self.time_zone)
+            .field("start_time", &self.start_time)
+            .field("database", &self.database)
+            .field("user", &self.user)
+            .finish_non_exhaustive()
+    }
+}

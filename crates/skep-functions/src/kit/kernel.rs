@@ -1,0 +1,128 @@
+//! The one `ScalarUDF` behind every built-in scalar function.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::expr::ScalarFunction;
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
+use skep_formats::carrier::arrow_type;
+use skep_types::HiveType;
+
+use super::Batch;
+use crate::{Result, TypedExpr};
+
+type Compute = Box<dyn Fn(&Batch) -> Result<ArrayRef> + Send + Sync>;
+
+/// Everything that a kernel's closure can depend on within one statement. DataFusion computes equal calls once, so
+/// kernels that behave differently must differ here.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Identity {
+    pub(super) name: String,
+    pub(super) code: TypeId,
+    pub(super) argument_types: Vec<HiveType>,
+    pub(super) constants: Vec<Option<ScalarValue>>,
+    pub(super) result: HiveType,
+    /// Tells volatile calls apart: two calls of `rand()` are two sequences.
+    pub(super) serial: Option<u64>,
+}
+
+pub(super) struct Kernel {
+    identity: Identity,
+    signature: Signature,
+    result_type: DataType,
+    compute: Compute,
+}
+
+impl Kernel {
+    /// The expression that calls `compute`, or its value if the arguments are constants.
+    pub(super) fn call(identity: Identity, args: Vec<Expr>, compute: Compute) -> TypedExpr {
+        let hive_type = identity.result.clone();
+        let volatility = if identity.serial.is_some() { Volatility::Volatile } else { Volatility::Immutable };
+        let signature = any_arguments(args.len(), volatility);
+        let kernel = Self { identity, signature, result_type: arrow_type(&hive_type), compute };
+        let expr = match kernel.fold(&args) {
+            Some(value) => Expr::Literal(value, None),
+            None => Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(kernel)), args)),
+        };
+        TypedExpr::new(expr, hive_type)
+    }
+
+    /// A call that fails is left to fail when it runs, since it may be in a branch that no row takes.
+    fn fold(&self, args: &[Expr]) -> Option<ScalarValue> {
+        if self.identity.serial.is_some() {
+            return None;
+        }
+        let constants = args.iter().map(|arg| Some(ColumnarValue::Scalar(arg.as_literal()?.clone())));
+        match self.evaluate(constants.collect::<Option<_>>()?, 1) {
+            Ok(ColumnarValue::Scalar(value)) => Some(value),
+            _ => None,
+        }
+    }
+
+    fn evaluate(&self, args: Vec<ColumnarValue>, rows: usize) -> Result<ColumnarValue> {
+        let constant = self.identity.serial.is_none() && args.iter().all(|arg| matches!(arg, ColumnarValue::Scalar(_)));
+        let arguments = args.into_iter().map(|arg| match arg {
+            ColumnarValue::Array(array) => Ok((array, false)),
+            ColumnarValue::Scalar(value) => Ok((value.to_array()?, true)),
+        });
+        let arguments = arguments.collect::<Result<Vec<_>>>()?;
+        let array = (self.compute)(&Batch::new(arguments, if constant { 1 } else { rows }, self.result_type.clone()))?;
+        debug_assert_eq!(array.data_type(), &self.result_type, "the result of {}", self.identity.name);
+        Ok(if constant { ScalarValue::try_from_array(&array, 0)?.into() } else { array.into() })
+    }
+}
+
+/// A signature that leaves the arguments as they are, since binding has converted them.
+pub(crate) fn any_arguments(count: usize, volatility: Volatility) -> Signature {
+    if count == 0 { Signature::nullary(volatility) } else { Signature::any(count, volatility) }
+}
+
+/// Whether this is a call of the built-in function `name`, and not of a user's function that took the name.
+pub(crate) fn is_built_in(call: &ScalarFunction, name: &str) -> bool {
+    call.name() == name && (call.func.inner().as_ref() as &dyn Any).is::<Kernel>()
+}
+
+impl ScalarUDFImpl for Kernel {
+    fn name(&self) -> &str {
+        &self.identity.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> datafusion::common::Result<DataType> {
+        Ok(self.result_type.clone())
+    }
+
+    fn invoke_with_args(&self, args: ScalarFunctionArgs) -> datafusion::common::Result<ColumnarValue> {
+        Ok(self.evaluate(args.args, args.number_rows)?)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.identity.name)
+    }
+}
+
+impl PartialEq for Kernel {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity == other.identity
+    }
+}
+
+impl Eq for Kernel {}
+
+impl Hash for Kernel {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.identity.name, self.identity.code).hash(state);
+    }
+}

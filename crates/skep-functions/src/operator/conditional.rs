@@ -1,0 +1,179 @@
+//! `CASE` and the functions that choose between values.
+
+use datafusion::arrow::array::{Array, ArrayRef, new_null_array};
+use datafusion::arrow::compute::kernels::zip::zip;
+use datafusion::arrow::compute::{is_not_null, nullif};
+use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::TreeNode;
+use datafusion::logical_expr::{Case, ColumnarValue, Expr, Operator};
+use datafusion::physical_expr_common::datum::apply_cmp;
+
+use super::compare::{adapt_constant, compare};
+use super::logic::test;
+use crate::kit::*;
+use crate::types::{fold_types, is_float};
+use crate::{Context, cast, common_type, condition};
+
+pub(super) static DEFINITIONS: &[Definition] = &[
+    Definition::scalar(
+        &["if"],
+        "if(test, a, b)",
+        "Gives a if the test is true, and b if it is false or NULL.",
+        3..=3,
+        when,
+    ),
+    Definition::scalar(
+        &["when"],
+        "CASE WHEN test THEN a [WHEN ...] [ELSE b] END",
+        "The value that follows the first true test, or else the last value.",
+        2..=MANY,
+        when,
+    ),
+    Definition::scalar(
+        &["coalesce", "nvl"],
+        "coalesce(a, ...)",
+        "The first value that is not NULL.",
+        1..=MANY,
+        coalesce,
+    ),
+    Definition::scalar(&["nullif"], "nullif(a, b)", "NULL if a equals b, and otherwise a.", 2..=2, null_if),
+    Definition::scalar(
+        &["assert_true"],
+        "assert_true(test)",
+        "Fails the statement unless the test is true.",
+        1..=1,
+        |call| {
+            call.kernel(HiveType::Void, vec![call.input(0, Bool)?], |batch| {
+                let tests = batch.column(0, Bool);
+                if (0..batch.rows()).any(|row| tests.get(row) != Some(true)) {
+                    return Err(Error::Evaluation("assert_true: the assertion failed".into()));
+                }
+                Ok(new_null_array(batch.result_type(), batch.rows()))
+            })
+        },
+    ),
+];
+
+/// `CASE [operand] WHEN a THEN b ... [ELSE otherwise] END`. A branch is evaluated only for the rows that take it.
+pub fn case(
+    operand: Option<TypedExpr>,
+    branches: Vec<(TypedExpr, TypedExpr)>,
+    otherwise: Option<TypedExpr>,
+    context: &Context,
+) -> Result<TypedExpr> {
+    let (tests, results): (Vec<_>, Vec<_>) = branches.into_iter().unzip();
+    let result = fold_types(results.iter().chain(&otherwise).map(|result| &result.hive_type), common_type)?;
+    let (operand, tests) = match operand {
+        Some(operand) => match_operand(operand, tests, context)?,
+        None => (None, tests.into_iter().map(|test| condition(test, context)).collect::<Result<_>>()?),
+    };
+    let mut otherwise = otherwise.map(|otherwise| cast(otherwise, &result, context)).transpose()?;
+    let mut live = Vec::new();
+    for (test, value) in tests.into_iter().zip(results) {
+        let value = cast(value, &result, context)?;
+        match test.as_literal().filter(|_| operand.is_none()) {
+            Some(ScalarValue::Boolean(Some(true))) => {
+                otherwise = Some(value);
+                break;
+            }
+            Some(_) => {}
+            None => live.push((Box::new(test), Box::new(value.expr))),
+        }
+    }
+    if live.is_empty() {
+        return Ok(otherwise.unwrap_or_else(|| TypedExpr::null_of(&result)));
+    }
+    let case = Case::new(operand.map(Box::new), live, otherwise.map(|otherwise| Box::new(otherwise.expr)));
+    Ok(TypedExpr::new(Expr::Case(case), result))
+}
+
+/// Keeps the operand, to be evaluated once, if the candidates have its type. Otherwise turns them into comparisons.
+fn match_operand(
+    operand: TypedExpr,
+    candidates: Vec<TypedExpr>,
+    context: &Context,
+) -> Result<(Option<Expr>, Vec<Expr>)> {
+    let candidates: Vec<_> = candidates.into_iter().map(|value| adapt_constant(value, &operand, context)).collect();
+    if operand.constant().is_none()
+        && !is_float(&operand.hive_type)
+        && candidates.iter().all(|candidate| is_directly_comparable(&operand, candidate))
+    {
+        return Ok((Some(operand.expr), candidates.into_iter().map(|candidate| candidate.expr).collect()));
+    }
+    let equal = |candidate| Ok(compare(operand.clone(), Operator::Eq, candidate, context)?.expr);
+    Ok((None, candidates.into_iter().map(equal).collect::<Result<_>>()?))
+}
+
+fn is_directly_comparable(left: &TypedExpr, right: &TypedExpr) -> bool {
+    let (left, right) = (&left.hive_type, &right.hive_type);
+    (left == right && left.is_primitive() && *left != HiveType::Void) || (left.is_text() && right.is_text())
+}
+
+fn when(call: Call) -> Result<TypedExpr> {
+    let context = call.context();
+    let mut args = call.into_args();
+    let otherwise = if args.len() % 2 == 1 { args.pop() } else { None };
+    let mut args = args.into_iter();
+    case(None, std::iter::from_fn(|| args.next().zip(args.next())).collect(), otherwise, context)
+}
+
+fn coalesce(call: Call) -> Result<TypedExpr> {
+    let (name, context) = (call.name(), call.context());
+    let result = fold_types(call.args().iter().map(|arg| &arg.hive_type), common_type)?;
+    let mut values = call.cast_all(&result)?.into_args();
+    values.retain(|value| !value.is_null());
+    if let Some(constant) = values.iter().position(|value| value.constant().is_some()) {
+        values.truncate(constant + 1);
+    }
+    let Some(last) = values.pop() else { return Ok(TypedExpr::null_of(&result)) };
+    if values.is_empty() {
+        return Ok(last);
+    }
+    // A later call may fail on rows that never reach it. Only CASE spares it those, at the price of repeating each value.
+    if values[1..].iter().chain([&last]).any(calls_a_function) && values.iter().all(is_repeatable) {
+        let branches = values.into_iter().map(|value| (test(value.expr.clone(), Expr::IsNotNull), value));
+        return case(None, branches.collect(), Some(last), context);
+    }
+    values.push(last);
+    Call::new(name, values, context).into_kernel(result, first_values)
+}
+
+fn calls_a_function(value: &TypedExpr) -> bool {
+    value.expr.exists(|part| Ok(matches!(part, Expr::ScalarFunction(_)))).unwrap_or(true)
+}
+
+/// Whether an expression may be written twice. The bound on its size keeps nested calls from doubling without end.
+fn is_repeatable(value: &TypedExpr) -> bool {
+    const MOST_NODES: usize = 200;
+    let mut nodes = 0;
+    let too_much = value.expr.exists(|part| {
+        nodes += 1;
+        Ok(nodes > MOST_NODES || part.is_volatile_node())
+    });
+    matches!(too_much, Ok(false))
+}
+
+fn first_values(batch: &Batch) -> Result<ArrayRef> {
+    let mut values = batch.array(0)?;
+    for index in 1..batch.len() {
+        if values.null_count() > 0 {
+            values = zip(&is_not_null(&values)?, &values, &*batch.datum(index))?;
+        }
+    }
+    Ok(values)
+}
+
+fn null_if(call: Call) -> Result<TypedExpr> {
+    let (name, context) = (call.name(), call.context());
+    let [value, other] = call.into_array();
+    let (other, result) = (adapt_constant(other, &value, context), value.hive_type.clone());
+    if !is_directly_comparable(&value, &other) {
+        let equal = compare(value.clone(), Operator::Eq, other, context)?;
+        return case(None, vec![(equal, TypedExpr::null())], Some(value), context);
+    }
+    Call::new(name, vec![value, other], context).into_kernel(result, |batch| {
+        let values = batch.array(0)?;
+        let equal = apply_cmp(Operator::Eq, &ColumnarValue::Array(values.clone()), &batch.array(1)?.into())?;
+        Ok(nullif(&values, datafusion::arrow::array::as_boolean_array(&equal.into_array(batch.rows())?))?)
+    })
+}

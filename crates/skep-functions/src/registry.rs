@@ -1,0 +1,240 @@
+//! Finding functions by name.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::{self, Write};
+use std::sync::{Arc, LazyLock};
+
+use datafusion::logical_expr::{AggregateUDF, ScalarUDF};
+use skep_types::nearest;
+
+use crate::aggregate::{self, Aggregate, Aggregation};
+use crate::kit::{Binding, Call, Definition};
+use crate::user::{Implementation, UserFunction};
+use crate::{AggregateCall, Context, Error, Result, Signature, TableCall, TypedExpr};
+use crate::{cast, complex, operator, scalar, session, table, window};
+
+fn definitions() -> impl Iterator<Item = &'static Definition> {
+    let lone_tables = [cast::DEFINITIONS, session::DEFINITIONS, table::DEFINITIONS, window::DEFINITIONS];
+    let tables = [operator::TABLES, complex::TABLES, scalar::TABLES, aggregate::TABLES];
+    tables.into_iter().flatten().copied().chain(lone_tables).flatten()
+}
+
+static BUILT_IN: LazyLock<HashMap<&str, &Definition>> = LazyLock::new(|| {
+    definitions().flat_map(|definition| definition.names.iter().map(move |name| (*name, definition))).collect()
+});
+
+/// Where a function may be called.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum FunctionKind {
+    /// One value from one row.
+    Scalar,
+    /// One value from a group of rows, or from a window's frame.
+    Aggregate,
+    /// One value from a row's place in its window. It needs `OVER`.
+    Window,
+    /// Any number of rows from one row.
+    Table,
+}
+
+impl fmt::Display for FunctionKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Scalar => "a scalar function",
+            Self::Aggregate => "an aggregate function",
+            Self::Window => "a window function",
+            Self::Table => "a table function",
+        })
+    }
+}
+
+/// What `DESCRIBE FUNCTION` shows.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Description {
+    /// The function's main name, then its synonyms.
+    pub names: Vec<String>,
+    /// Where it may be called.
+    pub kind: FunctionKind,
+    /// How it is called, such as `upper(str)`.
+    pub signature: String,
+    /// What it does, in one sentence.
+    pub description: String,
+}
+
+/// Hive's built-in functions and operators, and any that are registered from Rust. Names ignore letter case.
+#[derive(Debug, Clone, Default)]
+pub struct Functions {
+    registered: BTreeMap<String, Arc<UserFunction>>,
+}
+
+enum Found<'a> {
+    BuiltIn(&'static Definition),
+    Registered(&'a UserFunction),
+}
+
+impl Functions {
+    /// The built-in functions. This costs nothing: they are in static tables.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a scalar function, in place of any other of that name. Its arguments arrive in the
+    /// [carriers](skep_formats::carrier) of the signature's types, and its result is cast to the carrier of the result.
+    pub fn register_scalar(&mut self, name: &str, signature: Signature, function: ScalarUDF) {
+        self.register(name, signature, Implementation::Scalar(Arc::new(function)));
+    }
+
+    /// Adds an aggregate function, in place of any other of that name. It must return the carrier of the result.
+    pub fn register_aggregate(&mut self, name: &str, signature: Signature, function: AggregateUDF) {
+        self.register(name, signature, Implementation::Aggregate(Arc::new(function)));
+    }
+
+    /// Adds a table function, in place of any other of that name. The signature's result is an array of structs: the
+    /// rows that one call gives, with their columns.
+    pub fn register_table(&mut self, name: &str, signature: Signature, function: ScalarUDF) {
+        self.register(name, signature, Implementation::Table(Arc::new(function)));
+    }
+
+    fn register(&mut self, name: &str, signature: Signature, implementation: Implementation) {
+        self.registered.insert(name.to_lowercase(), Arc::new(UserFunction { signature, implementation }));
+    }
+
+    fn find(&self, lower_case_name: &str) -> Option<Found<'_>> {
+        let registered = self.registered.get(lower_case_name).map(|function| Found::Registered(function));
+        registered.or_else(|| BUILT_IN.get(lower_case_name).map(|definition| Found::BuiltIn(definition)))
+    }
+
+    /// What kind of function has this name, if any does.
+    pub fn kind(&self, name: &str) -> Option<FunctionKind> {
+        self.find(&name.to_lowercase()).map(|found| match found {
+            Found::BuiltIn(definition) => definition.kind(),
+            Found::Registered(function) => function.kind(),
+        })
+    }
+
+    /// Every name and operator symbol, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let mut names: Vec<String> =
+            BUILT_IN.keys().map(|name| name.to_string()).chain(self.registered.keys().cloned()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// The error for a name that is not a function, with the nearest one that is.
+    pub fn unknown(&self, name: &str) -> Error {
+        let names = self.names();
+        let suggestion = nearest(name, names.iter().map(String::as_str)).map(str::to_owned);
+        Error::UnknownFunction { name: name.into(), suggestion }
+    }
+
+    /// The error for a name that is unknown, or of a kind that does not fit.
+    fn misplaced(&self, name: &str) -> Error {
+        self.kind(name).map_or_else(|| self.unknown(name), |kind| Error::WrongKind { name: name.into(), kind })
+    }
+
+    /// The documentation of a function.
+    pub fn describe(&self, name: &str) -> Option<Description> {
+        let name = name.to_lowercase();
+        Some(match self.find(&name)? {
+            Found::BuiltIn(definition) => Description {
+                names: definition.names.iter().map(|name| name.to_string()).collect(),
+                kind: definition.kind(),
+                signature: definition.signature.into(),
+                description: definition.description.into(),
+            },
+            Found::Registered(function) => function.describe(name),
+        })
+    }
+
+    /// A Markdown page that lists every function.
+    pub fn reference_page(&self) -> String {
+        use FunctionKind::{Aggregate, Scalar, Table, Window};
+        let described =
+            self.names().into_iter().filter_map(|name| self.describe(&name).filter(|it| it.names[0] == name));
+        let described: Vec<Description> = described.collect();
+        let mut page = String::from("# Functions\n\n`DESCRIBE FUNCTION name` shows the same text as this page.\n");
+        for (kind, title) in
+            [(Scalar, "Operators and scalar"), (Aggregate, "Aggregate"), (Window, "Window"), (Table, "Table")]
+        {
+            let _ = write!(page, "\n## {title} functions\n\n| Call | Other names | Result |\n|---|---|---|\n");
+            for function in described.iter().filter(|function| function.kind == kind) {
+                let synonyms: Vec<String> = function.names[1..].iter().map(|name| format!("`{name}`")).collect();
+                let cells = [format!("`{}`", function.signature), synonyms.join(", "), function.description.clone()];
+                let _ = writeln!(page, "| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "));
+            }
+        }
+        page
+    }
+
+    /// Binds a call of a scalar function, or an operator by its symbol.
+    pub fn scalar(&self, name: &str, args: Vec<TypedExpr>, context: &Context) -> Result<TypedExpr> {
+        let name = if name == "||" { "concat".into() } else { name.to_lowercase() };
+        match self.find(&name) {
+            Some(Found::BuiltIn(definition @ Definition { binding: Binding::Scalar(bind), .. })) => {
+                definition.check_arity(&name, args.len())?;
+                bind(Call::new(&name, args, context))
+            }
+            Some(Found::Registered(function @ UserFunction { implementation: Implementation::Scalar(udf), .. })) => {
+                function.call(udf, Call::new(&name, args, context))
+            }
+            _ => Err(self.misplaced(&name)),
+        }
+    }
+
+    /// Binds a call of a table function.
+    pub fn table(&self, name: &str, args: Vec<TypedExpr>, context: &Context) -> Result<TableCall> {
+        let name = name.to_lowercase();
+        match self.find(&name) {
+            Some(Found::BuiltIn(definition @ Definition { binding: Binding::Table(bind), .. })) => {
+                definition.check_arity(&name, args.len())?;
+                bind(Call::new(&name, args, context))
+            }
+            Some(Found::Registered(function @ UserFunction { implementation: Implementation::Table(udf), .. })) => {
+                table::inline(Call::new(&name, vec![function.call(udf, Call::new(&name, args, context))?], context))
+            }
+            _ => Err(self.misplaced(&name)),
+        }
+    }
+
+    /// Binds a call of an aggregate function. The result is always a bare `Expr::AggregateFunction`.
+    ///
+    /// With `WITHIN GROUP`, `rank` and its kin are aggregates too.
+    pub fn aggregate(&self, name: &str, call: AggregateCall, context: &Context) -> Result<TypedExpr> {
+        self.bind_aggregate(&name.to_lowercase(), call, context).map(Aggregate::into_expr)
+    }
+
+    fn bind_aggregate(&self, name: &str, call: AggregateCall, context: &Context) -> Result<Aggregate> {
+        match self.find(name) {
+            Some(Found::BuiltIn(definition @ Definition { binding: Binding::Aggregate(bind), .. })) => {
+                if !call.star {
+                    definition.check_arity(name, call.args.len())?;
+                }
+                bind(Aggregation::new(name, call, context)?)
+            }
+            Some(Found::BuiltIn(_)) if aggregate::is_hypothetical(name) && !call.within_group.is_empty() => {
+                aggregate::hypothetical(Aggregation::new(name, call, context)?)
+            }
+            Some(Found::Registered(function @ UserFunction { implementation: Implementation::Aggregate(udf), .. })) => {
+                function.aggregate(udf, Aggregation::new(name, call, context)?)
+            }
+            _ => Err(self.misplaced(name)),
+        }
+    }
+
+    /// Binds a call with `OVER`, of a window function or an aggregate. The result is always a bare
+    /// `Expr::WindowFunction`, whose partitioning, order and frame the caller sets.
+    pub fn window(&self, name: &str, call: AggregateCall, context: &Context) -> Result<TypedExpr> {
+        let name = name.to_lowercase();
+        match self.find(&name) {
+            Some(Found::BuiltIn(definition @ Definition { binding: Binding::Window(bind), .. })) => {
+                definition.check_arity(&name, call.args.len())?;
+                if call.distinct {
+                    return Err(Error::arguments(&name, "does not take DISTINCT"));
+                }
+                bind(Aggregation::new(&name, call, context)?)
+            }
+            _ => self.bind_aggregate(&name, call, context).map(Aggregate::into_window),
+        }
+    }
+}

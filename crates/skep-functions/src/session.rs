@@ -1,0 +1,58 @@
+//! Functions that report on the session. Each is a constant within a statement.
+
+use std::time::UNIX_EPOCH;
+
+use crate::kit::*;
+use crate::{Context, cast};
+
+/// The release of Hive whose behaviour these functions follow.
+const HIVE_VERSION: &str = "4.1.0";
+
+pub(crate) static DEFINITIONS: &[Definition] = &[
+    Definition::scalar(&["current_timestamp"], "current_timestamp", "When the statement started.", 0..=0, |call| {
+        Ok(start_time(call.context()))
+    }),
+    Definition::scalar(&["current_date"], "current_date", "The day on which the statement started.", 0..=0, |call| {
+        cast(start_time(call.context()), &HiveType::Date, call.context())
+    }),
+    Definition::scalar(
+        &["current_database", "current_schema"],
+        "current_database()",
+        "The name of the database in use.",
+        0..=0,
+        |call| Ok(TypedExpr::string(call.context().database())),
+    ),
+    Definition::scalar(
+        &["current_catalog"],
+        "current_catalog()",
+        "The name of the catalog, which is hive.",
+        0..=0,
+        |_| Ok(TypedExpr::string("hive")),
+    ),
+    Definition::scalar(
+        &["current_user", "logged_in_user"],
+        "current_user()",
+        "The name of the session's user.",
+        0..=0,
+        |call| Ok(TypedExpr::string(call.context().user())),
+    ),
+    Definition::scalar(
+        &["version"],
+        "version()",
+        "The release of Hive that is followed, then Skep's own.",
+        0..=0,
+        |_| Ok(TypedExpr::string(&format!("{HIVE_VERSION} skep-{}", env!("CARGO_PKG_VERSION")))),
+    ),
+    Definition::scalar(&["typeof"], "typeof(x)", "The name of the type of x.", 1..=1, |call| {
+        Ok(TypedExpr::string(&call.hive_type(0).to_string()))
+    }),
+];
+
+/// The session's wall clock, to the millisecond as in Hive.
+fn start_time(context: &Context) -> TypedExpr {
+    let millis = match context.start_time().duration_since(UNIX_EPOCH) {
+        Ok(after) => after.as_millis() as i128,
+        Err(before) => -(before.duration().as_millis() as i128),
+    };
+    TypedExpr::unscaled(context.time_zone().to_local(millis * 1_000_000), HiveType::Timestamp)
+}

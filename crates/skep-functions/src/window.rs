@@ -1,0 +1,5 @@
+//! Window functions.
+
+use crate::kit::*;
+
+pub(crate) static DEFINITIONS: &[Definition] = &[];
