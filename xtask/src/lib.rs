@@ -2,6 +2,7 @@
 //!
 //! - [`hive`] installs and starts a real Apache Hive, the judge of every answer.
 //! - [`cases`] runs `.slt` files on an [`Engine`], which is that Hive or a `skep` program.
+//! - [`differ`] generates expressions and queries, and finds those that the two answer differently.
 //!
 //! A test in another crate runs a folder of cases with one call:
 //!
@@ -10,6 +11,7 @@
 //! ```
 
 pub mod cases;
+pub mod differ;
 pub mod hive;
 mod shell;
 

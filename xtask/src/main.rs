@@ -1,6 +1,6 @@
 //! `cargo xtask`: see `docs/testing.md`.
 
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use xtask::{Engine, cases, hive};
+use xtask::{Engine, cases, differ, hive};
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/skep-cli/tests/cases");
 
@@ -36,6 +36,8 @@ enum Task {
         #[arg(default_value = CASES, hide_default_value = true)]
         paths: Vec<PathBuf>,
     },
+    /// Compare skep with Hive on generated expressions and queries, and print the differences as a case file
+    Differ(differ::Options),
 }
 
 fn main() -> Result<ExitCode> {
@@ -47,6 +49,11 @@ fn main() -> Result<ExitCode> {
             let tally = runner.run(&paths, &mut io::stdout())?;
             println!("{tally}");
             tally.is_success()
+        }
+        Task::Differ(options) => {
+            let findings = differ::run(&options, |counts| eprintln!("{counts}"))?;
+            write!(io::stdout(), "{findings}")?;
+            findings.counts().differed == 0
         }
     };
     Ok(if success { ExitCode::SUCCESS } else { ExitCode::FAILURE })

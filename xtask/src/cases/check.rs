@@ -15,6 +15,7 @@ const CASE_FOLDER: &str = "__HERE__";
 const ROWS_SHOWN: usize = 40;
 
 /// How a record fared.
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Passed,
     /// It ran, and printed these rows instead of the expected ones.
