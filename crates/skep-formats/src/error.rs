@@ -71,6 +71,9 @@ pub enum Error {
         /// The array's type.
         found: DataType,
     },
+    /// RegexSerDe's pattern could not be run on a line.
+    #[error(transparent)]
+    Pattern(#[from] crate::java::PatternError),
     /// The bytes could not be read or written, or a compressed file is cut or corrupt.
     #[error(transparent)]
     Io(#[from] std::io::Error),

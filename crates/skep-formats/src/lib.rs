@@ -4,12 +4,14 @@ pub mod carrier;
 mod cells;
 pub mod classes;
 mod codec;
+mod decode;
 mod error;
 mod format;
 pub mod java;
 mod print;
 mod registry;
 mod scan;
+mod text;
 pub mod value;
 
 pub use arrow;

@@ -21,7 +21,7 @@ pub struct Printer<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Json {
-    /// Hive's form, where keys, bytes and `NaN` go unquoted.
+    /// Hive's form, where keys, bytes, intervals and `NaN` go unquoted.
     Hive,
     Strict,
 }
@@ -123,7 +123,7 @@ impl Json {
             (Float(values), Self::Strict) => !values[row].is_finite(),
             (Double(values), Self::Strict) => !values[row].is_finite(),
             (String(_) | Char(..) | Date(_) | Timestamp(_) | TimestampLocalTz(..), _) => true,
-            (IntervalYearMonth(_) | IntervalDayTime(_), _) => true,
+            (IntervalYearMonth(_) | IntervalDayTime(_), Self::Strict) => true,
             _ => false,
         };
         if quoted { write_quoted(out, |out| values.write(row, out)) } else { values.write(row, out) }

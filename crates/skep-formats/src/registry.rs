@@ -1,6 +1,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::classes::{LAZY_SIMPLE_SERDE, REGEX_SERDE};
+use crate::text::{LazySimpleFactory, RegexFactory};
 use crate::{Classes, Descriptor, Error, Format, FormatFactory, Result};
 
 /// The formats that a program knows, by Java class name. The default one holds those built in.
@@ -11,8 +13,10 @@ pub struct FormatRegistry {
 
 impl Default for FormatRegistry {
     fn default() -> Self {
-        #[allow(unused_mut)]
         let mut registry = Self { factories: HashMap::new() };
+        registry.register(LAZY_SIMPLE_SERDE, Arc::new(LazySimpleFactory));
+        registry.register(REGEX_SERDE, Arc::new(RegexFactory));
+        registry.register("org.apache.hadoop.hive.contrib.serde2.RegexSerDe", Arc::new(RegexFactory));
         registry
     }
 }

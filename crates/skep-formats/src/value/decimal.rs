@@ -18,13 +18,11 @@ const MAX_EXPONENT: u32 = 99;
 /// Reads a `DECIMAL(precision, scale)` as its unscaled value. Blanks around it and an exponent are allowed.
 /// It is rounded half away from zero, and must then fit the precision.
 pub fn parse_decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
-    let mut cursor = Cursor(text);
-    while cursor.eat(b' ') {}
+    let mut cursor = Cursor(super::trim(text));
     let negative = cursor.sign();
     let whole = cursor.digits();
     let fraction = if cursor.eat(b'.') { cursor.digits() } else { &[] };
     let exponent = if cursor.eat(b'e') || cursor.eat(b'E') { exponent(&mut cursor)? } else { 0 };
-    while cursor.eat(b' ') {}
     cursor.end()?;
     if whole.is_empty() && fraction.is_empty() {
         return None;

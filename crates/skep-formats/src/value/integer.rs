@@ -6,9 +6,8 @@ pub fn parse_integer<T: TryFrom<i64>>(text: &[u8]) -> Option<T> {
     let mut cursor = Cursor(text);
     let negative = cursor.sign();
     let whole = cursor.digits();
-    if cursor.eat(b'.') {
-        cursor.digits();
-    } else if whole.is_empty() {
+    let fraction = if cursor.eat(b'.') { cursor.digits() } else { &[] };
+    if whole.is_empty() && fraction.is_empty() {
         return None;
     }
     cursor.end()?;

@@ -1,8 +1,13 @@
 //! The text of dates and timestamps.
 
+use std::ops::RangeInclusive;
+
 use super::cursor::{Cursor, fraction_nanos};
 use super::integer::{two_digits, write_padded};
-use super::{NANOS_PER_SECOND, Zone, civil_from_days, days_from_civil, join_timestamp, split_timestamp, trim};
+use super::{
+    NANOS_PER_DAY, NANOS_PER_SECOND, Zone, civil_from_days, days_from_civil, days_in_month, join_timestamp,
+    split_timestamp, trim,
+};
 
 /// Reads a `DATE` as days since 1970: trimmed, `y-M-d`, and whatever follows is ignored.
 pub fn parse_date(text: &[u8]) -> Option<i32> {
@@ -12,71 +17,89 @@ pub fn parse_date(text: &[u8]) -> Option<i32> {
 /// Reads a `TIMESTAMP` field as nanoseconds since 1970: trimmed, `y-M-d H:m:s` with up to nine more digits, or
 /// the ISO form with a `T`. No zone may follow.
 pub fn parse_timestamp(text: &[u8]) -> Option<i128> {
-    let mut cursor = Cursor(trim(text));
-    let nanos = date_and_time(&mut cursor)?;
-    cursor.end().map(|()| nanos)
+    local(text, 9)
 }
 
-/// Reads a `TIMESTAMP` as a cast does: a zone after the time is dropped, and failing that a date alone will do.
+/// Reads a `TIMESTAMP` as a cast does: digits past the ninth and a zone are dropped, and failing that the date at the
+/// start will do.
 pub fn parse_timestamp_lenient(text: &[u8]) -> Option<i128> {
-    match zoned(text) {
-        Some((wall_clock, _)) => Some(wall_clock),
-        None => parse_date(text).map(|days| join_timestamp(days, 0)),
-    }
+    local(text, usize::MAX)
+        .or_else(|| Some(zoned(text)?).filter(|(_, zone)| zone.is_some()).map(|(wall_clock, _)| wall_clock))
+        .or_else(|| parse_date(text).map(|days| join_timestamp(days, 0)))
 }
 
-/// Reads a `TIMESTAMP WITH LOCAL TIME ZONE` as a UTC instant. The time is optional, and so is the zone, which
-/// defaults to `session`.
+/// Reads a `TIMESTAMP WITH LOCAL TIME ZONE` as a UTC instant: `yyyy-MM-dd`, an optional `HH:mm:ss` with a fraction,
+/// and an optional zone, which defaults to `session`.
 pub fn parse_timestamp_tz(text: &[u8], session: Zone) -> Option<i128> {
     zoned(text).map(|(wall_clock, zone)| zone.unwrap_or(session).to_utc(wall_clock))
 }
 
+fn local(text: &[u8], fraction_digits: usize) -> Option<i128> {
+    let text = trim(text);
+    let mut cursor = Cursor(text);
+    let days = date(&mut cursor)?;
+    let nanos = if cursor.eat(b' ') {
+        clock(&mut cursor, 1, 1..=fraction_digits)?
+    } else if text.len() - cursor.0.len() >= "yyyy-MM-dd".len() && (cursor.eat(b'T') || cursor.eat(b't')) {
+        // The ISO form wants every digit, but not the seconds.
+        if cursor.0.len() == "HH:mm".len() {
+            hours_and_minutes(&mut cursor, 2)?
+        } else {
+            clock(&mut cursor, 2, 0..=fraction_digits)?
+        }
+    } else {
+        return None;
+    };
+    cursor.end()?;
+    (i128::from(nanos) < NANOS_PER_DAY).then(|| join_timestamp(days, nanos))
+}
+
+/// This form wants every digit, but takes `24:00:00`, and a day past the month's end as its last.
 fn zoned(text: &[u8]) -> Option<(i128, Option<Zone>)> {
     let mut cursor = Cursor(trim(text));
-    let mut date_only = cursor;
-    let wall_clock = date_and_time(&mut cursor).or_else(|| {
-        let days = date(&mut date_only)?;
-        cursor = date_only;
-        Some(join_timestamp(days, 0))
-    })?;
-    cursor.eat(b' ');
+    let (year, month, day) = date_parts(&mut cursor, 4, 2).filter(|(.., day)| *day <= 31)?;
+    let days = days_from_civil(year, month, day.min(days_in_month(year, month)))?;
+    let mut nanos = 0;
+    if cursor.eat(b' ') && cursor.0.first().is_some_and(u8::is_ascii_digit) {
+        nanos = clock(&mut cursor, 2, 1..=9).filter(|nanos| i128::from(*nanos) <= NANOS_PER_DAY)?;
+        cursor.eat(b' ');
+    }
     let zone = if cursor.0.is_empty() { None } else { Some(Zone::parse(str::from_utf8(cursor.0).ok()?)?) };
-    Some((wall_clock, zone))
+    Some((join_timestamp(days, nanos), zone))
 }
 
 fn date(cursor: &mut Cursor) -> Option<i32> {
-    let sign = if cursor.eat(b'-') { -1 } else { 1 };
-    let year = sign * cursor.number(1, 4)?.cast_signed();
-    cursor.expect(b'-')?;
-    let month = cursor.number(1, 2)?;
-    cursor.expect(b'-')?;
-    days_from_civil(year, month, cursor.number(1, 2)?)
+    let (year, month, day) = date_parts(cursor, 1, 1)?;
+    days_from_civil(year, month, day)
 }
 
-fn date_and_time(cursor: &mut Cursor) -> Option<i128> {
-    let start = cursor.0.len();
-    let days = date(cursor)?;
-    // The ISO form wants every digit, but not the seconds.
-    let iso = start - cursor.0.len() >= "yyyy-MM-dd".len() && (cursor.eat(b'T') || cursor.eat(b't'));
-    if !iso {
-        cursor.expect(b' ')?;
+fn date_parts(cursor: &mut Cursor, year_width: usize, width: usize) -> Option<(i32, u32, u32)> {
+    let sign = if cursor.eat(b'-') { -1 } else { 1 };
+    let year = sign * cursor.number(year_width, 4)?.cast_signed();
+    cursor.expect(b'-')?;
+    let month = cursor.number(width, 2)?;
+    cursor.expect(b'-')?;
+    Some((year, month, cursor.number(width, 2)?))
+}
+
+/// Reads `H:m:s` and any fraction as nanoseconds. The caller checks the hour.
+fn clock(cursor: &mut Cursor, width: usize, fraction_digits: RangeInclusive<usize>) -> Option<i64> {
+    let nanos = hours_and_minutes(cursor, width)? + sixtieths(cursor, width)? * NANOS_PER_SECOND as i64;
+    if !cursor.eat(b'.') {
+        return Some(nanos);
     }
-    let part = |cursor: &mut Cursor, limit| cursor.number(1 + usize::from(iso), 2).filter(|part| *part < limit);
-    let hour = part(cursor, 24)?;
+    let digits = cursor.digits();
+    fraction_digits.contains(&digits.len()).then(|| nanos + i64::from(fraction_nanos(digits)))
+}
+
+fn hours_and_minutes(cursor: &mut Cursor, width: usize) -> Option<i64> {
+    let hours = i64::from(cursor.number(width, 2)?);
+    Some((hours * 60 + sixtieths(cursor, width)?) * 60 * NANOS_PER_SECOND as i64)
+}
+
+fn sixtieths(cursor: &mut Cursor, width: usize) -> Option<i64> {
     cursor.expect(b':')?;
-    let minute = part(cursor, 60)?;
-    let (mut second, mut nanos) = (0, 0);
-    if cursor.eat(b':') {
-        second = part(cursor, 60)?;
-        if cursor.eat(b'.') {
-            let digits = cursor.digits();
-            nanos = (usize::from(!iso)..=9).contains(&digits.len()).then(|| fraction_nanos(digits))?;
-        }
-    } else if !iso {
-        return None;
-    }
-    let seconds = i64::from((hour * 60 + minute) * 60 + second);
-    Some(join_timestamp(days, seconds * NANOS_PER_SECOND as i64 + i64::from(nanos)))
+    cursor.number(width, 2).filter(|part| *part < 60).map(i64::from)
 }
 
 /// Writes a `DATE` as `yyyy-MM-dd`. A year outside 0 to 9999 has a sign.

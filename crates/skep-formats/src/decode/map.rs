@@ -1,0 +1,115 @@
+//! Maps. As in `LazyMap`, an entry whose key is NULL is dropped, and of equal keys the first wins.
+
+use std::collections::HashSet;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, MapArray, StructArray};
+use arrow::buffer::OffsetBuffer;
+use arrow::compute::filter;
+use arrow::datatypes::{FieldRef, Fields};
+use arrow::row::{RowConverter, SortField};
+use skep_types::HiveType;
+
+use super::nested::Parent;
+use super::{Decoder, Rules, Span, Text, decoder, join};
+use crate::Result;
+use crate::carrier::{arrow_type, entries_field, entry_fields};
+
+/// Up to this size, comparing each key with those before it is quicker than hashing.
+const SMALL_MAP: usize = 16;
+
+pub(super) struct MapDecoder {
+    parent: Parent,
+    entries_field: FieldRef,
+    entry_fields: Fields,
+    lengths: Vec<usize>,
+    keys: Box<dyn Decoder>,
+    kept_keys: Vec<ArrayRef>,
+    values: Box<dyn Decoder>,
+    key_spans: Vec<Span>,
+    value_spans: Vec<Span>,
+}
+
+impl MapDecoder {
+    pub(super) fn new(key: &HiveType, value: &HiveType, rules: &Arc<Rules>, level: usize) -> Self {
+        Self {
+            parent: Parent::new(rules, level),
+            entries_field: entries_field(arrow_type(key), arrow_type(value)),
+            entry_fields: entry_fields(arrow_type(key), arrow_type(value)),
+            lengths: Vec::new(),
+            keys: decoder(key, rules, level + 2),
+            kept_keys: Vec::new(),
+            values: decoder(value, rules, level + 2),
+            key_spans: Vec::new(),
+            value_spans: Vec::new(),
+        }
+    }
+}
+
+impl Decoder for MapDecoder {
+    fn append(&mut self, text: &Text, spans: &[Span]) -> Result<u64> {
+        self.key_spans.clear();
+        self.value_spans.clear();
+        let first_row = self.lengths.len();
+        for span in spans {
+            let (span, before) = (self.parent.add(text, *span), self.key_spans.len());
+            let Parent { rules, level, .. } = &self.parent;
+            for entry in rules.items(text, span, *level) {
+                let (key, value) = rules.split_once(text, entry, level + 1);
+                self.key_spans.push(key);
+                self.value_spans.push(value);
+            }
+            self.lengths.push(self.key_spans.len() - before);
+        }
+
+        // Keys are equal by value, as `1` and `01` are, so they are decoded before any is dropped.
+        let unparsed = self.keys.append(text, &self.key_spans)?;
+        let keys = self.keys.finish()?;
+        let lengths = &mut self.lengths[first_row..];
+        let kept = match keys.as_string_view_opt() {
+            Some(strings) if strings.data_buffers().is_empty() => {
+                first_keys(&keys, lengths, |entry| strings.views()[entry])
+            }
+            Some(strings) => first_keys(&keys, lengths, |entry| strings.value(entry)),
+            None => {
+                let converter = RowConverter::new(vec![SortField::new(keys.data_type().clone())])?;
+                let comparable = converter.convert_columns(std::slice::from_ref(&keys))?;
+                first_keys(&keys, lengths, |entry| comparable.row(entry))
+            }
+        };
+        let mut flags = kept.values().iter();
+        self.value_spans.retain(|_| flags.next() == Some(true));
+        self.kept_keys.push(filter(&keys, &kept)?);
+        Ok(unparsed + self.values.append(text, &self.value_spans)?)
+    }
+
+    fn finish(&mut self) -> Result<ArrayRef> {
+        let keys = join(&mut self.kept_keys, self.entry_fields[0].data_type())?;
+        let entries = StructArray::try_new(self.entry_fields.clone(), vec![keys, self.values.finish()?], None)?;
+        let offsets = OffsetBuffer::from_lengths(self.lengths.drain(..));
+        Ok(Arc::new(MapArray::try_new(self.entries_field.clone(), offsets, entries, self.parent.finish(), false)?))
+    }
+}
+
+/// Marks the entries to keep, and shortens each map's length to match.
+fn first_keys<K: Eq + Hash>(keys: &dyn Array, lengths: &mut [usize], key: impl Fn(usize) -> K) -> BooleanArray {
+    let nulls = keys.logical_nulls();
+    let mut kept = BooleanBufferBuilder::new(keys.len());
+    let mut few = Vec::new();
+    for length in lengths {
+        let mut many = (*length > SMALL_MAP).then(|| HashSet::with_capacity(*length));
+        few.clear();
+        for entry in kept.len()..kept.len() + *length {
+            let key = key(entry);
+            let first = match &mut many {
+                _ if nulls.as_ref().is_some_and(|nulls| nulls.is_null(entry)) => false,
+                Some(many) => many.insert(key),
+                None => (!few.contains(&key)).then(|| few.push(key)).is_some(),
+            };
+            kept.append(first);
+            *length -= usize::from(!first);
+        }
+    }
+    kept.finish().into()
+}

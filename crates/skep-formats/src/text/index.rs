@@ -1,0 +1,179 @@
+//! One pass of vector instructions that finds every field and line of a block.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use super::lines::Block;
+use crate::decode::Span;
+
+const VECTOR: usize = 64;
+/// Room in the index is made for this many bytes at a time, so that it grows with the fields and not the block.
+const STRETCH: usize = 64 * VECTOR;
+
+/// A line, as the positions in an index of its first field and of the field after its last.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Row {
+    pub(super) first: u32,
+    pub(super) next: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Index {
+    /// Where each field starts, which is one byte after the field before it ends.
+    starts: Vec<u32>,
+    /// For each line, the position of its first field in `starts`.
+    lines: Vec<u32>,
+    pub(super) ascii: bool,
+    pub(super) has_escapes: bool,
+}
+
+impl Index {
+    pub(super) fn build(&mut self, block: &Block, delimiter: u8, escape: Option<u8>, simd: Level, rows: &mut Vec<Row>) {
+        let (lines, has_returns) = match escape {
+            None => dispatch!(simd, simd => self.scan::<_, false>(simd, block, delimiter, 0)),
+            Some(escape) => dispatch!(simd, simd => self.scan::<_, true>(simd, block, delimiter, escape)),
+        };
+        // The last vector may reach past the block.
+        let lines = &self.lines[..lines];
+        let lines = &lines[..lines.partition_point(|line| self.starts[*line as usize] as usize <= block.range.end)];
+        rows.clear();
+        rows.extend(lines.iter().zip(&lines[1..]).map(|(&first, &next)| Row { first, next }));
+        if has_returns {
+            // CR and LF each ended a line, so between the two of a pair there is an empty one.
+            rows.retain(|row| {
+                let start = self.starts[row.first as usize] as usize;
+                start == block.range.start || block.bytes[start - 1..=start] != *b"\r\n"
+            });
+        }
+    }
+
+    /// Fills the index, and gives the number of entries in `lines` and whether there was a CR.
+    #[inline(always)]
+    fn scan<S: Simd, const ESCAPES: bool>(
+        &mut self,
+        simd: S,
+        block: &Block,
+        delimiter: u8,
+        escape: u8,
+    ) -> (usize, bool) {
+        let (mut fields, mut lines) = (1, 1);
+        let (mut all_bits, mut all_returns, mut all_escapes, mut escape_next) = (u8x64::splat(simd, 0), 0, 0, 0);
+        let mut position = block.range.start as u32;
+        let text = &block.bytes[block.range.start..][..block.range.len().next_multiple_of(VECTOR)];
+        for stretch in text.chunks(STRETCH) {
+            let starts = with_length(&mut self.starts, fields + stretch.len() + VECTOR);
+            let line_starts = with_length(&mut self.lines, lines + stretch.len() + VECTOR);
+            for bytes in stretch.as_chunks::<VECTOR>().0 {
+                let bytes = u8x64::from_slice(simd, bytes);
+                let returns = bytes.simd_eq(b'\r').to_bitmask();
+                let mut ends = bytes.simd_eq(b'\n').to_bitmask() | returns;
+                let mut delimiters = bytes.simd_eq(delimiter).to_bitmask();
+                all_bits |= bytes;
+                all_returns |= returns;
+                if ESCAPES {
+                    let escapes = bytes.simd_eq(escape).to_bitmask();
+                    all_escapes |= escapes;
+                    delimiters &= !escaped_bytes(escapes, &mut escape_next);
+                }
+                let marks = delimiters | ends;
+                flatten(simd, marks, position + 1, starts[fields..].first_chunk_mut().expect("room was made"));
+                // Lines go in pairs, whether they are there or not: a branch on each would be mispredicted.
+                loop {
+                    let count = ends.count_ones().min(2) as usize;
+                    for line in &mut line_starts[lines..lines + 2] {
+                        *line = fields as u32 - 1 + (marks & (ends ^ ends.wrapping_sub(1))).count_ones();
+                        ends &= ends.wrapping_sub(1);
+                    }
+                    lines += count;
+                    if ends == 0 {
+                        break;
+                    }
+                }
+                fields += marks.count_ones() as usize;
+                position += VECTOR as u32;
+            }
+        }
+        (self.starts[0], self.lines[0]) = (block.range.start as u32, 0);
+        self.ascii = all_bits.simd_ge(0x80).all_false();
+        self.has_escapes = all_escapes != 0;
+        (lines, all_returns != 0)
+    }
+
+    /// Replaces `spans` with each row's field at this position, or with all from there to the line's end.
+    pub(super) fn fields(&self, column: u32, takes_rest: bool, rows: &[Row], spans: &mut Vec<Span>) {
+        let starts = self.starts.as_slice();
+        let span = |field: usize, next: usize| Span { start: starts[field], end: starts[next] - 1 };
+        spans.clear();
+        spans.extend(rows.iter().map(|row| {
+            let (field, next) = (row.first as usize + column as usize, row.next as usize);
+            if field < next { span(field, if takes_rest { next } else { field + 1 }) } else { Span::MISSING }
+        }));
+    }
+}
+
+#[inline(always)]
+fn with_length(entries: &mut Vec<u32>, length: usize) -> &mut [u32] {
+    if entries.len() < length {
+        entries.resize(length, 0);
+    }
+    entries
+}
+
+/// The bytes that follow an escape which is not itself escaped. `escape_next` carries over to the next vector.
+#[inline(always)]
+fn escaped_bytes(escapes: u64, escape_next: &mut u64) -> u64 {
+    const ODD_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
+    // The borrow of the subtraction runs along each row of escapes, and leaves every other one of them marked.
+    let live = escapes & !*escape_next;
+    let marked = (live << 1 | ODD_BITS).wrapping_sub(live) ^ ODD_BITS;
+    let escaped = marked ^ (escapes | *escape_next);
+    *escape_next = (marked & escapes) >> 63;
+    escaped
+}
+
+/// Writes `base` plus the position of each set bit. It works in groups, and may leave rubbish after the last.
+#[inline(always)]
+fn flatten<S: Simd>(simd: S, mut marks: u64, base: u32, out: &mut [u32; VECTOR]) {
+    #[cfg(target_arch = "x86_64")]
+    if simd.level().as_avx512().is_some() {
+        let positions = u8x64::from_fn(simd, |position| position as u8);
+        let packed: [u8; VECTOR] = simd.compress_u8x64(positions, simd.from_bitmask_mask8x64(marks)).into();
+        for group in 0..VECTOR / 16 {
+            for entry in 16 * group..16 * (group + 1) {
+                out[entry] = base + u32::from(packed[entry]);
+            }
+            if marks.count_ones() as usize <= 16 * (group + 1) {
+                break;
+            }
+        }
+        return;
+    }
+    let _ = simd;
+    for group in out.as_chunks_mut::<8>().0 {
+        for entry in group {
+            *entry = base + marks.trailing_zeros();
+            marks &= marks.wrapping_sub(1);
+        }
+        if marks == 0 {
+            break;
+        }
+    }
+}
+
+/// The number of lines in a block.
+pub(super) fn count_lines(block: &Block, simd: Level) -> usize {
+    dispatch!(simd, simd => count_line_ends(simd, block))
+}
+
+#[inline(always)]
+fn count_line_ends<S: Simd>(simd: S, block: &Block) -> usize {
+    let (mut count, mut after_return) = (0, 0);
+    for start in block.range.clone().step_by(VECTOR) {
+        let bytes = u8x64::from_slice(simd, &block.bytes[start..start + VECTOR]);
+        let (returns, feeds) = (bytes.simd_eq(b'\r').to_bitmask(), bytes.simd_eq(b'\n').to_bitmask());
+        let ends = returns | (feeds & !(returns << 1 | after_return));
+        count += (ends << VECTOR.saturating_sub(block.range.end - start)).count_ones() as usize;
+        after_return = returns >> 63;
+    }
+    count
+}

@@ -1,0 +1,49 @@
+//! Knows the files that cannot be text. `ORC` or `Obj^A` may well start a row, so the first letters are not enough.
+
+use std::io::{self, SeekFrom};
+
+use memchr::memmem;
+
+use crate::{Error, Result, Source};
+
+/// How much of a file's start is looked at.
+pub(super) const LONGEST: usize = 128;
+
+/// Fails if a file that starts with `head` is of another format. A plain file comes with its length, and is left at
+/// the position it had.
+pub(super) fn check(head: &[u8], file: Option<(&mut dyn Source, u64)>) -> Result<()> {
+    let head = &head[..head.len().min(LONGEST)];
+    let holds = |text: &[u8]| memmem::find(head, text).is_some();
+    let (found, remedy) = match head {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => ("UTF-16", "convert it to UTF-8"),
+        [0x1f, 0x8b, 0x08, ..] => ("compressed with gzip", "give its name the extension .gz"),
+        [b'S', b'E', b'Q', 4..=6, ..] if holds(b"org.apache.hadoop.") => {
+            ("a SequenceFile", "declare the table STORED AS SEQUENCEFILE")
+        }
+        [b'R', b'C', b'F', 1, 0 | 1, ..] if holds(b"\0\0\0") => ("an RCFile", "declare the table STORED AS RCFILE"),
+        [b'O', b'b', b'j', 1, ..] if holds(b"\x16avro.schema") || holds(b"\x14avro.codec") => {
+            ("Avro", "declare the table STORED AS AVRO")
+        }
+        [b'P', b'A', b'R', b'1', ..] => match last_bytes(file)? {
+            [_, _, _, 0, b'P', b'A', b'R', b'1'] => ("Parquet", "declare the table STORED AS PARQUET"),
+            _ => return Ok(()),
+        },
+        [b'O', b'R', b'C', ..] => match last_bytes(file)? {
+            [_, 0xf4, 3, 3, b'O', b'R', b'C', _] => ("ORC", "declare the table STORED AS ORC"),
+            _ => return Ok(()),
+        },
+        _ => return Ok(()),
+    };
+    Err(Error::WrongFormat { found, remedy })
+}
+
+fn last_bytes(file: Option<(&mut dyn Source, u64)>) -> io::Result<[u8; 8]> {
+    let mut bytes = [0; 8];
+    if let Some((source, length @ 8..)) = file {
+        let position = source.stream_position()?;
+        source.seek(SeekFrom::Start(length - 8))?;
+        source.read_exact(&mut bytes)?;
+        source.seek(SeekFrom::Start(position))?;
+    }
+    Ok(bytes)
+}
