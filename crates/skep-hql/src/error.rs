@@ -117,12 +117,20 @@ pub struct Mismatch {
 }
 
 /// A longer list of what was expected helps nobody.
-const MOST_LISTED: usize = 6;
+const MOST_LISTED: usize = 7;
 
-impl fmt::Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A rule tries what is optional first, so what it cannot do without comes last.
-        let listed = &self.expected[self.expected.len().saturating_sub(MOST_LISTED)..];
+/// What a long list can best do without.
+const RARELY_MEANT: &str = "CLUSTER CROSS DISTRIBUTE EXCEPT FULL HAVING INNER INTERSECT LATERAL LEFT MINUS QUALIFY RIGHT \
+    SKEWED SORT UNION WINDOW";
+
+impl Mismatch {
+    fn write_expected(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut listed = self.expected.clone();
+        if listed.len() > MOST_LISTED {
+            listed.retain(|item| !RARELY_MEANT.split(' ').any(|rare| rare == item.trim_end_matches(" BY")));
+            // A rule tries what is optional first, so what it cannot do without comes last.
+            listed.drain(..listed.len().saturating_sub(MOST_LISTED));
+        }
         f.write_str(if listed.len() < self.expected.len() { "expected, among others, " } else { "expected " })?;
         for (at, item) in listed.iter().enumerate() {
             f.write_str(match at {
@@ -132,13 +140,22 @@ impl fmt::Display for Mismatch {
             })?;
             if item.starts_with(char::is_alphabetic) { f.write_str(item) } else { write!(f, "\"{item}\"") }?;
         }
-        if let Some(keyword) = &self.after {
-            write!(f, " after {keyword}")?;
+        self.after.as_ref().map_or(Ok(()), |keyword| write!(f, " after {keyword}"))
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.suggestion.is_some() && self.expected.len() > MOST_LISTED {
+            f.write_str("did not expect ")?;
+        } else {
+            self.write_expected(f)?;
+            f.write_str(", found ")?;
         }
         match &self.found {
-            Some(token) if token.starts_with(['\'', '"', '`']) => write!(f, ", found {token}"),
-            Some(token) => write!(f, ", found \"{token}\""),
-            None => f.write_str(", found the end of the statement"),
+            Some(token) if token.starts_with(['\'', '"', '`']) => f.write_str(token),
+            Some(token) => write!(f, "\"{token}\""),
+            None => f.write_str("the end of the statement"),
         }?;
         match &self.suggestion {
             Some((word, keyword)) if Some(word) == self.found.as_ref() => write!(f, "; did you mean {keyword}?"),

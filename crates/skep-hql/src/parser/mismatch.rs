@@ -8,27 +8,10 @@ use crate::token::{Kind, Token};
 use crate::{Error, Mismatch, keywords};
 
 /// Words that follow a select item or a table, where a misspelt one passes for an alias.
-const AFTER_ALIAS: [&str; 20] = [
-    "FROM",
-    "WHERE",
-    "GROUP",
-    "ORDER",
-    "HAVING",
-    "LIMIT",
-    "JOIN",
-    "LEFT",
-    "RIGHT",
-    "INNER",
-    "CROSS",
-    "UNION",
-    "LATERAL",
-    "DISTRIBUTE",
-    "CLUSTER",
-    "SELECT",
-    "INSERT",
-    "BETWEEN",
-    "LIKE",
-    "OVER",
+#[rustfmt::skip]
+const AFTER_ALIAS: &[&str] = &[
+    "FROM", "WHERE", "GROUP", "ORDER", "HAVING", "LIMIT", "JOIN", "LEFT", "RIGHT", "INNER", "CROSS", "UNION", "LATERAL",
+    "DISTRIBUTE", "CLUSTER", "SELECT", "INSERT", "BETWEEN", "LIKE", "OVER", "PARTITION",
 ];
 
 const LONGEST_SHOWN_TOKEN: usize = 40;
@@ -50,8 +33,9 @@ impl Misses {
         }
         if at == self.at {
             // Of a phrase, the next word is enough. A description is in small letters.
-            let is_description = expected.starts_with(char::is_lowercase);
-            let expected = if is_description { expected } else { expected.split(' ').next().unwrap_or(expected) };
+            let word = first_word(expected);
+            let is_whole = expected.starts_with(char::is_lowercase) || &expected[word.len()..] == " BY";
+            let expected = if is_whole { expected } else { word };
             self.expected.retain(|known| *known != expected);
             self.expected.push(expected);
         }
@@ -60,9 +44,12 @@ impl Misses {
     pub(super) fn into_error(mut self, tokens: &[Token<'_>]) -> Error {
         let token = &tokens[self.at];
         let previous = tokens[..self.at].last().filter(|previous| previous.kind == Kind::Word);
-        let expected_words = self.expected.iter().copied().filter(|word| word.starts_with(char::is_uppercase));
+        let expected_words =
+            self.expected.iter().copied().map(first_word).filter(|word| word.starts_with(char::is_uppercase));
         let alias = previous.filter(|_| self.last_alias == Some(self.at - 1));
-        let suggestion = alias.and_then(|alias| suggest(alias, AFTER_ALIAS)).or_else(|| suggest(token, expected_words));
+        let suggestion = alias
+            .and_then(|alias| suggest(alias, AFTER_ALIAS.iter().copied()))
+            .or_else(|| suggest(token, expected_words));
         if let Some(summary) = [A_STATEMENT, A_TYPE].into_iter().find(|summary| self.expected.contains(summary)) {
             self.expected = vec![summary];
         }
@@ -73,6 +60,10 @@ impl Misses {
         let mismatch = Box::new(Mismatch { expected: self.expected, after, found, suggestion });
         Error::Syntax { mismatch, span: token.span() }
     }
+}
+
+fn first_word(phrase: &str) -> &str {
+    phrase.split(' ').next().unwrap_or(phrase)
 }
 
 fn suggest(token: &Token<'_>, known: impl IntoIterator<Item = &'static str>) -> Option<(String, &'static str)> {

@@ -5,107 +5,31 @@ use crate::ast::{AlterAction, Opaque, Statement};
 use crate::token::Kind;
 
 /// Each is both the first words of a statement and its name. Longer ones stand before their beginnings.
+#[rustfmt::skip]
 const ADMINISTRATIVE: &[&str] = &[
-    "ABORT COMPACTIONS",
-    "ABORT TRANSACTIONS",
-    "ALTER CATALOG",
-    "ALTER CONNECTOR",
-    "ALTER INDEX",
-    "ALTER MATERIALIZED VIEW",
-    "ALTER POOL",
-    "ALTER RESOURCE PLAN",
-    "ALTER SCHEDULED QUERY",
-    "ALTER TRIGGER",
-    "ALTER APPLICATION MAPPING",
-    "ALTER GROUP MAPPING",
-    "ALTER USER MAPPING",
-    "COMMIT",
-    "COMPILE",
-    "CREATE APPLICATION MAPPING",
-    "CREATE CATALOG",
-    "CREATE CONNECTOR",
-    "CREATE GROUP MAPPING",
-    "CREATE INDEX",
-    "CREATE MATERIALIZED VIEW",
-    "CREATE POOL",
-    "CREATE REMOTE DATABASE",
-    "CREATE REMOTE SCHEMA",
-    "CREATE RESOURCE PLAN",
-    "CREATE ROLE",
-    "CREATE SCHEDULED QUERY",
-    "CREATE TRIGGER",
-    "CREATE USER MAPPING",
-    "DISABLE WORKLOAD MANAGEMENT",
-    "DROP APPLICATION MAPPING",
-    "DROP CATALOG",
-    "DROP CONNECTOR",
-    "DROP GROUP MAPPING",
-    "DROP INDEX",
-    "DROP MATERIALIZED VIEW",
-    "DROP POOL",
-    "DROP RESOURCE PLAN",
-    "DROP ROLE",
-    "DROP SCHEDULED QUERY",
-    "DROP TRIGGER",
-    "DROP USER MAPPING",
-    "ENABLE WORKLOAD MANAGEMENT",
-    "EXECUTE",
-    "GRANT",
-    "KILL QUERY",
-    "LOCK DATABASE",
-    "LOCK SCHEMA",
-    "LOCK TABLE",
-    "OPTIMIZE TABLE",
-    "PREPARE",
-    "REPL DUMP",
-    "REPL LOAD",
-    "REPL STATUS",
-    "REPLACE ACTIVE RESOURCE PLAN",
-    "REPLACE RESOURCE PLAN",
-    "REVOKE",
-    "ROLLBACK",
-    "SET AUTOCOMMIT",
-    "SET ROLE",
-    "SHOW CATALOGS",
-    "SHOW COMPACTIONS",
-    "SHOW CONNECTORS",
-    "SHOW CURRENT ROLES",
-    "SHOW FORMATTED INDEX",
-    "SHOW FORMATTED INDEXES",
-    "SHOW GRANT",
-    "SHOW INDEX",
-    "SHOW INDEXES",
-    "SHOW MATERIALIZED VIEWS",
-    "SHOW PRINCIPALS",
-    "SHOW RESOURCE PLAN",
-    "SHOW RESOURCE PLANS",
-    "SHOW ROLE GRANT",
-    "SHOW ROLES",
-    "START TRANSACTION",
-    "UNLOCK DATABASE",
-    "UNLOCK SCHEMA",
+    "ABORT COMPACTIONS", "ABORT TRANSACTIONS", "ALTER CATALOG", "ALTER CONNECTOR", "ALTER INDEX",
+    "ALTER MATERIALIZED VIEW", "ALTER POOL", "ALTER RESOURCE PLAN", "ALTER SCHEDULED QUERY", "ALTER TRIGGER",
+    "ALTER APPLICATION MAPPING", "ALTER GROUP MAPPING", "ALTER USER MAPPING", "COMMIT", "COMPILE",
+    "CREATE APPLICATION MAPPING", "CREATE CATALOG", "CREATE CONNECTOR", "CREATE GROUP MAPPING", "CREATE INDEX",
+    "CREATE MATERIALIZED VIEW", "CREATE POOL", "CREATE REMOTE DATABASE", "CREATE REMOTE SCHEMA", "CREATE RESOURCE PLAN",
+    "CREATE ROLE", "CREATE SCHEDULED QUERY", "CREATE TRIGGER", "CREATE USER MAPPING", "DISABLE WORKLOAD MANAGEMENT",
+    "DROP APPLICATION MAPPING", "DROP CATALOG", "DROP CONNECTOR", "DROP GROUP MAPPING", "DROP INDEX",
+    "DROP MATERIALIZED VIEW", "DROP POOL", "DROP RESOURCE PLAN", "DROP ROLE", "DROP SCHEDULED QUERY", "DROP TRIGGER",
+    "DROP USER MAPPING", "ENABLE WORKLOAD MANAGEMENT", "EXECUTE", "GRANT", "KILL QUERY", "LOCK DATABASE", "LOCK SCHEMA",
+    "LOCK TABLE", "OPTIMIZE TABLE", "PREPARE", "REPL DUMP", "REPL LOAD", "REPL STATUS", "REPLACE ACTIVE RESOURCE PLAN",
+    "REPLACE RESOURCE PLAN", "REVOKE", "ROLLBACK", "SET AUTOCOMMIT", "SET ROLE", "SHOW CATALOGS", "SHOW COMPACTIONS",
+    "SHOW CONNECTORS", "SHOW CURRENT ROLES", "SHOW FORMATTED INDEX", "SHOW FORMATTED INDEXES", "SHOW GRANT",
+    "SHOW INDEX", "SHOW INDEXES", "SHOW MATERIALIZED VIEWS", "SHOW PRINCIPALS", "SHOW RESOURCE PLAN",
+    "SHOW RESOURCE PLANS", "SHOW ROLE GRANT", "SHOW ROLES", "START TRANSACTION", "UNLOCK DATABASE", "UNLOCK SCHEMA",
     "UNLOCK TABLE",
 ];
 
 /// The same for what follows `ALTER TABLE name`.
+#[rustfmt::skip]
 const ALTER_ACTIONS: &[&str] = &[
-    "CONVERT TO",
-    "CREATE BRANCH",
-    "CREATE OR REPLACE BRANCH",
-    "CREATE OR REPLACE TAG",
-    "CREATE TAG",
-    "DISABLE NO_DROP",
-    "DISABLE OFFLINE",
-    "DROP BRANCH",
-    "DROP TAG",
-    "ENABLE NO_DROP",
-    "ENABLE OFFLINE",
-    "EXECUTE",
-    "RENAME BRANCH",
-    "REPLACE BRANCH",
-    "REPLACE TAG",
-    "SET PARTITION SPEC",
-    "SET WRITE",
+    "CONVERT TO", "CREATE BRANCH", "CREATE OR REPLACE BRANCH", "CREATE OR REPLACE TAG", "CREATE TAG", "DISABLE NO_DROP",
+    "DISABLE OFFLINE", "DROP BRANCH", "DROP TAG", "ENABLE NO_DROP", "ENABLE OFFLINE", "EXECUTE", "RENAME BRANCH",
+    "REPLACE BRANCH", "REPLACE TAG", "SET PARTITION SPEC", "SET WRITE",
 ];
 
 pub(super) fn opaque(name: &'static str, start: Input<'_>, rest: Input<'_>) -> Opaque {
@@ -113,12 +37,17 @@ pub(super) fn opaque(name: &'static str, start: Input<'_>, rest: Input<'_>) -> O
 }
 
 /// Everything up to the end of the statement.
-pub(super) fn rest_of_statement<'a>(name: &'static str, start: Input<'a>) -> (Input<'a>, Opaque) {
+fn rest_of_statement<'a>(name: &'static str, start: Input<'a>) -> (Input<'a>, Opaque) {
     let mut rest = start;
     while rest.kind() != Kind::End && !rest.sees(";") {
         rest = rest.next();
     }
     (rest, opaque(name, start, rest))
+}
+
+pub(super) fn as_administrative<'a>(name: &'static str, start: Input<'a>) -> Parsed<'a, Statement> {
+    let (rest, opaque) = rest_of_statement(name, start);
+    Ok((rest, Statement::Administrative(opaque)))
 }
 
 pub(super) fn administrative(input: Input<'_>) -> Parsed<'_, Statement> {

@@ -26,6 +26,7 @@ pub(super) fn from_clause(input: Input<'_>) -> Parsed<'_, Box<FromClause>> {
     joins(input, first)
 }
 
+#[expect(clippy::boxed_local, reason = "the box keeps the stack frames of nested subqueries small")]
 fn joins(mut input: Input<'_>, first: Box<Relation>) -> Parsed<'_, Box<FromClause>> {
     let mut joins = Vec::new();
     while let Ok((rest, kind)) = join_kind(input) {
@@ -53,6 +54,7 @@ fn join_kind(input: Input<'_>) -> Parsed<'_, JoinKind> {
     .parse(input)
 }
 
+#[expect(clippy::boxed_local, reason = "the box keeps the stack frames of nested subqueries small")]
 fn finish_join<'a>(
     start: Input<'a>,
     input: Input<'a>,

@@ -9,7 +9,7 @@ use super::combinator::{clause, flag, list, list_clause, parenthesized, repeat};
 use super::expr::expression;
 use super::input::{Input, Parsed};
 use super::literal::string;
-use super::name::{name, object_name, unreserved_name};
+use super::name::{is_unreserved_name, name, object_name, unreserved_name};
 use super::partition::{optional_partition, table_partition};
 use super::query::{limit, order_item};
 use crate::Error;
@@ -49,7 +49,7 @@ fn like(input: Input<'_>) -> Parsed<'_, Option<String>> {
 }
 
 fn pattern(input: Input<'_>) -> Parsed<'_, String> {
-    alt((string, unreserved_name.map(|name| name.value))).parse(input)
+    if is_unreserved_name(input) { dotted_name(input) } else { string(input) }
 }
 
 fn tables(input: Input<'_>) -> Parsed<'_, Show> {
@@ -107,8 +107,12 @@ fn function_name(input: Input<'_>) -> Parsed<'_, String> {
     match input.kind() {
         Kind::Operator(_) | Kind::Bang | Kind::Tilde => Ok((input.next(), input.token().text.to_owned())),
         Kind::String => string(input),
-        _ => path.map(|parts| parts.into_iter().map(|part| part.value).collect::<Vec<_>>().join(".")).parse(input),
+        _ => dotted_name(input),
     }
+}
+
+fn dotted_name(input: Input<'_>) -> Parsed<'_, String> {
+    path.map(|parts| parts.into_iter().map(|part| part.value).collect::<Vec<_>>().join(".")).parse(input)
 }
 
 /// Names between dots.

@@ -9,7 +9,7 @@ use super::ddl::{
 use super::dml::{analyze, delete, export, import, load, merge, query_or_insert, truncate, update};
 use super::input::{Input, Parsed};
 use super::name::{object_name, unreserved_name};
-use super::opaque::{administrative, rest_of_statement};
+use super::opaque::{administrative, as_administrative};
 use super::show::{describe, modifier, show};
 use super::table::create_table;
 use crate::ast::{Explain, Statement};
@@ -59,27 +59,10 @@ const STATEMENTS: &[(&str, StatementRule)] = &[
     ("RELOAD", |input| Ok((input.flag("FUNCTION").0, Statement::ReloadFunctions))),
 ];
 
+#[rustfmt::skip]
 const EXPLAIN_OPTIONS: [&str; 20] = [
-    "ANALYZE",
-    "AST",
-    "AUTHORIZATION",
-    "CBO",
-    "COST",
-    "DDL",
-    "DEBUG",
-    "DEPENDENCY",
-    "DETAIL",
-    "EXPRESSION",
-    "EXTENDED",
-    "FORMATTED",
-    "JOINCOST",
-    "LOCKS",
-    "LOGICAL",
-    "ONLY",
-    "OPERATOR",
-    "REOPTIMIZATION",
-    "SUMMARY",
-    "VECTORIZATION",
+    "ANALYZE", "AST", "AUTHORIZATION", "CBO", "COST", "DDL", "DEBUG", "DEPENDENCY", "DETAIL", "EXPRESSION", "EXTENDED",
+    "FORMATTED", "JOINCOST", "LOCKS", "LOGICAL", "ONLY", "OPERATOR", "REOPTIMIZATION", "SUMMARY", "VECTORIZATION",
 ];
 
 pub(super) fn statement(input: Input<'_>) -> Parsed<'_, Statement> {
@@ -100,12 +83,14 @@ fn explainable(input: Input<'_>) -> Parsed<'_, Statement> {
         return query_or_insert(input);
     }
     if let Some(name) = shares_first_words(input) {
-        let (rest, opaque) = rest_of_statement(name, input);
-        return Ok((rest, Statement::Administrative(opaque)));
+        return as_administrative(name, input);
     }
     let known = STATEMENTS.iter().find_map(|(words, rule)| Some(rule(input.expect(words).ok()?)));
     match known {
         Some(Ok(parsed)) if parsed.0.kind() == Kind::End => Ok(parsed),
+        Some(Ok((rest, _))) if rest.sees("FOR REPLICATION") || rest.sees("FOR METADATA REPLICATION") => {
+            as_administrative("FOR REPLICATION", input)
+        }
         // `SHOW ROLES` starts like `SHOW TABLES`, and `SHOW COMPACTIONS` may go on.
         Some(parsed) => administrative(input).or(parsed),
         None => administrative(input).or_else(|_| no_statement(input)),

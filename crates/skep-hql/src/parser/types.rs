@@ -36,6 +36,10 @@ const PLAIN_TYPES: [(&str, HiveType); 19] = [
 pub(super) const A_TYPE: &str = "a type";
 
 pub(super) fn data_type(input: Input<'_>) -> Parsed<'_, HiveType> {
+    input.nested(primitive_or_complex_type)
+}
+
+fn primitive_or_complex_type(input: Input<'_>) -> Parsed<'_, HiveType> {
     if let Some(plain) = PLAIN_TYPES.iter().find_map(|(words, plain)| Some((input.expect(words).ok()?, plain.clone())))
     {
         return Ok(plain);
@@ -54,7 +58,7 @@ pub(super) fn data_type(input: Input<'_>) -> Parsed<'_, HiveType> {
         } else if let Ok(rest) = input.expect("CHAR") {
             parenthesized(integer).map(HiveType::char).parse(rest)?
         } else {
-            return input.nested(complex_type);
+            return complex_type(input);
         };
     match checked {
         Ok(hive_type) => Ok((rest, hive_type)),

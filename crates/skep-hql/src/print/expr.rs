@@ -11,23 +11,10 @@ use crate::ast::{
 use crate::precedence::Precedence;
 
 /// Reserved words that Hive takes bare as the names of functions.
+#[rustfmt::skip]
 const RESERVED_FUNCTIONS: [&str; 16] = [
-    "ARRAY",
-    "BIGINT",
-    "BINARY",
-    "BOOLEAN",
-    "CURRENT_DATE",
-    "CURRENT_TIMESTAMP",
-    "DATE",
-    "DOUBLE",
-    "FLOAT",
-    "FLOOR",
-    "GROUPING",
-    "IF",
-    "INT",
-    "MAP",
-    "SMALLINT",
-    "TIMESTAMP",
+    "ARRAY", "BIGINT", "BINARY", "BOOLEAN", "CURRENT_DATE", "CURRENT_TIMESTAMP", "DATE", "DOUBLE", "FLOAT", "FLOOR",
+    "GROUPING", "IF", "INT", "MAP", "SMALLINT", "TIMESTAMP",
 ];
 
 impl Display for Expr {
@@ -130,12 +117,12 @@ fn write_operand(f: &mut Formatter<'_>, kind: &ExprKind) -> fmt::Result {
         ExprKind::Star(qualifiers) => write!(f, "{}*", enclosed("", qualifiers, ".", ".")),
         ExprKind::Default => f.write_str("DEFAULT"),
         ExprKind::Parameter => f.write_str("?"),
-        ExprKind::Unary { op: UnaryOp::Not, operand } => write!(f, "NOT {}", tighter_than(Precedence::And, operand)),
-        // Two minus signs in a row would start a comment.
-        ExprKind::Unary { op, operand } => {
-            let gap = flag(matches!(operand.kind, ExprKind::Unary { .. }), " ");
-            write!(f, "{op}{gap}{}", tighter_than(Precedence::BitXor, operand))
-        }
+        // Hive builds a wrong tree from two prefix operators in a row.
+        ExprKind::Unary { op: UnaryOp::Not, operand } => write!(f, "NOT {}", tighter_than(Precedence::Not, operand)),
+        ExprKind::Unary { op, operand } => match operand.kind {
+            ExprKind::Unary { .. } => write!(f, "{op}({operand})"),
+            _ => write!(f, "{op}{}", tighter_than(Precedence::BitXor, operand)),
+        },
         ExprKind::Exists(query) => write!(f, "EXISTS ({query})"),
         ExprKind::Subquery(query) => write!(f, "({query})"),
         ExprKind::Tuple(items) => tuple("(", items).fmt(f),

@@ -85,7 +85,7 @@ impl Display for Relation {
             RelationSource::Joins(joins) => write!(f, "({joins})"),
             RelationSource::Unsupported(opaque) => opaque.fmt(f),
         }?;
-        write!(f, "{}{}", clause(" AS ", self.alias.as_ref()), tuple(" (", &self.columns))?;
+        write!(f, "{}{}", clause(" ", self.alias.as_ref()), tuple(" (", &self.columns))?;
         spaced(&self.lateral_views).fmt(f)
     }
 }

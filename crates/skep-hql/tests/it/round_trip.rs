@@ -1,0 +1,56 @@
+//! Printing and parsing again gives the same tree, for generated expressions and queries.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use skep_hql::{keywords, parse_expression};
+
+/// Each `#` is an operand and each `@` a name. Operands get parentheses, so every shape of tree comes up.
+#[rustfmt::skip]
+const FORMS: &[&str] = &[
+    "# or # or #", "# and #", "not #", "-#", "+#", "~#", "# is null", "# is not true", "# is distinct from #", "# = #",
+    "# <=> #", "# <> #", "# < #", "# >= #", "# like #", "# not rlike #", "# not like all (#, #)",
+    "# not between # and #", "# in (#, #)", "# | #", "# & #", "# || #", "# + #", "# - #", "# * #", "# div #", "# ^ #",
+    "#.@", "#[#]", "(#, #)", "case # when # then # else # end", "case when # then # end", "@(#, #)", "@.@(distinct #)",
+    "cast(# as map<string, struct<@:decimal(5, 2)>>)", "cast(# as date format 'YYYY')", "interval # day",
+    "interval # year to month", "extract(week from #)", "floor(# to second)", "floor(# to month)",
+    "trim(leading # from #)", "substr(# from # for #)", "f(*) over (@ partition by # order by # desc rows 1 preceding)",
+    "f(#) respect nulls over (range between current row and unbounded following)", "f(#) within group (order by #)",
+    "exists (select # as @ from @ @ where #)", "# in (values (#, #), (#, #))", "# > all (select # union select #)",
+    "(select # from @ left join (select #) @ on #)", "(select @.* group by #, # with cube having #)",
+    "(select 1 group by # grouping sets (#, (#, #)))", "(select 1 distribute by # sort by #)",
+    "(with @ as (select #) (select 1 order by #) except select # limit 1)",
+    "(from @ select # lateral view @(#) @ as @)",
+];
+
+fn name() -> impl Strategy<Value = String> {
+    let keyword = select(keywords().map(String::from).collect::<Vec<_>>());
+    prop_oneof!["[a-c]", keyword, "[a1_`é .]{1,3}"].prop_map(|name| format!("`{}`", name.replace('`', "``")))
+}
+
+fn expression() -> impl Strategy<Value = String> {
+    let constant = select(&["1", "2.", "3e1BD", "null", "true", "date '2024-01-31'", "current_date", "?"][..]);
+    let string = "[\\x00-\\x7Fé]{0,4}".prop_map(|text| format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'")));
+    prop_oneof![name(), constant.prop_map(String::from), string].prop_recursive(4, 64, 2, |operand| {
+        (select(FORMS), prop::array::uniform3(operand), prop::array::uniform2(name())).prop_map(
+            |(form, operands, names)| {
+                let (mut operands, mut names) = (operands.iter().cycle(), names.iter().cycle());
+                let fill = |mark| match mark {
+                    '#' => format!("({})", operands.next().unwrap()),
+                    '@' => names.next().unwrap().clone(),
+                    _ => mark.to_string(),
+                };
+                form.chars().map(fill).collect::<String>()
+            },
+        )
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(1500))]
+
+    #[test]
+    fn printed_text_parses_to_the_same_tree(text in expression()) {
+        let tree = parse_expression(&text)?;
+        prop_assert_eq!(parse_expression(&tree.to_string()), Ok(tree.clone()), "printed as {}", tree);
+    }
+}
