@@ -91,3 +91,15 @@ impl From<serde_json::Error> for Error {
         Self::Backend(source.into())
     }
 }
+
+impl From<rusqlite::types::FromSqlError> for Error {
+    fn from(source: rusqlite::types::FromSqlError) -> Self {
+        Self::Backend(source.into())
+    }
+}
+
+impl Error {
+    pub(crate) fn io(path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), source }
+    }
+}

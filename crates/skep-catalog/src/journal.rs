@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use serde::{Deserialize, Serialize};
 
 use crate::prefix::self_and_ancestors;
-use crate::{Change, Result};
+use crate::{Change, Result, now};
 
 /// The record of writes in progress, which makes each of them all or nothing.
 ///
@@ -32,7 +32,7 @@ pub trait Journal: Debug + Send + Sync {
     /// Moves an open write to committed, applies the changes and records the plan, in one durable step.
     fn commit_write(&self, lease: &Lease, changes: &[Change], plan: &Plan) -> Result<()>;
 
-    /// Moves an open write to aborted. Gives the write's commit instead if it has one.
+    /// Makes sure that an open write never commits once its lease is gone. Gives its commit instead if it has one.
     fn abort_write(&self, lease: &Lease) -> Result<Option<Commit>>;
 
     /// Records durably that the first stages of a committed plan are done and must never be repeated.
@@ -88,6 +88,11 @@ pub struct Intent {
 }
 
 impl Intent {
+    /// The intent of a write that this process begins.
+    pub fn new(operation: &str, locks: Vec<Lock>) -> Self {
+        Self { operation: operation.into(), process: std::process::id(), started: now(), locks }
+    }
+
     /// Whether a lock of one lies at or inside a lock of the other, and either of the two is exclusive.
     pub fn conflicts_with(&self, other: &Self) -> bool {
         let clash = |outer: &Self, inner: &Self| {
