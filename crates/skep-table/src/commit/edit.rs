@@ -1,0 +1,188 @@
+//! Collecting what a statement does to the catalog and to files, and committing it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use skep_catalog::{Change, IfExists, Move, Partition, Plan, Stage, Table, TableId};
+use skep_storage::{EntryKind, Location};
+
+use super::Transaction;
+use crate::places::LocationSet;
+use crate::{Error, Notice, Result, Warehouse};
+
+/// Nothing happens until [`Edit::commit`]. All locations are canonical.
+pub(crate) struct Edit<'a> {
+    pub(super) warehouse: &'a Warehouse,
+    pub(super) transaction: &'a Transaction,
+    pub(crate) changes: Vec<Change>,
+    temporary_changes: Vec<Change>,
+    /// What leaves its place: for the trash, or with no destination for good.
+    pub(super) leaving: BTreeMap<Location, Option<Location>>,
+    arriving: Vec<(Location, Location)>,
+    create: BTreeSet<Location>,
+    prune: BTreeSet<Location>,
+    unsynced: BTreeSet<Location>,
+    /// The tables that the statement drops, which are not warned about losing files.
+    pub(crate) dropped_tables: BTreeSet<TableId>,
+    pub(super) landmarks: Option<Vec<(Location, String)>>,
+    pub(crate) notices: Vec<Notice>,
+    /// See [`Plan::only_adds`].
+    pub(crate) only_adds: bool,
+}
+
+impl<'a> Edit<'a> {
+    pub(crate) fn new(warehouse: &'a Warehouse, transaction: &'a Transaction) -> Self {
+        Self {
+            warehouse,
+            transaction,
+            changes: Vec::new(),
+            temporary_changes: Vec::new(),
+            leaving: BTreeMap::new(),
+            arriving: Vec::new(),
+            create: BTreeSet::new(),
+            prune: BTreeSet::new(),
+            unsynced: BTreeSet::new(),
+            dropped_tables: BTreeSet::new(),
+            landmarks: None,
+            notices: Vec::new(),
+            only_adds: false,
+        }
+    }
+
+    /// Adds a change to the catalog that holds a table.
+    pub(crate) fn change(&mut self, table: &Table, change: Change) {
+        if table.temporary { &mut self.temporary_changes } else { &mut self.changes }.push(change);
+    }
+
+    pub(crate) fn put_partitions(&mut self, table: &Table, partitions: Vec<Partition>, if_exists: IfExists) {
+        if !partitions.is_empty() {
+            self.change(table, Change::PutPartitions { table: table.id, partitions, if_exists });
+        }
+    }
+
+    pub(crate) fn drop_partitions(&mut self, table: &Table, partitions: &[Partition]) {
+        let partitions = partitions.iter().map(|partition| partition.values.clone()).collect();
+        self.change(table, Change::DropPartitions { table: table.id, partitions });
+    }
+
+    /// Creates a directory if it is missing. One that exists may be read-only.
+    pub(crate) async fn create_directory(&mut self, directory: &Location) -> Result<()> {
+        let adapter = self.warehouse.storage().adapter(directory)?;
+        if adapter.has_directories() {
+            match adapter.stat(directory).await? {
+                None => drop(self.create.insert(directory.clone())),
+                Some(entry) if entry.kind == EntryKind::File => return Err(Error::NotADirectory(directory.clone())),
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves a file or directory that is already durable.
+    pub(crate) fn bring(&mut self, from: Location, to: Location) {
+        self.arriving.push((from, to));
+    }
+
+    /// Moves a file, which is first made durable together with its directory and that directory's entry.
+    pub(crate) fn bring_unsynced(&mut self, from: Location, to: Location) {
+        self.unsynced.extend(from.ancestors().take(3));
+        self.bring(from, to);
+    }
+
+    /// Moves a table's or partition's directory to a free place.
+    pub(crate) async fn move_directory(&mut self, from: &Location, to: &Location) -> Result<()> {
+        let adapter = self.warehouse.storage().adapter(from)?;
+        let cannot = |reason| Err(Error::CannotMove { from: from.clone(), to: to.clone(), reason });
+        self.refuse_if_protected(from)?;
+        if from.overlaps(to) {
+            return cannot("one is inside the other");
+        }
+        if !from.is_on_store_of(to) || !adapter.can_rename(from, to).await? {
+            return cannot("they are on different file systems");
+        }
+        self.create_directory(to).await?;
+        if !adapter.list(to).await?.is_empty() {
+            return Err(Error::Occupied(to.clone()));
+        }
+        if adapter.stat(from).await?.is_some() {
+            adapter.check_writable(from).await?;
+            // With nothing in its way, the directory moves in one step.
+            self.create.remove(to);
+            self.bring(from.clone(), to.clone());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn delete(&mut self, location: Location) {
+        self.leaving.entry(location).or_insert(None);
+    }
+
+    /// Removes a directory if it ends up empty.
+    pub(crate) fn prune(&mut self, directory: Location) {
+        self.prune.insert(directory);
+    }
+
+    /// Commits and publishes, and then clears some of the trash that has expired.
+    pub(crate) async fn commit(self) -> Result<Vec<Notice>> {
+        let warehouse = self.warehouse;
+        let notices = self.commit_alone().await?;
+        warehouse.clear_expired_trash().await;
+        Ok(notices)
+    }
+
+    pub(crate) async fn commit_alone(mut self) -> Result<Vec<Notice>> {
+        self.check_directories().await?;
+        self.warehouse.core.sync(std::mem::take(&mut self.unsynced)).await?;
+        let committed = || self.warehouse.temporary.apply(&self.temporary_changes);
+        self.transaction.commit(&self.changes, &self.plan(), committed).await?;
+        Ok(self.notices)
+    }
+
+    /// Finds what would make publishing fail, while the statement can still fail as a whole.
+    async fn check_directories(&mut self) -> Result<()> {
+        let storage = self.warehouse.storage();
+        let leaving = self.leaving.iter().flat_map(|(from, to)| to.iter().chain([from]));
+        let touched = leaving.chain(self.arriving.iter().flat_map(|(from, to)| [from, to]));
+        let directories: BTreeSet<_> = touched.filter_map(Location::parent).chain(self.create.clone()).collect();
+        for directory in &directories {
+            storage.adapter(directory)?.check_writable(directory).await?;
+        }
+        // A move skips a missing source, so rows would vanish if another program had removed a staging directory.
+        for origin in self.arriving.iter().filter_map(|(from, _)| from.parent()).collect::<BTreeSet<_>>() {
+            let adapter = storage.adapter(&origin)?;
+            if adapter.has_directories() && adapter.stat(&origin).await?.is_none() {
+                return Err(Error::FileGone(origin));
+            }
+        }
+        // An empty directory that cannot be removed is no reason to fail.
+        for directory in self.prune.clone() {
+            if storage.adapter(&directory)?.check_writable(&directory.join("..")).await.is_err() {
+                self.prune.remove(&directory);
+            }
+        }
+        Ok(())
+    }
+
+    /// Steps that could disturb each other go into separate stages: what leaves from inside a directory goes before the
+    /// directory does, and a name is taken only after it has been freed.
+    fn plan(&self) -> Plan {
+        let step = |from: &Location, to: &Location| Move { from: from.to_string(), to: to.to_string() };
+        let vacated: LocationSet = self.leaving.keys().cloned().collect();
+        let mut by_depth = BTreeMap::<usize, Stage>::new();
+        for (from, to) in &self.leaving {
+            let stage = by_depth.entry(vacated.around(from).count()).or_default();
+            match to {
+                Some(to) => stage.moves.push(step(from, to)),
+                None => stage.delete.push(from.to_string()),
+            }
+        }
+        let mut stages: Vec<_> = by_depth.into_values().rev().collect();
+        let reuses_a_name = !stages.is_empty()
+            && self.arriving.iter().map(|(_, to)| to).chain(&self.create).any(|to| vacated.overlaps(to));
+        let mut last = if reuses_a_name { Stage::default() } else { stages.pop().unwrap_or_default() };
+        last.create = self.create.iter().map(Location::to_string).collect();
+        last.moves.extend(self.arriving.iter().map(|(from, to)| step(from, to)));
+        last.prune = self.prune.iter().rev().map(Location::to_string).collect();
+        stages.push(last);
+        Plan { stages, only_adds: self.only_adds }
+    }
+}

@@ -1,0 +1,109 @@
+//! Choosing locks and waiting for them.
+//!
+//! Canonical locations are locked, and so are names, under prefixes of their own. A write to a table's files shares the
+//! table's name, and a change to its definition or its partitions holds the name alone.
+
+use std::time::Duration;
+
+use skep_catalog::{Intent, Lock, LockMode, Table, TrashId, WriteId};
+use skep_storage::Location;
+use skep_types::DatabaseName;
+
+use super::Transaction;
+use crate::places::LocationSet;
+use crate::warehouse::Core;
+use crate::{Error, Result, Warehouse};
+
+pub(crate) struct Locks<'a> {
+    session: &'a str,
+    wanted: Vec<Lock>,
+}
+
+impl Locks<'_> {
+    pub(crate) fn location(&mut self, location: &Location, mode: LockMode) {
+        self.add(location.to_string(), mode);
+    }
+
+    pub(crate) fn locations(&mut self, locations: &LocationSet, mode: LockMode) {
+        locations.outermost().0.iter().for_each(|location| self.location(location, mode));
+    }
+
+    pub(crate) fn database(&mut self, name: &DatabaseName) {
+        self.add(format!("catalog:/{}", name.directory_name()), LockMode::Exclusive);
+    }
+
+    pub(crate) fn table(&mut self, table: &Table, mode: LockMode) {
+        let space = if table.temporary { format!("temporary:/{}", self.session) } else { "catalog:".into() };
+        self.add(format!("{space}/{}/{}", table.name.database().directory_name(), table.name.directory_name()), mode);
+    }
+
+    pub(crate) fn trash_entry(&mut self, id: TrashId) {
+        self.add(format!("trash:/{id}"), LockMode::Exclusive);
+    }
+
+    fn add(&mut self, prefix: String, mode: LockMode) {
+        self.wanted.push(Lock { prefix, mode });
+    }
+}
+
+impl Warehouse {
+    /// Begins a transaction with the locks that `look` asks for, and gives what `look` sees while they are held.
+    ///
+    /// What to lock depends on the catalog, which may change during the wait. So `look` runs again, and all starts over
+    /// if it then needs more.
+    pub(crate) async fn lock<T>(
+        &self,
+        operation: &str,
+        look: impl Fn(&mut Locks<'_>) -> Result<T>,
+    ) -> Result<(Transaction, T)> {
+        if self.is_read_only() {
+            return Err(Error::ReadOnly(operation.into()));
+        }
+        let survey = || {
+            let mut locks = Locks { session: self.temporary.directory.name(), wanted: Vec::new() };
+            look(&mut locks).map(|seen| (locks.wanted, seen))
+        };
+        let mut wanted = survey()?.0;
+        loop {
+            let transaction = Transaction::begin(&self.core, operation, wanted).await?;
+            let (needed, seen) = survey()?;
+            if transaction.holds(&needed) {
+                return Ok((transaction, seen));
+            }
+            wanted = needed;
+        }
+    }
+}
+
+impl Core {
+    /// Waits until no earlier write conflicts. On the way it ends each write whose owner is gone.
+    pub(super) async fn wait_for_turn(&self, own: WriteId, intent: &Intent) -> Result<()> {
+        let (mut patience, mut first_round) = (Patience::default(), true);
+        loop {
+            let mut blocked = false;
+            for other in self.catalog.writes()?.into_iter().filter(|other| other.id != own) {
+                if other.id < own && other.intent.conflicts_with(intent) {
+                    blocked |= !self.recover(other.id).await?;
+                } else if first_round && let Err(error) = self.recover(other.id).await {
+                    tracing::warn!(operation = other.intent.operation, %error, "an interrupted write stays unfinished");
+                }
+            }
+            if !blocked {
+                return Ok(());
+            }
+            first_round = false;
+            patience.pause().await;
+        }
+    }
+}
+
+/// Pauses that grow with the time already waited.
+#[derive(Default)]
+pub(crate) struct Patience(u64);
+
+impl Patience {
+    pub(crate) async fn pause(&mut self) {
+        self.0 += 1;
+        tokio::time::sleep(Duration::from_millis((self.0 / 4).clamp(1, 50))).await;
+    }
+}

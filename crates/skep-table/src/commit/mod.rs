@@ -1,0 +1,14 @@
+//! The path that every change takes: [`locks`], a [`Transaction`], an [`Edit`], one commit, and [`publish`]ing.
+
+mod edit;
+mod guard;
+mod locks;
+mod publish;
+mod removal;
+mod transaction;
+
+pub(crate) use self::edit::Edit;
+pub(crate) use self::locks::{Locks, Patience};
+pub use self::removal::Disposal;
+pub(crate) use self::removal::Removal;
+pub(crate) use self::transaction::{Transaction, unique_tag};

@@ -1,0 +1,124 @@
+//! One write in the journal, from its locks to its end.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::lock::Mutex;
+use skep_catalog::{Change, Intent, Lease, Lock, Plan};
+use skep_storage::Location;
+
+use crate::warehouse::Core;
+use crate::{Error, Result};
+
+const ENDED: Error = Error::InvalidWrite("it is already committed or aborted");
+
+/// Sixteen random hexadecimal digits.
+pub(crate) fn unique_tag() -> String {
+    let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
+    format!("{:016x}", high ^ low)
+}
+
+#[derive(Debug)]
+pub(crate) struct Transaction {
+    core: Arc<Core>,
+    intent: Intent,
+    /// Part of each name that this write makes up.
+    pub(crate) tag: String,
+    /// Gone once the write has ended, or has been left for others to end.
+    open: Mutex<Option<Open>>,
+}
+
+#[derive(Debug)]
+struct Open {
+    lease: Lease,
+    /// The staging directory for each root.
+    staging: HashMap<Location, Location>,
+}
+
+impl Transaction {
+    pub(crate) async fn begin(core: &Arc<Core>, operation: &str, locks: Vec<Lock>) -> Result<Self> {
+        let intent = Intent::new(operation, locks);
+        let lease = core.catalog.begin_write(&intent)?;
+        let id = lease.id();
+        let open = Mutex::new(Some(Open { lease, staging: HashMap::new() }));
+        let transaction = Self { core: Arc::clone(core), intent, tag: unique_tag(), open };
+        core.wait_for_turn(id, &transaction.intent).await?;
+        Ok(transaction)
+    }
+
+    pub(crate) fn holds(&self, locks: &[Lock]) -> bool {
+        self.intent.covers(locks)
+    }
+
+    /// Has a directory deleted when the write ends.
+    pub(crate) async fn add_scratch(&self, directory: &Location) -> Result<()> {
+        let open = self.open.lock().await;
+        Ok(self.core.catalog.add_scratch(&open.as_ref().ok_or(ENDED)?.lease, directory.as_str())?)
+    }
+
+    /// A hidden directory for files that are bound for places at or below `root`.
+    ///
+    /// It is in `root`, or in the closest directory above that exists. So it is on the same file system and inherits the
+    /// same permissions, and an aborted write leaves no visible directory behind.
+    pub(crate) async fn staging(&self, root: &Location) -> Result<Location> {
+        let mut open = self.open.lock().await;
+        let open = open.as_mut().ok_or(ENDED)?;
+        if let Some(directory) = open.staging.get(root) {
+            return Ok(directory.clone());
+        }
+        let adapter = self.core.storage.adapter(root)?;
+        let mut host = root.clone();
+        while adapter.has_directories()
+            && adapter.stat(&host).await?.is_none()
+            && let Some(parent) = host.parent()
+        {
+            host = parent;
+        }
+        let directory = host.child(&format!(".skep-{}", self.tag));
+        self.core.catalog.add_scratch(&open.lease, directory.as_str())?;
+        adapter.create_directory(&directory).await?;
+        open.staging.insert(root.clone(), directory.clone());
+        Ok(directory)
+    }
+
+    /// Commits, calls `committed`, and publishes. If the future is dropped half way, the next user ends the write.
+    pub(super) async fn commit(
+        &self,
+        changes: &[Change],
+        plan: &Plan,
+        committed: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let Open { lease, .. } = self.open.lock().await.take().ok_or(ENDED)?;
+        if let Err(error) = self.core.catalog.commit_write(&lease, changes, plan) {
+            // The catalog may have failed after the commit took effect.
+            if self.core.catalog.abort_write(&lease)?.is_none() {
+                self.core.end_or_leave(&lease).await;
+                return Err(error.into());
+            }
+        }
+        committed()?;
+        self.core.publish(&lease, plan, None).await.map_err(|error| Error::Unpublished(error.into()))?;
+        self.core.end_or_leave(&lease).await;
+        Ok(())
+    }
+
+    /// Deletes what was staged and frees the locks, unless the write has ended.
+    pub(crate) async fn abort(&self) {
+        let open = self.open.lock().await.take();
+        if let Some(open) = open {
+            self.core.end_or_leave(&open.lease).await;
+        }
+    }
+}
+
+impl Drop for Transaction {
+    /// Local files can be deleted without waiting. For others, dropping the lease hands the job to the next writer.
+    fn drop(&mut self) {
+        if let Some(Open { lease, .. }) = self.open.get_mut().take()
+            && self.core.catalog.scratch(&lease).is_ok_and(|all| all.iter().all(|place| place.starts_with("file:")))
+        {
+            self.core.end_or_leave(&lease).now_or_never();
+        }
+    }
+}

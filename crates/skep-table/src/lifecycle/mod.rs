@@ -1,0 +1,11 @@
+//! The statements that create, alter, move, drop and bring back databases, tables and partitions.
+
+mod database;
+mod definition;
+mod partition;
+mod rename;
+mod table;
+mod trash;
+
+pub use self::partition::NewPartition;
+pub(crate) use self::partition::checked_values;

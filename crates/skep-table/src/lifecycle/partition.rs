@@ -1,0 +1,149 @@
+use std::collections::HashSet;
+
+use skep_catalog::{IfExists, LockMode, Partition, Table, TrashCause};
+use skep_storage::Location;
+use skep_types::{DEFAULT_PARTITION, TableName};
+
+use super::definition::owns_data;
+use super::table::lock_table_and;
+use crate::commit::{Edit, Removal};
+use crate::places::{LocationSet, TablePlace, declare};
+use crate::{Disposal, Error, Notice, Result, Warehouse};
+
+/// A partition for [`Warehouse::add_partitions`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewPartition {
+    /// One value for each key.
+    pub values: Vec<String>,
+    /// Its directory, if that is not the default place.
+    pub location: Option<Location>,
+}
+
+impl Warehouse {
+    /// Registers partitions, with the table's columns and format, and creates their directories. One that exists fails
+    /// them all, unless `if_not_exists` has it skipped.
+    pub async fn add_partitions(
+        &self,
+        name: &TableName,
+        partitions: Vec<NewPartition>,
+        if_not_exists: bool,
+    ) -> Result<Vec<Notice>> {
+        let (transaction, (table, added, directories)) = self
+            .lock(&format!("ALTER TABLE {name} ADD PARTITION"), |locks| {
+                let table = self.stored_table(name)?;
+                let added = self.new_partitions(&table, &partitions, if_not_exists)?;
+                let place = TablePlace::of(self.storage(), &table)?;
+                let directories = place.partitions(self.storage(), &added)?;
+                lock_table_and(locks, &table, &place, &directories, LockMode::Shared);
+                Ok((table, added, directories))
+            })
+            .await?;
+        let mut edit = Edit::new(self, &transaction);
+        for directory in &directories.0 {
+            edit.create_directory(directory).await?;
+        }
+        edit.put_partitions(&table, added, IfExists::Fail);
+        edit.commit().await
+    }
+
+    fn new_partitions(&self, table: &Table, wanted: &[NewPartition], if_not_exists: bool) -> Result<Vec<Partition>> {
+        let (mut added, mut seen) = (Vec::new(), HashSet::new());
+        for NewPartition { values, location } in wanted {
+            let mut partition = table.new_partition(checked_values(table, values)?);
+            if !seen.insert(partition.values.clone()) || self.partition(table, &partition.values)?.is_some() {
+                if if_not_exists {
+                    continue;
+                }
+                return Err(partition_exists(table, values));
+            }
+            if let Some(location) = location.as_ref().filter(|location| location.as_str() != partition.location) {
+                partition.location = location.to_string();
+                partition.real_location = declare(self.storage(), &mut partition.location)?;
+            }
+            added.push(partition);
+        }
+        Ok(added)
+    }
+
+    /// Drops those of these partitions that exist. Their data goes or stays as in [`Warehouse::drop_table`].
+    pub async fn drop_partitions(
+        &self,
+        name: &TableName,
+        partitions: &[Vec<String>],
+        disposal: Disposal,
+    ) -> Result<Vec<Notice>> {
+        let (transaction, (table, place, partitions, directories)) = self
+            .lock(&format!("ALTER TABLE {name} DROP PARTITION"), |locks| {
+                let table = self.stored_table(name)?;
+                let mut seen = HashSet::new();
+                let found = partitions.iter().filter(|values| seen.insert(*values)).map(|v| self.partition(&table, v));
+                let found: Vec<_> = found.filter_map(Result::transpose).collect::<Result<_>>()?;
+                let place = TablePlace::of(self.storage(), &table)?;
+                let directories =
+                    if owns_data(&table) { place.partitions(self.storage(), &found)? } else { LocationSet::default() };
+                lock_table_and(locks, &table, &place, &directories, LockMode::Exclusive);
+                Ok((table, place, found, directories))
+            })
+            .await?;
+        if partitions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut edit = Edit::new(self, &transaction);
+        edit.drop_partitions(&table, &partitions);
+        directories.0.iter().for_each(|directory| prune_above(&mut edit, directory, &place));
+        let cause = TrashCause::DropPartition;
+        edit.remove(Removal { cause, disposal, table: Some(table), partitions, directories }).await?;
+        edit.commit().await
+    }
+
+    /// Changes a partition, except for its values, and moves no data.
+    pub async fn alter_partition<E: From<Error>>(
+        &self,
+        name: &TableName,
+        values: &[String],
+        alter: impl FnOnce(&mut Partition) -> Result<(), E> + Send,
+    ) -> Result<Vec<Notice>, E> {
+        let (transaction, (old, table)) = self
+            .lock(&format!("ALTER TABLE {name} PARTITION"), |locks| {
+                let table = self.stored_table(name)?;
+                locks.table(&table, LockMode::Exclusive);
+                Ok((self.existing_partition(&table, values)?, table))
+            })
+            .await?;
+        let mut partition = old.clone();
+        alter(&mut partition)?;
+        partition = Partition { values: old.values, real_location: old.real_location, ..partition };
+        if partition.location != old.location {
+            partition.real_location = declare(self.storage(), &mut partition.location)?;
+        }
+        let mut edit = Edit::new(self, &transaction);
+        edit.put_partitions(&table, vec![partition], IfExists::Replace);
+        Ok(edit.commit().await?)
+    }
+
+    pub(super) fn existing_partition(&self, table: &Table, values: &[String]) -> Result<Partition> {
+        let missing = || skep_catalog::Error::NoSuchPartition(table.name.clone(), table.partition_name(values));
+        Ok(self.partition(table, values)?.ok_or_else(missing)?)
+    }
+}
+
+/// One value for each key, with empty text turned into the default partition, whose directory it would get.
+pub(crate) fn checked_values(table: &Table, values: &[String]) -> Result<Vec<String>> {
+    let keys = table.partition_keys.len();
+    if values.len() != keys {
+        return Err(
+            skep_catalog::Error::WrongValueCount { table: table.name.clone(), keys, values: values.len() }.into()
+        );
+    }
+    Ok(values.iter().map(|value| if value.is_empty() { DEFAULT_PARTITION } else { value }.into()).collect())
+}
+
+pub(super) fn partition_exists(table: &Table, values: &[String]) -> Error {
+    skep_catalog::Error::PartitionExists(table.name.clone(), table.partition_name(values)).into()
+}
+
+/// Removes the directories between a partition's and its table's if they end up empty.
+pub(super) fn prune_above(edit: &mut Edit<'_>, directory: &Location, table: &TablePlace) {
+    let between = directory.ancestors().skip(1).take_while(|above| table.real.contains(above) && *above != table.real);
+    between.for_each(|above| edit.prune(above));
+}

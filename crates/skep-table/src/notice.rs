@@ -1,0 +1,55 @@
+use std::fmt;
+
+use skep_storage::Location;
+
+const MOST_NAMED: usize = 10;
+
+/// Something that a statement did, or left undone, which its user may not expect.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// Files that others also read went to the trash.
+    SharedFilesRemoved {
+        /// The table or directory that the statement named.
+        subject: String,
+        /// The other tables and partitions.
+        users: Vec<String>,
+    },
+    /// Files that others also read were moved to another place.
+    SharedFilesMoved {
+        /// Where they were.
+        from: Location,
+        /// The other tables and partitions.
+        users: Vec<String>,
+    },
+    /// A dropped table's or partition's directory was left alone.
+    DirectoryKept {
+        /// The directory.
+        location: Location,
+        /// What it is or holds.
+        what: String,
+    },
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SharedFilesRemoved { subject, users } => write!(
+                f,
+                "the files removed from {subject} were also read by {}; they are in the trash (SHOW TRASH)",
+                list(users)
+            ),
+            Self::SharedFilesMoved { from, users } => {
+                write!(f, "the files moved from {from} were also read by {}", list(users))
+            }
+            Self::DirectoryKept { location, what } => {
+                write!(f, "the files in {location} are kept: removing it would remove {what}")
+            }
+        }
+    }
+}
+
+pub(crate) fn list(names: &[String]) -> String {
+    let named = names[..names.len().min(MOST_NAMED)].join(", ");
+    if names.len() > MOST_NAMED { format!("{named} and {} more", names.len() - MOST_NAMED) } else { named }
+}

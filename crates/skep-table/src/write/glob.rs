@@ -1,0 +1,70 @@
+//! Finding the files that the source of a load names.
+
+use globset::Glob;
+use skep_storage::{Entry, EntryKind, FileInfo, Location, StorageAdapter, is_hidden};
+
+use crate::{Error, Result};
+
+pub(super) struct Sources {
+    /// Sorted by path.
+    pub(super) files: Vec<FileInfo>,
+    /// Whether any was found in a subdirectory.
+    pub(super) nested: bool,
+}
+
+fn is_pattern(segment: &str) -> bool {
+    segment.contains(['*', '?', '[', '{', '\\'])
+}
+
+/// The directory or file that holds all that a source can match.
+pub(super) fn fixed_part(source: &Location) -> Location {
+    source.ancestors().find(|above| !is_pattern(above.path())).unwrap_or_else(|| source.root())
+}
+
+/// The file that the source names, the files in the directory that it names, or all that it matches as a glob.
+pub(super) async fn find(adapter: &dyn StorageAdapter, source: &Location) -> Result<Sources> {
+    let mut matches = match adapter.stat(source).await? {
+        Some(entry) => vec![(source.clone(), entry)],
+        None => expand(adapter, source).await?,
+    };
+    if let [(directory, Entry { kind: EntryKind::Directory, .. })] = &matches[..] {
+        matches = children(adapter, directory).await?;
+    }
+    let (mut files, mut directories) = (Vec::new(), Vec::new());
+    for (location, Entry { name, kind, size, modified }) in matches {
+        match kind {
+            _ if is_hidden(&name) => {}
+            EntryKind::File => files.push(FileInfo { location, size, modified }),
+            EntryKind::Directory => directories.push(location),
+        }
+    }
+    let below = adapter.list_data_files(&directories).await?.concat();
+    let nested = !below.is_empty();
+    files.extend(below);
+    files.sort_unstable_by(|a, b| a.location.cmp(&b.location));
+    if files.is_empty() { Err(Error::NoFiles(source.clone())) } else { Ok(Sources { files, nested }) }
+}
+
+async fn expand(adapter: &dyn StorageAdapter, source: &Location) -> Result<Vec<(Location, Entry)>> {
+    let start = fixed_part(source);
+    let Some(patterns) = source.relative_to(&start).filter(|rest| !rest.is_empty()) else { return Ok(Vec::new()) };
+    let mut matches = vec![(start, Entry::directory(String::new()))];
+    for pattern in patterns.split('/') {
+        let invalid = |error: globset::Error| Error::InvalidPattern { location: source.clone(), source: error.into() };
+        let glob = Glob::new(pattern).map_err(invalid)?.compile_matcher();
+        // A wildcard must not reach into staging directories or the trash.
+        let fits = |name: &str| name == pattern || (glob.is_match(name) && (!is_hidden(name) || is_hidden(pattern)));
+        for (directory, entry) in std::mem::take(&mut matches) {
+            if entry.kind == EntryKind::Directory {
+                let mut found = children(adapter, &directory).await?;
+                found.retain(|(_, entry)| fits(&entry.name));
+                matches.append(&mut found);
+            }
+        }
+    }
+    Ok(matches)
+}
+
+async fn children(adapter: &dyn StorageAdapter, directory: &Location) -> Result<Vec<(Location, Entry)>> {
+    Ok(adapter.list(directory).await?.into_iter().map(|entry| (directory.child(&entry.name), entry)).collect())
+}

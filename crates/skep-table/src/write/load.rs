@@ -1,0 +1,155 @@
+//! `LOAD DATA`.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+
+use futures::TryStreamExt;
+use skep_catalog::LockMode;
+use skep_storage::object_store::ObjectStoreExt;
+use skep_storage::{Content, FileInfo, Location, is_hidden};
+use skep_types::TableName;
+
+use super::glob;
+use super::target::Target;
+use crate::lifecycle::checked_values;
+use crate::places::{LocationSet, copy_name};
+use crate::{Destination, Error, Notice, Result, StagedFile, Warehouse, Write, WriteMode};
+
+const COPIED_AT_ONCE: u64 = 4 << 20;
+const LONGEST_NAME: usize = 255;
+
+/// A request to put existing files into a table, byte for byte.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Load {
+    /// A file, a directory or a glob. Hidden names are skipped.
+    pub source: Location,
+    /// Whether the files are copied, as `LOCAL` asks, and not moved. A source with subdirectories is always copied.
+    pub keep_source: bool,
+    /// The table.
+    pub table: TableName,
+    /// One value for each of its partition keys.
+    pub partition: Vec<String>,
+    /// Whether its old files stay.
+    pub mode: WriteMode,
+}
+
+impl Warehouse {
+    /// Loads files under their own names, with `_copy_N` added to a name that is taken.
+    /// `progress` gets the number of bytes that are done and their total.
+    pub async fn load(&self, load: Load, progress: &(dyn Fn(u64, u64) + Send + Sync)) -> Result<Vec<Notice>> {
+        let write = self.begin_load(&load).await?;
+        let directory = write.claim_slot(0, &load.partition)?;
+        let adapter = self.storage().adapter(&load.source)?;
+        let sources = glob::find(&**adapter, &load.source).await?;
+        let mut names = Names::default();
+        if load.mode == WriteMode::Append {
+            names.taken.extend(self.storage().adapter(&directory)?.list(&directory).await?.into_iter().map(|e| e.name));
+        }
+        let (total, mut done) = (sources.files.iter().map(|file| file.size).sum(), 0);
+        let mut advance = |bytes: u64| {
+            done += bytes;
+            progress(done.min(total), total);
+        };
+        let (mut edit, mut moved) = (write.edit(), LocationSet::default());
+        for file in &sources.files {
+            let source = self.storage().canonical(&file.location.join(".."))?.child(file.location.name());
+            let mut keeps = load.keep_source || sources.nested;
+            match (source.relative_to(&directory), load.mode) {
+                // It is part of the table already.
+                (Some(path), WriteMode::Append) if !load.keep_source && !path.split('/').any(is_hidden) => {
+                    advance(file.size);
+                    continue;
+                }
+                // It goes to the trash with the other old files, so it is copied first.
+                (Some(path), WriteMode::Overwrite) if !is_hidden(path) => keeps = true,
+                _ => {}
+            }
+            let name = names.take_free(source.name());
+            let place = directory.child(&name);
+            if name.len() > LONGEST_NAME {
+                return Err(Error::CannotMove { from: source, to: place, reason: "the name is too long" });
+            }
+            if !keeps {
+                edit.refuse_if_protected(&source)?;
+                moved.0.insert(source.clone());
+            }
+            if !keeps && source.is_on_store_of(&place) && adapter.can_rename(&source, &directory).await? {
+                edit.bring_unsynced(source, place);
+                advance(file.size);
+            } else {
+                self.copy(file, write.stage(&directory, &name).await?, &mut advance).await?;
+                if !keeps {
+                    edit.delete(source);
+                }
+            }
+        }
+        edit.warn_of_move(&load.source, &moved, None)?;
+        write.commit_with(edit).await
+    }
+
+    /// Choosing names needs the destination alone, even to append.
+    async fn begin_load(&self, load: &Load) -> Result<Write> {
+        let (name, static_values) = (load.table.clone(), load.partition.clone());
+        let destination = Destination::Table { name, mode: load.mode, static_values, source: None };
+        let (transaction, target) = self
+            .lock(&format!("LOAD DATA into {}", load.table), |locks| {
+                let target = Target::lock(self, locks, &destination)?;
+                target.table.iter().try_for_each(|table| checked_values(table, &load.partition).map(drop))?;
+                locks.locations(&target.roots, LockMode::Exclusive);
+                if !load.keep_source {
+                    locks.location(&self.storage().canonical(&glob::fixed_part(&load.source))?, LockMode::Exclusive);
+                }
+                Ok(target)
+            })
+            .await?;
+        Write::new(self, transaction, vec![target]).await
+    }
+
+    async fn copy(&self, file: &FileInfo, mut copy: StagedFile, advance: &mut (impl FnMut(u64) + Send)) -> Result<()> {
+        let location = &file.location;
+        let opened = self.storage().adapter(location)?.open(location).await?;
+        match opened.ok_or_else(|| Error::FileGone(location.clone()))?.1 {
+            Content::File(source) => loop {
+                let mut piece = Vec::with_capacity(file.size.min(COPIED_AT_ONCE) as usize);
+                let read = (&source).take(COPIED_AT_ONCE).read_to_end(&mut piece);
+                let length = read.map_err(skep_storage::Error::failed("read", location))? as u64;
+                copy.write(piece.into()).await?;
+                advance(length);
+                // Local files never make the task wait, and it could not be cancelled without this.
+                tokio::task::yield_now().await;
+                if length < COPIED_AT_ONCE {
+                    break;
+                }
+            },
+            Content::Object { store, meta } => {
+                let failed = skep_storage::Error::failed("read", location);
+                let mut pieces = store.get(&meta.location).await.map_err(&failed)?.into_stream();
+                while let Some(piece) = pieces.try_next().await.map_err(&failed)? {
+                    advance(piece.len() as u64);
+                    copy.write(piece).await?;
+                }
+            }
+        }
+        copy.finish().await
+    }
+}
+
+/// The names in the destination.
+#[derive(Default)]
+struct Names {
+    taken: HashSet<String>,
+    /// The last number tried for each name.
+    copies: HashMap<String, usize>,
+}
+
+impl Names {
+    fn take_free(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while !self.taken.insert(name.clone()) {
+            let number = self.copies.entry(wanted.into()).or_default();
+            *number += 1;
+            name = copy_name(wanted, *number);
+        }
+        name
+    }
+}

@@ -1,0 +1,212 @@
+//! A write in progress and its staged files.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use skep_catalog::{StorageDescriptor, Table};
+use skep_storage::{FileWriter, Location};
+
+use super::target::{Slot, Slots, Target};
+use crate::commit::{Edit, Transaction};
+use crate::places::LocationSet;
+use crate::{Destination, Error, Notice, Result, Warehouse, WriteMode};
+
+/// A write that holds its locks and collects files, from any number of threads, until one commit publishes them all.
+///
+/// Destinations are counted from 0 in the order given to [`Warehouse::begin_write`]. Partition values are always given
+/// for all keys. Dropping the last clone, and its files, aborts a write that is not committed.
+#[derive(Debug, Clone)]
+pub struct Write(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    transaction: Transaction,
+    warehouse: Warehouse,
+    targets: Vec<Target>,
+    /// The locked directories of all targets.
+    roots: LocationSet,
+    /// The start of each file's name: the time, so that names sort in the order of writes, and the write's tag.
+    prefix: String,
+    progress: Mutex<Progress>,
+}
+
+#[derive(Debug, Default)]
+struct Progress {
+    slots: Vec<Slots>,
+    /// Where each file is staged and where it goes.
+    files: Vec<(Location, Location)>,
+    named: usize,
+    unfinished: usize,
+    closed: bool,
+}
+
+impl Warehouse {
+    /// Begins a write to one or more destinations, and waits for their locks.
+    ///
+    /// Take the [`ReadPoint`](crate::ReadPoint) of the query that feeds it afterwards. Then an overwrite that reads its
+    /// own destination cannot lose a concurrent append.
+    pub async fn begin_write(&self, destinations: Vec<Destination>) -> Result<Write> {
+        let operation = destinations.iter().map(Destination::describe).collect::<Vec<_>>().join(", ");
+        let (transaction, targets) = self
+            .lock(&operation, |locks| destinations.iter().map(|each| Target::lock(self, locks, each)).collect())
+            .await?;
+        Write::new(self, transaction, targets).await
+    }
+}
+
+impl Write {
+    pub(super) async fn new(warehouse: &Warehouse, transaction: Transaction, targets: Vec<Target>) -> Result<Self> {
+        let mut trial = Edit::new(warehouse, &transaction);
+        for target in &targets {
+            target.check(warehouse, &mut trial).await?;
+        }
+        let micros = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+        let write = Self(Arc::new(Shared {
+            prefix: format!("{micros:016}-{}", &transaction.tag[..8]),
+            transaction,
+            warehouse: warehouse.clone(),
+            roots: targets.iter().flat_map(|target| target.roots.0.iter().cloned()).collect(),
+            progress: Mutex::new(Progress { slots: vec![Slots::new(); targets.len()], ..Progress::default() }),
+            targets,
+        }));
+        for (destination, target) in write.0.targets.iter().enumerate() {
+            if let Some(values) = target.fixed_values() {
+                write.claim_slot(destination, values)?;
+            }
+        }
+        Ok(write)
+    }
+
+    /// A destination's table, which nobody can alter until the write ends. A directory has none.
+    pub fn table(&self, destination: usize) -> Option<&Table> {
+        self.0.targets.get(destination)?.table.as_ref()
+    }
+
+    /// The columns and format in which files must be written: an existing partition's own when appending to it, and
+    /// otherwise the table's. A directory has none.
+    pub fn storage_for(&self, destination: usize, values: &[String]) -> Result<Option<Arc<StorageDescriptor>>> {
+        let target = self.target(destination)?;
+        let partition = target.slot(&self.0.warehouse, values)?.partition.filter(|_| target.mode == WriteMode::Append);
+        Ok(partition.map(|partition| partition.storage).or_else(|| Some(Arc::clone(&target.table.as_ref()?.storage))))
+    }
+
+    /// Starts a file for a partition, with a name that sorts after those of earlier calls and earlier writes.
+    /// The extension is empty or starts with a dot.
+    pub async fn create_file(&self, destination: usize, values: &[String], extension: &str) -> Result<StagedFile> {
+        if extension.contains('/') {
+            return Err(Error::InvalidWrite("an extension cannot hold a slash"));
+        }
+        let directory = self.claim_slot(destination, values)?;
+        let name = {
+            let mut progress = self.progress()?;
+            progress.named += 1;
+            format!("{}-{:07}{extension}", self.0.prefix, progress.named)
+        };
+        self.stage(&directory, &name).await
+    }
+
+    /// Makes all files durable, commits and publishes. New partitions are registered, and overwritten ones get the
+    /// table's present columns and format. Every [`StagedFile`] must be finished.
+    pub async fn commit(self) -> Result<Vec<Notice>> {
+        let mut edit = self.edit();
+        edit.only_adds = self.0.targets.iter().all(|target| target.mode == WriteMode::Append);
+        self.commit_with(edit).await
+    }
+
+    /// Deletes what was staged and frees the locks. What a store fails to delete is left to the next write.
+    pub async fn abort(self) {
+        self.0.transaction.abort().await;
+    }
+
+    pub(super) fn edit(&self) -> Edit<'_> {
+        Edit::new(&self.0.warehouse, &self.0.transaction)
+    }
+
+    pub(super) async fn commit_with(&self, mut edit: Edit<'_>) -> Result<Vec<Notice>> {
+        let commit = async {
+            let progress = std::mem::replace(&mut *self.progress()?, Progress { closed: true, ..Progress::default() });
+            if progress.unfinished > 0 {
+                return Err(Error::InvalidWrite("a staged file is not finished"));
+            }
+            for (target, slots) in self.0.targets.iter().zip(progress.slots) {
+                target.plan(&self.0.warehouse, &mut edit, slots).await?;
+            }
+            progress.files.into_iter().for_each(|(staged, place)| edit.bring_unsynced(staged, place));
+            edit.commit().await
+        };
+        let outcome = commit.await;
+        self.0.transaction.abort().await;
+        outcome
+    }
+
+    /// Counts a partition as written, and gives its directory.
+    pub(super) fn claim_slot(&self, destination: usize, values: &[String]) -> Result<Location> {
+        let target = self.target(destination)?;
+        if let Some(slot) = self.progress()?.slots[destination].get(values) {
+            return Ok(slot.directory.clone());
+        }
+        let slot: Slot = target.slot(&self.0.warehouse, values)?;
+        let (values, directory) = (slot.partition.as_ref().map(|p| p.values.clone()), slot.directory.clone());
+        self.progress()?.slots[destination].insert(values.unwrap_or_default(), slot);
+        Ok(directory)
+    }
+
+    /// Starts a file with a name that is unique in this write.
+    pub(super) async fn stage(&self, directory: &Location, name: &str) -> Result<StagedFile> {
+        // Anything further in could be inside a directory that this same write moves to the trash.
+        let root = self.0.roots.around(directory).last().unwrap_or(directory);
+        let staged = self.0.transaction.staging(root).await?.child(name);
+        {
+            let mut progress = self.progress()?;
+            progress.unfinished += 1;
+            progress.files.push((staged.clone(), directory.child(name)));
+        }
+        let writer = self.0.warehouse.storage().adapter(&staged)?.create_file(&staged).await?;
+        Ok(StagedFile { writer, write: self.clone(), damaged: false })
+    }
+
+    fn target(&self, destination: usize) -> Result<&Target> {
+        self.0.targets.get(destination).ok_or(Error::InvalidWrite("it has no such destination"))
+    }
+
+    fn progress(&self) -> Result<MutexGuard<'_, Progress>> {
+        let progress = self.0.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(progress).filter(|progress| !progress.closed).ok_or(Error::InvalidWrite("it is already committed"))
+    }
+}
+
+/// A file of a [`Write`], hidden until the commit.
+pub struct StagedFile {
+    writer: Box<dyn FileWriter>,
+    write: Write,
+    /// Whether a piece failed or was cancelled, and so may be missing.
+    damaged: bool,
+}
+
+impl StagedFile {
+    /// Appends bytes. Each call reaches the store, so pass large pieces.
+    pub async fn write(&mut self, bytes: Bytes) -> Result<()> {
+        let was_damaged = std::mem::replace(&mut self.damaged, true);
+        self.writer.write(bytes).await?;
+        self.damaged = was_damaged;
+        Ok(())
+    }
+
+    /// Completes the file. A write with a file that is dropped instead cannot commit.
+    pub async fn finish(self) -> Result<()> {
+        if self.damaged {
+            return Err(Error::InvalidWrite("part of a staged file could not be written"));
+        }
+        self.writer.finish().await?;
+        self.write.progress()?.unfinished -= 1;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for StagedFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StagedFile").finish_non_exhaustive()
+    }
+}

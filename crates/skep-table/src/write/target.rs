@@ -1,0 +1,209 @@
+//! What a write's destinations are in the catalog and on the store.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use skep_catalog::{IfExists, LockMode, Partition, Table, TableKind, TrashCause};
+use skep_storage::Location;
+use skep_types::TableName;
+
+use crate::commit::{Edit, Locks, Removal};
+use crate::lifecycle::checked_values;
+use crate::places::{LocationSet, TablePlace};
+use crate::{Disposal, Error, PartitionSource, Result, Warehouse};
+
+/// Whether new rows join the old ones or replace them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WriteMode {
+    /// `INTO`.
+    Append,
+    /// `OVERWRITE`.
+    Overwrite,
+}
+
+/// Where a [`Write`](crate::Write) puts rows.
+#[derive(Debug, Clone)]
+pub enum Destination {
+    /// A table that exists. An overwrite replaces an unpartitioned table or a fully named partition even if it gets no
+    /// file, and otherwise exactly the partitions that get files.
+    Table {
+        /// The table.
+        name: TableName,
+        /// Whether old rows stay.
+        mode: WriteMode,
+        /// The values of the leading partition keys, which all rows share.
+        static_values: Vec<String>,
+        /// What places the partitions, if they are not registered in the catalog.
+        source: Option<Arc<dyn PartitionSource>>,
+    },
+    /// A table that the commit creates. Files at its default place go to the trash, and any other location must be empty.
+    NewTable(Box<Table>),
+    /// A directory, whose visible contents are replaced.
+    Directory(Location),
+}
+
+impl Destination {
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Self::Table { name, .. } => format!("INSERT into {name}"),
+            Self::NewTable(table) => format!("CREATE TABLE {}", table.name),
+            Self::Directory(location) => format!("INSERT into {location}"),
+        }
+    }
+}
+
+/// A destination as it is under its locks.
+#[derive(Debug)]
+pub(super) struct Target {
+    pub(super) table: Option<Table>,
+    is_new: bool,
+    pub(super) mode: WriteMode,
+    static_values: Vec<String>,
+    source: Arc<dyn PartitionSource>,
+    registers: bool,
+    place: TablePlace,
+    /// The locked directories.
+    pub(super) roots: LocationSet,
+}
+
+/// A directory that gets files.
+#[derive(Debug, Clone)]
+pub(super) struct Slot {
+    /// The partition as it is before the write, or a new one.
+    pub(super) partition: Option<Partition>,
+    pub(super) directory: Location,
+}
+
+/// The slots of a target, by partition values.
+pub(super) type Slots = BTreeMap<Vec<String>, Slot>;
+
+impl Target {
+    pub(super) fn lock(warehouse: &Warehouse, locks: &mut Locks<'_>, destination: &Destination) -> Result<Self> {
+        let storage = warehouse.storage();
+        let whole = |table, place: TablePlace| Self {
+            table,
+            is_new: matches!(destination, Destination::NewTable(_)),
+            mode: WriteMode::Overwrite,
+            static_values: Vec::new(),
+            source: warehouse.registered_partitions(),
+            registers: true,
+            roots: [place.real.clone()].into_iter().collect(),
+            place,
+        };
+        let target = match destination {
+            Destination::Directory(location) => {
+                whole(None, TablePlace { declared: location.clone(), real: storage.canonical(location)? })
+            }
+            Destination::NewTable(table) if table.kind == TableKind::View => {
+                return Err(Error::IsView(table.name.clone()));
+            }
+            Destination::NewTable(table) => {
+                let table = warehouse.define(locks, table)?;
+                let place = TablePlace::of(storage, &table)?;
+                whole(Some(table), place)
+            }
+            Destination::Table { name, mode, static_values, source } => {
+                let table = warehouse.stored_table(name)?;
+                locks.table(&table, LockMode::Shared);
+                let place = TablePlace::of(storage, &table)?;
+                let mut target = Self { mode: *mode, registers: source.is_none(), ..whole(None, place) };
+                target.source = source.clone().unwrap_or(target.source);
+                target.narrow(warehouse, &table, static_values)?;
+                Self { table: Some(table), ..target }
+            }
+        };
+        let shares = target.mode == WriteMode::Append;
+        locks.locations(&target.roots, if shares { LockMode::Shared } else { LockMode::Exclusive });
+        Ok(target)
+    }
+
+    /// Limits the target to the partitions whose leading keys have these values.
+    fn narrow(&mut self, warehouse: &Warehouse, table: &Table, static_values: &[String]) -> Result<()> {
+        let mut padded = static_values.to_vec();
+        padded.resize(static_values.len().max(table.partition_keys.len()), String::new());
+        self.static_values = checked_values(table, &padded)?;
+        self.static_values.truncate(static_values.len());
+        if table.is_partitioned() {
+            self.roots.0.clear();
+            for directory in self.source.directories(table, &self.static_values)? {
+                self.roots.0.extend(self.place.below(&directory));
+                self.roots.0.insert(warehouse.storage().canonical(&directory)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses what the commit would refuse, before any row is computed.
+    pub(super) async fn check(&self, warehouse: &Warehouse, edit: &mut Edit<'_>) -> Result<()> {
+        let directory = &self.place.real;
+        if self.mode == WriteMode::Overwrite && (self.is_new || !self.is_partitioned()) {
+            edit.refuse_if_protected(directory)?;
+            edit.create_directory(directory).await?;
+        }
+        if let Some(table) = self.table.as_ref().filter(|_| self.is_new) {
+            if table.temporary {
+                warehouse.temporary.reserve_directory(&warehouse.core).await?;
+            }
+            let files =
+                warehouse.storage().adapter(directory)?.list_data_files(std::slice::from_ref(directory)).await?;
+            if self.place.declared != warehouse.default_location(table)? && !files.concat().is_empty() {
+                return Err(Error::Occupied(directory.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_partitioned(&self) -> bool {
+        self.table.as_ref().is_some_and(Table::is_partitioned)
+    }
+
+    /// The values of the one slot that the write has even with no rows, if its keys are all static.
+    pub(super) fn fixed_values(&self) -> Option<&[String]> {
+        let keys = self.table.as_ref().map_or(0, |table| table.partition_keys.len());
+        (self.static_values.len() == keys).then_some(&self.static_values)
+    }
+
+    pub(super) fn slot(&self, warehouse: &Warehouse, values: &[String]) -> Result<Slot> {
+        let Some(table) = self.table.as_ref().filter(|table| table.is_partitioned() || !values.is_empty()) else {
+            return Ok(Slot { partition: None, directory: self.place.real.clone() });
+        };
+        let values = checked_values(table, values)?;
+        let partition = self.source.place(table, &values)?;
+        let directory = self.place.partition(warehouse.storage(), &partition)?;
+        if !values.starts_with(&self.static_values) || !self.roots.covers(&directory) {
+            return Err(Error::InvalidWrite("a partition lies outside what the write has locked"));
+        }
+        Ok(Slot { partition: Some(partition), directory })
+    }
+
+    /// Plans all but the moves of the new files.
+    pub(super) async fn plan(&self, warehouse: &Warehouse, edit: &mut Edit<'_>, slots: Slots) -> Result<()> {
+        let mut directories: LocationSet = slots.values().map(|slot| slot.directory.clone()).collect();
+        let mut partitions: Vec<_> =
+            slots.into_values().filter_map(|s| s.partition).filter(|_| self.registers).collect();
+        if let Some(table) = self.table.as_ref().filter(|_| self.is_new) {
+            warehouse.plan_create(edit, table).await?;
+            directories = self.roots.clone();
+        }
+        if self.is_new || self.fixed_values().is_some() {
+            for directory in &directories.0 {
+                edit.create_directory(directory).await?;
+            }
+        }
+        if self.mode == WriteMode::Overwrite {
+            let table = self.table.clone().filter(|_| !self.is_new);
+            let old = if self.is_new { Vec::new() } else { partitions.clone() };
+            let (cause, disposal) = (TrashCause::Overwrite, Disposal::Trash);
+            edit.remove(Removal { cause, disposal, table, partitions: old, directories }).await?;
+        }
+        if let Some(table) = &self.table {
+            let mut if_exists = IfExists::Keep;
+            if self.mode == WriteMode::Overwrite {
+                if_exists = IfExists::Replace;
+                partitions.iter_mut().for_each(|partition| partition.storage = Arc::clone(&table.storage));
+            }
+            edit.put_partitions(table, partitions, if_exists);
+        }
+        Ok(())
+    }
+}

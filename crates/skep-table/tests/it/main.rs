@@ -1,0 +1,12 @@
+//! Tests through the public API, on real directories and on an object store in memory.
+
+mod concurrency;
+mod faults;
+mod faulty;
+mod guards;
+mod lab;
+mod lifecycle;
+mod load;
+mod partitions;
+mod trash;
+mod writes;

@@ -1,0 +1,88 @@
+use std::time::Duration;
+
+use skep_catalog::TrashCause;
+use skep_table::Disposal::{Purge, Trash};
+use skep_table::{Error, Options};
+
+use crate::lab::*;
+
+async fn restore_last(lab: &Lab) -> Done {
+    lab.restore(lab.trash().unwrap().last().unwrap().id).await
+}
+
+#[tokio::test]
+async fn undrop_brings_back_the_last_table_of_a_free_name() {
+    let lab = Lab::new();
+    for row in ["first", "second"] {
+        lab.create(managed("t"), &[row]).await;
+        lab.drop_table(&name("t"), Trash).await.unwrap();
+    }
+    lab.undrop_table(&name("t")).await.unwrap();
+    assert!(lab.undrop_table(&name("t")).await.unwrap_err().is_already_exists());
+    lab.rename_table(&name("t"), &name("u")).await.unwrap();
+    lab.undrop_table(&name("t")).await.unwrap();
+    assert_eq!(Vec::from_iter(lab.everything().await.into_values()), [["first"], ["second"]]);
+    assert!(lab.trash().unwrap().is_empty() && lab.names("w/.skep/trash").is_empty());
+}
+
+#[tokio::test]
+async fn undrop_keeps_files_that_arrived_in_the_meantime() {
+    let lab = Lab::new();
+    lab.create(managed("t"), &[]).await;
+    lab.put("w/t/f", "old");
+    lab.drop_table(&name("t"), Trash).await.unwrap();
+    lab.put("w/t/f", "new");
+    lab.undrop_table(&name("t")).await.unwrap();
+    assert_eq!(lab.rows("t").await, ["old", "new"]);
+}
+
+#[tokio::test]
+async fn purge_and_auto_purge_skip_the_trash() {
+    let lab = Lab::new();
+    lab.create(managed("a"), &["1"]).await;
+    lab.create(flagged(managed("b"), "auto.purge"), &["1"]).await;
+    lab.drop_table(&name("a"), Purge).await.unwrap();
+    lab.overwrite("b", &["2"]).await.unwrap();
+    assert_eq!(lab.rows("b").await, ["2"]);
+    assert!(matches!(lab.undrop_table(&name("a")).await, Err(Error::NotInTrash(_))));
+    assert!(!lab.exists("w/a") && lab.names("w/.skep/trash").is_empty());
+}
+
+#[tokio::test]
+async fn restoring_an_overwrite_swaps_the_rows_even_after_a_rename() {
+    let lab = Lab::new();
+    lab.create(keyed(managed("t"), &["k"]), &["a:old", "b:old"]).await;
+    lab.overwrite("t", &["a:new", "c:new"]).await.unwrap();
+    lab.rename_table(&name("t"), &name("u")).await.unwrap();
+    restore_last(&lab).await.unwrap();
+    assert_eq!(lab.rows("u").await, ["a:old", "b:old"]);
+    restore_last(&lab).await.unwrap();
+    assert_eq!(lab.rows("u").await, ["a:new", "b:old", "c:new"]);
+    assert!(!lab.exists("w/t"));
+}
+
+#[tokio::test]
+async fn truncated_and_dropped_partitions_can_be_restored() {
+    let lab = Lab::new();
+    lab.create(keyed(managed("t"), &["k"]), &["a:1", "b:2"]).await;
+    lab.drop_partitions(&name("t"), &[values("a")], Trash).await.unwrap();
+    lab.truncate(&name("t"), None).await.unwrap();
+    let causes: Vec<_> = lab.trash().unwrap().iter().map(|entry| entry.cause).collect();
+    assert_eq!(causes, [TrashCause::DropPartition, TrashCause::Truncate]);
+    restore_last(&lab).await.unwrap();
+    restore_last(&lab).await.unwrap();
+    assert_eq!(lab.rows("t").await, ["a:1", "b:2"]);
+}
+
+#[tokio::test]
+async fn a_later_write_clears_only_what_has_expired() {
+    let lab = Lab::new();
+    lab.create(managed("t"), &["1"]).await;
+    lab.overwrite("t", &["2"]).await.unwrap();
+    assert_eq!(lab.empty_trash(Duration::from_hours(1)).await.unwrap(), 0);
+    assert_eq!(lab.names("w/.skep/trash").len(), 1);
+    let impatient = lab.reopen(Options { trash_retention: Duration::ZERO, ..Options::default() });
+    impatient.insert("t", &["3"]).await.unwrap();
+    assert!(lab.trash().unwrap().is_empty() && lab.names("w/.skep/trash").is_empty());
+    assert_eq!(lab.rows("t").await, ["2", "3"]);
+}
