@@ -1,0 +1,115 @@
+//! `FROM` and its joins.
+
+use std::collections::HashSet;
+
+use datafusion::logical_expr::{Expr, JoinType};
+use skep_hql::ast::{self, BinaryOp, FromClause, Ident, Join, JoinCondition, JoinKind, RelationSource};
+
+use super::names::{Env, Names};
+use super::scope::{Named, Reach, Scope};
+use super::{Bind, Rows};
+use crate::algebra::{self, define};
+use crate::error::{At, Error, Result};
+
+impl Bind<'_> {
+    pub(super) fn from(&self, from: &FromClause, env: Env<'_>) -> Result<Rows> {
+        let mut rows = self.relation(&from.first, env)?;
+        let mut aliases: HashSet<_> = alias(&from.first).map(Ident::to_lowercase).into_iter().collect();
+        for join in &from.joins {
+            if let Some(alias) = alias(&join.relation).filter(|alias| !aliases.insert(alias.to_lowercase())) {
+                return Err(Error::invalid(format!("the table alias `{}` is used twice", alias.value), alias.span));
+            }
+            rows = self.join(rows, self.relation(&join.relation, env)?, join, env).at(join.span)?;
+            algebra::check_size(&rows.plan).at(join.span)?;
+        }
+        Ok(rows)
+    }
+
+    fn relation(&self, relation: &ast::Relation, env: Env<'_>) -> Result<Rows> {
+        let mut rows = match &relation.source {
+            RelationSource::Table(table) => self.table(table, alias(relation), env).at(relation.span)?,
+            RelationSource::Subquery(query) => self.query(query, env)?,
+            RelationSource::Joins(joins) => crate::with_stack(|| self.from(joins, env))?,
+            RelationSource::Unsupported(what) => return Err(Error::unsupported(what.name, relation.span)),
+        };
+        if relation.alias.is_some() || !matches!(relation.source, RelationSource::Joins(_)) {
+            rows.scope = rows.scope.aliased(alias(relation));
+        }
+        rows.scope = rows.scope.renamed(&relation.columns, relation.span)?;
+        relation.lateral_views.iter().try_fold(rows, |rows, view| self.lateral_view(rows, view, env))
+    }
+
+    fn join(&self, left: Rows, right: Rows, join: &Join, env: Env<'_>) -> Result<Rows> {
+        let kind = match join.kind {
+            JoinKind::Inner | JoinKind::Cross => JoinType::Inner,
+            JoinKind::Left => JoinType::Left,
+            JoinKind::Right => JoinType::Right,
+            JoinKind::Full => JoinType::Full,
+            JoinKind::LeftSemi => JoinType::LeftSemi,
+            JoinKind::LeftAnti => JoinType::LeftAnti,
+        };
+        let shared = match &join.condition {
+            Some(JoinCondition::Using(names)) => {
+                names.iter().map(|name| shared(name, &left, &right)).collect::<Result<_>>()?
+            }
+            _ => Vec::new(),
+        };
+        let mut scope = left.scope;
+        let left_columns = scope.columns().len();
+        scope.extend(right.scope.into_columns());
+        let conditions = match &join.condition {
+            Some(JoinCondition::On(condition)) => self.conditions(condition, &Names::new(env, &scope, "ON"))?,
+            _ => shared.iter().map(|[left, right]| self.equal(left, right)).collect::<Result<_>>()?,
+        };
+        let plan = algebra::join(left.plan, right.plan, kind, conditions)?;
+        if matches!(kind, JoinType::LeftSemi | JoinType::LeftAnti) {
+            return Ok(Rows::new(plan, scope.into_columns().into_iter().take(left_columns)));
+        }
+        let rows = Rows { plan, scope, order: algebra::Order::default() };
+        if shared.is_empty() { Ok(rows) } else { self.merge_shared(rows, &shared, kind) }
+    }
+
+    fn equal(&self, left: &Named, right: &Named) -> Result<Expr> {
+        Ok(self.binary(left.value(), BinaryOp::Eq, right.value())?.expr)
+    }
+
+    /// Puts each `USING` column first and once, with the value of a side that is present.
+    fn merge_shared(&self, rows: Rows, shared: &[[Named; 2]], kind: JoinType) -> Result<Rows> {
+        let (mut merged, mut definitions) = (Vec::new(), Vec::new());
+        for [left, right] in shared {
+            let named = match kind {
+                JoinType::Right => right.clone(),
+                JoinType::Full => {
+                    let either = self.scalar("coalesce", vec![left.value(), right.value()])?;
+                    let column = self.ids.column(&left.name);
+                    definitions.push(define(&column, either.expr));
+                    Named::new(&left.name, column, either.hive_type)
+                }
+                _ => left.clone(),
+            };
+            merged.push(Named { table: None, ..named });
+        }
+        let sides = rows.scope.into_columns().into_iter().map(|named| {
+            let is_shared = shared.iter().flatten().any(|side| side.column == named.column && side.name == named.name);
+            if is_shared { Named { reach: Reach::ByTable, ..named } } else { named }
+        });
+        Ok(Rows::new(algebra::extend(rows.plan, definitions)?, merged.into_iter().chain(sides)))
+    }
+}
+
+/// The name that a relation goes by.
+fn alias(relation: &ast::Relation) -> Option<&Ident> {
+    match &relation.source {
+        RelationSource::Table(table) if relation.alias.is_none() => Some(&table.name.name),
+        _ => relation.alias.as_ref(),
+    }
+}
+
+/// The two sides of a `USING` column.
+fn shared(name: &Ident, left: &Rows, right: &Rows) -> Result<[Named; 2]> {
+    let find = |scope: &Scope| {
+        let found = scope.find(None, name)?.cloned();
+        found.ok_or_else(|| Error::unknown("column", name, scope.visible(None).map(|named| &*named.name)))
+    };
+    Ok([find(&left.scope)?, find(&right.scope)?])
+}

@@ -1,0 +1,32 @@
+//! The sizes past which a query is refused with [`ErrorKind::TooLarge`].
+
+use crate::ErrorKind;
+use crate::error::Result;
+
+/// How deep queries may nest, counting each subquery, CTE and view on the way.
+pub const MAX_QUERY_DEPTH: usize = 250;
+
+/// How deep an expression may nest once its macros are expanded.
+pub const MAX_EXPRESSION_DEPTH: usize = 2_000;
+
+/// The longest chain of operators in a plan. A join adds one and a `SELECT` adds one for each clause.
+pub const MAX_PLAN_DEPTH: usize = 1_000;
+
+/// The most operators in a plan.
+pub const MAX_PLAN_OPERATORS: usize = 100_000;
+
+/// How many times a statement may expand a view or CTE that it has expanded before.
+pub const MAX_EXPANSIONS: usize = 5_000;
+
+/// How many expression terms macros, aliases and repeated views and CTEs may add to a statement.
+pub const MAX_EXPANDED_TERMS: usize = 500_000;
+
+/// The most grouping sets in one `GROUP BY`, which is a `CUBE` of twelve keys.
+pub const MAX_GROUPING_SETS: usize = 4_096;
+
+/// The most keys in a `GROUP BY` with grouping sets. Each takes one bit of `GROUPING__ID`.
+pub const MAX_GROUPING_KEYS: usize = 63;
+
+pub(crate) fn check(count: usize, limit: usize, what: &'static str) -> Result<()> {
+    if count > limit { Err(ErrorKind::TooLarge { what, limit }.into()) } else { Ok(()) }
+}
