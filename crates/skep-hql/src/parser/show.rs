@@ -126,7 +126,10 @@ fn describe_table(input: Input<'_>) -> Parsed<'_, Describe> {
         .find_map(|(word, detail)| Some((modifier(input, word)?, detail)))
         .unwrap_or((input, DescribeDetail::Columns));
     let (input, TablePartition { table, partition }) = table_partition(modifier(input, "TABLE").unwrap_or(input))?;
-    let (input, column) = opt(path).map(Option::unwrap_or_default).parse(input)?;
+    let (input, column) = match input.past(".") {
+        Some(input) => path(input)?,
+        None => opt(path).map(Option::unwrap_or_default).parse(input)?,
+    };
     // Hive 1 puts the partition after the column.
     let (input, partition) = if partition.is_none() { optional_partition(input)? } else { (input, partition) };
     Ok((input, Describe::Table { detail, target: TablePartition { table, partition }, column }))

@@ -158,8 +158,10 @@ describe function extended <=>;
 describe function case;
 describe formatted d.t partition (p = 1) a;
 describe t a.$elem$.b;
+describe d.t.a.$key$;
 describe extended;
 explain select 1;
+explain rewrite select 1;
 explain vectorization only detail insert into t values (1);
 explain analyze table t compute statistics;
 
