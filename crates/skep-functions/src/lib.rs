@@ -49,6 +49,7 @@ pub use context::Context;
 pub use error::{Error, Result};
 pub use operator::{IntervalUnit, and, between, case, comparable, condition, in_list, interval, key, like, not, or};
 pub use registry::{Description, FunctionKind, Functions};
+pub use scalar::{BucketingVersion, bucket_hash, cast_format};
 pub use skep_formats::value::Zone;
 pub use table::TableCall;
 pub use typed::TypedExpr;

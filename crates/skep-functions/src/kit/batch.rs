@@ -217,7 +217,7 @@ impl Batch {
 }
 
 #[inline]
-fn view_of_part(view: u128, whole: &str, part: &str) -> Result<u128> {
+pub(crate) fn view_of_part(view: u128, whole: &str, part: &str) -> Result<u128> {
     if part.len() <= MAX_INLINE_VIEW_LEN as usize {
         return Ok(make_view(part.as_bytes(), 0, 0));
     }

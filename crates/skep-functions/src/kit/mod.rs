@@ -9,7 +9,7 @@ mod definition;
 mod input;
 mod kernel;
 
-pub(crate) use batch::{Batch, Output};
+pub(crate) use batch::{Batch, Output, view_of_part};
 pub(crate) use call::Call;
 pub(crate) use definition::{Binding, Definition, MANY};
 pub(crate) use input::{

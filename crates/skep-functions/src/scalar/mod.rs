@@ -1,16 +1,56 @@
 //! The library of scalar functions.
+//!
+//! Positions and lengths in text count code points. Hive counts UTF-16 units in some functions, and so cuts a
+//! character outside the Basic Multilingual Plane into two question marks.
 
-use crate::kit::*;
+mod arguments;
+mod binary;
+mod collection;
+mod columns;
+mod hash;
+pub(crate) mod json;
+mod mask;
+mod math;
+mod memo;
+mod pattern;
+#[cfg(test)]
+mod tests;
+mod text;
+mod time;
+pub(crate) mod url;
+mod xpath;
 
-pub(crate) static TABLES: &[&[Definition]] = &[&[Definition::scalar(
-    &["upper", "ucase"],
-    "upper(str)",
-    "Turns the letters of str into capitals.",
-    1..=1,
-    |call| {
-        call.map_text(Str, HiveType::String, |text, out| {
-            out.extend(text.chars().flat_map(char::to_uppercase));
-            Some(())
-        })
-    },
-)]];
+pub use hash::{BucketingVersion, bucket_hash};
+pub use time::cast_format;
+
+use crate::kit::Definition;
+
+pub(crate) static TABLES: &[&[Definition]] = &[
+    text::CASE,
+    text::JOIN,
+    text::MEASURE,
+    text::PAD,
+    text::REWRITE,
+    text::SEARCH,
+    text::SLICE,
+    text::PRINTF,
+    text::FORMAT_NUMBER,
+    text::SENTENCES,
+    pattern::DEFINITIONS,
+    url::DEFINITIONS,
+    json::DEFINITIONS,
+    xpath::DEFINITIONS,
+    time::FIELDS,
+    time::ARITHMETIC,
+    time::EPOCH,
+    math::BASIC,
+    math::ROUND,
+    math::REAL,
+    math::RADIX,
+    math::RANDOM,
+    binary::DEFINITIONS,
+    hash::BUCKET,
+    hash::DIGEST,
+    mask::DEFINITIONS,
+    collection::DEFINITIONS,
+];

@@ -7,23 +7,22 @@ use super::{Field, Item, Number, OffsetStyle};
 const MAX_DEPTH: usize = 64;
 const MAX_DIGITS: usize = 19;
 
-pub(super) fn items(mut pattern: &str) -> Result<Vec<Item>, String> {
-    section(&mut pattern, 0)
-}
+/// What a run of one letter stands for.
+pub(super) type Letters = fn(char, usize) -> Option<Item>;
 
 /// Reads up to the end, or to the `]` that closes this section.
-fn section(rest: &mut &str, depth: usize) -> Result<Vec<Item>, String> {
+pub(super) fn section(rest: &mut &str, depth: usize, letters: Letters) -> Result<Vec<Item>, String> {
     let mut items = Vec::new();
     while let Some(next) = rest.chars().next() {
         if next.is_ascii_alphabetic() {
-            items.push(lettered(rest)?);
+            items.push(lettered(rest, letters)?);
             continue;
         }
         *rest = &rest[next.len_utf8()..];
         match next {
             '\'' => quoted(rest, &mut items)?,
             '[' if depth == MAX_DEPTH => return Err(format!("optional sections nest deeper than {MAX_DEPTH}")),
-            '[' => items.push(Item::Optional(section(rest, depth + 1)?)),
+            '[' => items.push(Item::Optional(section(rest, depth + 1, letters)?)),
             ']' if depth == 0 => return Err("] closes no optional section".into()),
             ']' => break,
             '{' | '}' | '#' => return Err(format!("{next} is reserved; put it in single quotes")),
@@ -50,17 +49,17 @@ fn quoted(rest: &mut &str, items: &mut Vec<Item>) -> Result<(), String> {
     }
 }
 
-fn lettered(rest: &mut &str) -> Result<Item, String> {
+fn lettered(rest: &mut &str, letters: Letters) -> Result<Item, String> {
     let letter = rest.chars().next().filter(char::is_ascii_alphabetic).ok_or("a pattern letter must follow p")?;
     let count = rest.len() - rest.trim_start_matches(letter).len();
     *rest = &rest[count..];
     if letter == 'p' {
-        return Ok(Item::Padded(count, Box::new(lettered(rest)?)));
+        return Ok(Item::Padded(count, Box::new(lettered(rest, letters)?)));
     }
-    item(letter, count).ok_or_else(|| format!("{} is unknown or not supported", letter.to_string().repeat(count)))
+    letters(letter, count).ok_or_else(|| format!("{} is unknown or not supported", letter.to_string().repeat(count)))
 }
 
-fn item(letter: char, count: usize) -> Option<Item> {
+pub(super) fn item(letter: char, count: usize) -> Option<Item> {
     let number = |field, max_digits, style| {
         let number = Number { field, min_digits: count, max_digits, style, reserved_digits: 0 };
         (count <= max_digits).then_some(Item::Number(number))
@@ -102,6 +101,23 @@ fn item(letter: char, count: usize) -> Option<Item> {
         ('N', _) => number(Field::NanoOfDay, MAX_DIGITS, Unsigned),
         _ => zone_item(letter, count),
     }
+}
+
+pub(super) fn legacy_item(letter: char, count: usize) -> Option<Item> {
+    let field = match letter {
+        'G' | 'a' | 'Z' => return item(letter, 1),
+        'E' | 'M' | 'L' | 'z' => return item(letter, count.min(4)),
+        'u' => Field::Weekday,
+        'S' => Field::Milli,
+        'F' => Field::AlignedWeek,
+        'X' | 'y' | 'Y' => return item(letter, count),
+        _ => match item(letter, 1).filter(|_| "wWDdHkKhms".contains(letter))? {
+            Item::Number(number) => number.field,
+            _ => return None,
+        },
+    };
+    let number = Number { field, min_digits: count, max_digits: MAX_DIGITS, style: Signed, reserved_digits: 0 };
+    (count <= MAX_DIGITS).then_some(Item::Number(number))
 }
 
 fn zone_item(letter: char, count: usize) -> Option<Item> {

@@ -19,6 +19,8 @@ pub(super) enum Field {
     LocalWeekday,
     /// From 1 for the weekday that the month starts on.
     AlignedWeekday,
+    /// From 1 for the first seven days of the month.
+    AlignedWeek,
     WeekYear,
     WeekOfYear,
     WeekOfMonth,
@@ -29,6 +31,7 @@ pub(super) enum Field {
     ClockHour,
     Minute,
     Second,
+    Milli,
     Nano,
     MilliOfDay,
     NanoOfDay,
@@ -67,6 +70,7 @@ impl Moment {
             Field::ClockHour => ((seconds() / 3600 + 11) % 12 + 1).into(),
             Field::Minute => (seconds() / 60 % 60).into(),
             Field::Second => (seconds() % 60).into(),
+            Field::Milli => self.time / 1_000_000 % 1000,
             Field::Nano => self.time % NANOS_PER_SECOND,
             Field::MilliOfDay => self.time / 1_000_000,
             Field::NanoOfDay => self.time,
@@ -85,6 +89,7 @@ impl Moment {
             Field::ModifiedJulianDay => days + MODIFIED_JULIAN_DAY_OF_1970,
             Field::Weekday => days_since_sunday(days - 1) + 1,
             Field::AlignedWeekday => (day - 1) % 7 + 1,
+            Field::AlignedWeek => (day + 6) / 7,
             Field::WeekYear => week_year().into(),
             Field::WeekOfYear => (saturday - new_year(week_year())) / 7 + 1,
             Field::WeekOfMonth => (day + 6 - local_weekday) / 7 + 1,

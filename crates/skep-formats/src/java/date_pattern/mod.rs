@@ -106,7 +106,18 @@ struct OffsetStyle {
 impl DatePattern {
     /// Compiles a pattern.
     pub fn new(pattern: &str) -> Result<Self, PatternError> {
-        let items = compile::items(pattern).map_err(|reason| PatternError::Date { pattern: pattern.into(), reason })?;
+        Self::compile(pattern, compile::item)
+    }
+
+    /// Compiles a pattern of the older `SimpleDateFormat`, where `u` is the weekday and `S` counts milliseconds. This
+    /// is for formatting: parsing stays as strict as under [`DatePattern::new`].
+    pub fn legacy(pattern: &str) -> Result<Self, PatternError> {
+        Self::compile(pattern, compile::legacy_item)
+    }
+
+    fn compile(pattern: &str, letters: compile::Letters) -> Result<Self, PatternError> {
+        let items = compile::section(&mut &*pattern, 0, letters)
+            .map_err(|reason| PatternError::Date { pattern: pattern.into(), reason })?;
         Ok(Self { items })
     }
 

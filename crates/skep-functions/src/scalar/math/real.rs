@@ -1,0 +1,72 @@
+//! Functions of doubles. Hive uses `StrictMath`; `libm` descends from the same library, so the last digits agree on
+//! every platform.
+
+use std::f64::consts::{E, LN_2, PI};
+
+use crate::kit::*;
+
+macro_rules! unary {
+    ($name:literal, $description:literal, $compute:expr) => {
+        Definition::scalar(&[$name], concat!($name, "(x)"), $description, 1..=1, |call| {
+            call.map(Double, HiveType::Double, |x| Option::<f64>::from($compute(x)))
+        })
+    };
+}
+
+pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
+    unary!("sqrt", "The square root, or NULL if x is negative.", |x: f64| if x < 0.0 { None } else { Some(x.sqrt()) }),
+    unary!("cbrt", "The cube root.", libm::cbrt),
+    unary!("exp", "e to the power of x.", libm::exp),
+    unary!("ln", "The natural logarithm, or NULL unless x is positive.", ln),
+    unary!("log2", "The logarithm to base 2, or NULL unless x is positive.", |x| ln(x).map(|ln| ln / LN_2)),
+    unary!("log10", "The logarithm to base 10, or NULL unless x is positive.", |x| above(x, 0.0).map(libm::log10)),
+    unary!("sin", "The sine of x radians.", libm::sin),
+    unary!("cos", "The cosine of x radians.", libm::cos),
+    unary!("tan", "The tangent of x radians.", libm::tan),
+    unary!("asin", "The arc sine in radians, or NaN outside -1 to 1.", libm::asin),
+    unary!("acos", "The arc cosine in radians, or NaN outside -1 to 1.", libm::acos),
+    unary!("atan", "The arc tangent in radians.", libm::atan),
+    unary!("sinh", "The hyperbolic sine.", libm::sinh),
+    unary!("cosh", "The hyperbolic cosine.", libm::cosh),
+    unary!("tanh", "The hyperbolic tangent.", libm::tanh),
+    unary!("degrees", "x radians in degrees.", f64::to_degrees),
+    unary!("radians", "x degrees in radians.", f64::to_radians),
+    Definition::scalar(
+        &["log"],
+        "log([base, ]x)",
+        "The logarithm of x, by default the natural one. NULL unless x is positive and base is above 1.",
+        1..=2,
+        |call| match call.len() {
+            1 => call.map(Double, HiveType::Double, ln),
+            _ => call.map((Double, Double), HiveType::Double, |(base, x)| Some(ln(x)? / ln(above(base, 1.0)?)?)),
+        },
+    ),
+    Definition::scalar(&["power", "pow"], "power(x, y)", "x to the power of y.", 2..=2, |call| {
+        call.map((Double, Double), HiveType::Double, |(x, y)| Some(power(x, y)))
+    }),
+    Definition::scalar(&["pi"], "pi()", "The number π.", 0..=0, |_| Ok(TypedExpr::double(PI))),
+    Definition::scalar(&["e"], "e()", "The base of natural logarithms.", 0..=0, |_| Ok(TypedExpr::double(E))),
+];
+
+/// Lets NaN through, as Hive does.
+#[inline]
+fn above(x: f64, bound: f64) -> Option<f64> {
+    if x <= bound { None } else { Some(x) }
+}
+
+#[inline]
+fn ln(x: f64) -> Option<f64> {
+    above(x, 0.0).map(libm::log)
+}
+
+#[inline]
+fn power(x: f64, y: f64) -> f64 {
+    if y == 2.0 {
+        x * x
+    } else if !y.is_finite() && x.abs() == 1.0 {
+        // C gives 1 here.
+        f64::NAN
+    } else {
+        libm::pow(x, y)
+    }
+}

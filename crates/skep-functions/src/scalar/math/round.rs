@@ -1,0 +1,168 @@
+//! Rounding. Hive rounds a double's shortest decimal form, so 2.675 goes up though the double is a little less.
+
+use skep_formats::value::POWERS_OF_TEN;
+use skep_types::MAX_DECIMAL_PRECISION;
+
+use super::digits::{Digits, Rounding, cut_digits};
+use crate::kit::*;
+use crate::scalar::arguments::{Integer, require};
+
+pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
+    Definition::scalar(&["round"], "round(x[, d])", "Rounds x to d decimals, halves away from zero.", 1..=2, |call| {
+        round::<false>(call.with_default(1, TypedExpr::int(0)))
+    }),
+    Definition::scalar(
+        &["bround"],
+        "bround(x[, d])",
+        "Rounds x to d decimals, halves to the even digit.",
+        1..=2,
+        |call| round::<true>(call.with_default(1, TypedExpr::int(0))),
+    ),
+    Definition::scalar(
+        &["floor"],
+        "floor(x)",
+        "The largest whole number that is not above x.",
+        1..=1,
+        to_whole::<false>,
+    ),
+    Definition::scalar(
+        &["ceil", "ceiling"],
+        "ceil(x)",
+        "The smallest whole number that is not below x.",
+        1..=1,
+        to_whole::<true>,
+    ),
+];
+
+fn to_whole<const UP: bool>(call: Call) -> Result<TypedExpr> {
+    let HiveType::Decimal { precision, scale } = *call.hive_type(0) else {
+        return call.map(Double, HiveType::BigInt, |x| {
+            let cut = x as i64;
+            Some(if UP {
+                cut.saturating_add((x > cut as f64).into())
+            } else {
+                cut.saturating_sub((x < cut as f64).into())
+            })
+        });
+    };
+    let result = HiveType::Decimal { precision: (precision - scale + 1).min(MAX_DECIMAL_PRECISION), scale: 0 };
+    call.map(Decimal, result, move |x| {
+        let rounding = if (x > 0) == UP { Rounding::AwayFromZero } else { Rounding::TowardZero };
+        Some(cut_digits(x.unsigned_abs(), scale.into(), rounding) as i128 * x.signum())
+    })
+}
+
+fn round<const TO_EVEN: bool>(call: Call) -> Result<TypedExpr> {
+    let rounding = if TO_EVEN { Rounding::HalfEven } else { Rounding::HalfUp };
+    match call.hive_type(0) {
+        HiveType::Decimal { .. } => round_decimal(&call, rounding),
+        given if given.is_integer() || *given == HiveType::Void => round_integer(&call, rounding),
+        HiveType::Float => {
+            call.map((Double, Integer), HiveType::Float, |(x, d)| Some(round_double::<TO_EVEN>(x, d) as f32))
+        }
+        _ => call.map((Double, Integer), HiveType::Double, |(x, d)| Some(round_double::<TO_EVEN>(x, d))),
+    }
+}
+
+/// `trunc` of a number, with its scale as the second argument.
+pub(in crate::scalar) fn truncate_number(call: &Call) -> Result<TypedExpr> {
+    match call.hive_type(0) {
+        HiveType::Decimal { .. } => round_decimal(call, Rounding::TowardZero),
+        HiveType::Float => call.map((Double, Integer), HiveType::Float, |(x, d)| {
+            Some(round_digits(x, Digits::shortest, d, Rounding::TowardZero) as f32)
+        }),
+        // Here alone Hive takes the double's exact value, so that 0.29 is cut to 0.28.
+        HiveType::Double => call.map((Double, Integer), HiveType::Double, |(x, d)| {
+            Some(round_digits(x, Digits::precise, d, Rounding::TowardZero))
+        }),
+        _ => round_integer(call, Rounding::TowardZero),
+    }
+}
+
+fn round_integer(call: &Call, rounding: Rounding) -> Result<TypedExpr> {
+    let (inputs, result) = ((Integer, Integer), call.hive_type(0).clone());
+    let round = move |(x, scale): (i64, i64)| match scale {
+        0.. => x,
+        _ => round_unscaled(x.into(), 0, scale, 0, rounding).unwrap_or(0) as i64,
+    };
+    match result {
+        HiveType::Void => Ok(TypedExpr::null()),
+        HiveType::TinyInt => call.map(inputs, result, move |row| Some(round(row) as i8)),
+        HiveType::SmallInt => call.map(inputs, result, move |row| Some(round(row) as i16)),
+        HiveType::Int => call.map(inputs, result, move |row| Some(round(row) as i32)),
+        _ => call.map(inputs, result, move |row| Some(round(row))),
+    }
+}
+
+fn round_decimal(call: &Call, rounding: Rounding) -> Result<TypedExpr> {
+    let HiveType::Decimal { precision, scale } = *call.hive_type(0) else {
+        return Err(call.wrong_type(0, "a decimal"));
+    };
+    require(call, 1, "an integer", HiveType::is_integer)?;
+    let cuts = rounding == Rounding::TowardZero;
+    let wanted = if cuts { call.arg(1).constant_integer() } else { call.constant_integer(1)? }.unwrap_or(0);
+    let new_scale = wanted.clamp(0, MAX_DECIMAL_PRECISION.into()) as u8;
+    let carry = u8::from(!cuts && wanted < scale.into());
+    let precision = (precision - scale + carry + new_scale).clamp(1, MAX_DECIMAL_PRECISION);
+    let limit = POWERS_OF_TEN[usize::from(precision)];
+    call.map((Decimal, Integer), HiveType::Decimal { precision, scale: new_scale }, move |(x, wanted)| {
+        round_unscaled(x, scale, wanted.min(new_scale.into()), new_scale, rounding)
+            .filter(|rounded| rounded.abs() < limit)
+    })
+}
+
+/// Rounds digits of one scale to `wanted` decimals, and gives them in `new_scale`, which is no smaller than that.
+#[inline]
+fn round_unscaled(value: i128, scale: u8, wanted: i64, new_scale: u8, rounding: Rounding) -> Option<i128> {
+    let kept_scale = wanted.clamp(-100, scale.into());
+    let kept = cut_digits(value.unsigned_abs(), (i64::from(scale) - kept_scale) as u32, rounding) as i128;
+    let size = match i64::from(new_scale) - kept_scale {
+        zeros if zeros == 0 || kept == 0 => kept,
+        zeros => kept.checked_mul(*POWERS_OF_TEN.get(zeros as usize)?)?,
+    };
+    Some(if value < 0 { -size } else { size })
+}
+
+#[inline]
+pub(in crate::scalar) fn round_double<const TO_EVEN: bool>(x: f64, scale: i64) -> f64 {
+    const UNITS: [f64; 16] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let size = x.abs();
+    match UNITS.get(scale as usize) {
+        // A half of at most 15 digits is the shortest form of the double nearest to it, so comparing doubles will do.
+        Some(&unit) if size * unit < 1e14 => {
+            let below = (size * unit) as i64;
+            let half = (below as f64 + 0.5) / unit;
+            let goes_up = (size > half) | ((size == half) & (!TO_EVEN | (below & 1 == 1)));
+            // Adding zero turns -0.0 into 0.0, since a `BigDecimal` zero has no sign.
+            ((below + i64::from(goes_up)) as f64 / unit).copysign(x) + 0.0
+        }
+        _ => round_digits(x, Digits::shortest, scale, if TO_EVEN { Rounding::HalfEven } else { Rounding::HalfUp }),
+    }
+}
+
+fn round_digits(x: f64, digits: fn(f64) -> Digits, scale: i64, rounding: Rounding) -> f64 {
+    if x.is_finite() {
+        digits(x).round(scale.clamp(-400, 400) as i32, rounding).to_double().copysign(x) + 0.0
+    } else {
+        x
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_way_rounds_as_the_digits_do() {
+        let halves = (0..3000).map(|step| f64::from(step * 37 - 50_000) / 1000.0 + 0.005);
+        for x in halves.flat_map(|x| [x, x.next_up(), x.next_down(), x * 1e9]) {
+            for scale in [0, 2, 3] {
+                assert_eq!(round_double::<false>(x, scale), round_digits(x, Digits::shortest, scale, Rounding::HalfUp));
+                assert_eq!(
+                    round_double::<true>(x, scale),
+                    round_digits(x, Digits::shortest, scale, Rounding::HalfEven)
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Sentences and words, by the rules of Java's `BreakIterator`.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::kit::*;
+use crate::scalar::arguments::each;
+use crate::scalar::columns::{Groups, Pieces};
+
+pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[Definition::scalar(
+    &["sentences"],
+    "sentences(str[, language[, country]])",
+    "Splits str into sentences, each an array of its words. The rules are the same for every language.",
+    1..=3,
+    |call| {
+        call.kernel(HiveType::array(HiveType::array(HiveType::String)), each(&call, Str)?, |batch| {
+            let (texts, mut words) = (batch.column(0, Str), Pieces::of(batch.stored(0)));
+            let (mut rows, mut sentences, mut sentence_count) = (Groups::new(), Groups::new(), 0);
+            for row in 0..batch.rows() {
+                let mut rest = texts.get(row).unwrap_or("");
+                while !rest.is_empty() {
+                    let sentence;
+                    (sentence, rest) = rest.split_at(sentence_end(rest));
+                    let tokens = TOKEN.find_iter(sentence).map(|token| token.as_str());
+                    for word in tokens.filter(|token| token.starts_with(char::is_alphanumeric)) {
+                        words.push(batch.position(0, row), Some(word))?;
+                    }
+                    sentences.close(words.len(), true)?;
+                    sentence_count += 1;
+                }
+                rows.close(sentence_count, texts.get(row).is_some())?;
+            }
+            rows.lists(sentences.lists(words.finish())?)
+        })
+    },
+)];
+
+/// Words and numbers in turn, or a run of one Japanese script. A number that follows a sign such as `$` takes it in.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let letter = r"(?:[\p{L}\p{Mc}--\p{Han}\p{Hiragana}\p{Katakana}ー][\p{Mn}\p{Me}\p{Cf}]*)";
+    let word = format!(r#"(?:{letter}+(?:[\p{{Pd}}\p{{Pc}}\u{{AD}}‧"'.]{letter}+)*[।॥]?)"#);
+    let number = r#"(?:\p{N}+(?:["',٫.]\p{N}+)*)"#;
+    let tail = format!("(?:{number}{word})*(?:{number}[%&¢٪‰‱]?)?");
+    let pattern = format!(
+        r"{word}{tail}|[\p{{Sc}}#.--¢]{tail}|\p{{Han}}+|[\p{{Hiragana}}ー]+|[\p{{Katakana}}ー]+|(?:{number}{word})+(?:{number}[%&¢٪‰‱]?)?|{number}[%&¢٪‰‱]?"
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
+/// A mark that may end a sentence, with the closing punctuation and the space after it.
+static ENDING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"[!?。！？][!?。！？.．\p{Pe}\p{Pf}"']*\s*|[।॥\u{2029}]\s*|[.．][.．\p{Pe}\p{Pf}"']*\s+"#)
+        .expect("the pattern is valid")
+});
+
+fn sentence_end(text: &str) -> usize {
+    // A full stop before a small letter or a digit ends an abbreviation.
+    let goes_on = |ending: &regex::Match| {
+        ending.as_str().starts_with(['.', '．'])
+            && text[ending.end()..].starts_with(|next: char| next.is_lowercase() || next.is_numeric())
+    };
+    ENDING.find_iter(text).find(|ending| !goes_on(ending)).map_or(text.len(), |ending| ending.end())
+}
