@@ -1,1 +1,34 @@
 //! Runs HiveQL statements on DataFusion.
+//!
+//! An [`Engine`] holds a warehouse, formats and functions. A [`Session`] on it runs statements and gives [`Rows`].
+//! The crate knows no concrete catalog or store: the `skep` crate wires those in, and has the examples.
+//!
+//! A statement flows one way. Its text is parsed, and its names are looked up in the catalog. A query is bound and
+//! optimized, its partitions are pruned, their files are listed as of one moment, and threads decode them into Arrow
+//! batches. A write encodes those batches into staged files, and ends with one commit.
+
+mod engine;
+mod error;
+mod export;
+mod expression;
+mod monitor;
+mod partition;
+mod query;
+mod report;
+mod rows;
+mod scan;
+mod scope;
+mod script;
+mod session;
+mod settings;
+mod statement;
+mod write;
+
+pub use datafusion::{self, arrow};
+pub use engine::{Engine, PathPartitions};
+pub use error::{Error, ErrorKind, Result};
+pub use monitor::{Monitor, Notice, Progress};
+pub use rows::Rows;
+pub use script::{MAX_SOURCE_DEPTH, Script};
+pub use session::Session;
+pub use settings::WAREHOUSE_SETTING;

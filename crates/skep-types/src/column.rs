@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::HiveType;
@@ -20,4 +22,14 @@ impl Column {
     pub fn new(name: &str, hive_type: HiveType) -> Self {
         Self { name: name.to_lowercase(), hive_type, comment: None }
     }
+}
+
+/// The names with each repeat numbered, as Hive names the columns of a new table: `id`, `id_1`.
+pub fn distinct_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let distinct = |name: &str| {
+        let mut candidates = std::iter::once(name.to_owned()).chain((1..).map(|number| format!("{name}_{number}")));
+        candidates.find(|candidate| taken.insert(candidate.clone()))
+    };
+    names.into_iter().filter_map(distinct).collect()
 }

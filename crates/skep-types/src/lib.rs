@@ -18,7 +18,7 @@ mod partition;
 mod suggest;
 mod type_text;
 
-pub use column::Column;
+pub use column::{Column, distinct_names};
 pub use error::Error;
 pub use hive_type::{HiveType, MAX_DECIMAL_PRECISION, MAX_TYPE_DEPTH, StructField};
 pub use name::{DEFAULT_DATABASE, DatabaseName, TableName};

@@ -1,0 +1,226 @@
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use datafusion::arrow::error::ArrowError;
+use datafusion::error::DataFusionError;
+use skep_hql::{Place, Span};
+use skep_storage::Location;
+use skep_types::TableName;
+
+use crate::script::Pending;
+
+/// The result of anything in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a statement failed, and where it stands in its script.
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: ErrorKind,
+    span: Option<Span>,
+    place: Option<Place>,
+    file: Option<Arc<Path>>,
+}
+
+/// The cause of an [`Error`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The text is not HiveQL.
+    #[error(transparent)]
+    Syntax(#[from] skep_hql::Error),
+    /// A query's names or types do not fit the catalog.
+    #[error(transparent)]
+    Bind(#[from] skep_plan::Error),
+    /// No table or view has this name.
+    #[error("table {name} does not exist{}", did_you_mean(.suggestion.as_deref()))]
+    UnknownTable {
+        /// The name that was asked for.
+        name: TableName,
+        /// The nearest name in its database.
+        suggestion: Option<String>,
+    },
+    /// The statement breaks one of Hive's rules.
+    #[error("{0}")]
+    Invalid(String),
+    /// Hive has this and Skep does not. Holds its name.
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    /// A name or a type is not allowed.
+    #[error(transparent)]
+    Name(#[from] skep_types::Error),
+    /// The catalog or a table's files could not be read or changed.
+    #[error(transparent)]
+    Table(#[from] skep_table::Error),
+    /// A location is malformed or its store failed.
+    #[error(transparent)]
+    Storage(#[from] skep_storage::Error),
+    /// A table's format cannot do what was asked.
+    #[error(transparent)]
+    Format(#[from] skep_formats::Error),
+    /// A data file could not be decoded.
+    #[error("cannot read {location}: {source}")]
+    File {
+        /// The file.
+        location: Location,
+        /// What is wrong with it.
+        source: skep_formats::Error,
+    },
+    /// A function or a conversion failed.
+    #[error(transparent)]
+    Function(#[from] skep_functions::Error),
+    /// A local file or program could not be used.
+    #[error("cannot {action}: {source}")]
+    Io {
+        /// What was tried, such as `read setup.hql`.
+        action: String,
+        /// The system's answer.
+        source: std::io::Error,
+    },
+    /// DataFusion could not plan or run the query.
+    #[error("{}", root_message(.0))]
+    Execution(#[source] DataFusionError),
+}
+
+impl Error {
+    /// The cause.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.kind
+    }
+
+    /// Where the fault stands in the script: its line, column and a caret.
+    pub fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
+    /// The file of the script, if the statement came from one.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file.as_deref()
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        ErrorKind::Invalid(message.into()).into()
+    }
+
+    pub(crate) fn unsupported(what: impl Into<String>) -> Self {
+        ErrorKind::Unsupported(what.into()).into()
+    }
+
+    pub(crate) fn io(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| ErrorKind::Io { action: action.into(), source }.into()
+    }
+
+    /// Points at a part of the statement, unless the error points somewhere already.
+    pub(crate) fn at(mut self, span: Span) -> Self {
+        self.0.span.get_or_insert(span);
+        self
+    }
+
+    /// Turns the span into a place in the script. An error with no span is placed at its statement's start.
+    pub(crate) fn within(mut self, statement: &Pending) -> Self {
+        self.0.place = Some(Place::new(&statement.text, self.0.span.unwrap_or_default(), statement.start));
+        self.0.file.clone_from(&statement.file);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = self.file() {
+            write!(f, "{}, ", file.display())?;
+        }
+        if let Some(place) = self.place() {
+            write!(f, "{}: ", place.position)?;
+        }
+        self.kind().fmt(f)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.kind().source()
+    }
+}
+
+impl From<ErrorKind> for Error {
+    fn from(kind: ErrorKind) -> Self {
+        let span = match &kind {
+            ErrorKind::Syntax(error) => Some(error.span()),
+            ErrorKind::Bind(error) => error.span,
+            _ => None,
+        };
+        Self(Box::new(Details { kind, span, place: None, file: None }))
+    }
+}
+
+macro_rules! from_causes {
+    ($($cause:ty),*) => {$(
+        impl From<$cause> for Error {
+            fn from(cause: $cause) -> Self {
+                ErrorKind::from(cause).into()
+            }
+        }
+    )*};
+}
+
+from_causes!(
+    skep_hql::Error,
+    skep_plan::Error,
+    skep_types::Error,
+    skep_table::Error,
+    skep_storage::Error,
+    skep_formats::Error,
+    skep_functions::Error
+);
+
+impl From<DataFusionError> for Error {
+    /// Takes back an error of ours that travelled through a plan.
+    fn from(error: DataFusionError) -> Self {
+        match error {
+            DataFusionError::External(cause) => match cause.downcast::<Self>() {
+                Ok(ours) => *ours,
+                Err(cause) => ErrorKind::Execution(DataFusionError::External(cause)).into(),
+            },
+            other => ErrorKind::Execution(other).into(),
+        }
+    }
+}
+
+impl From<ArrowError> for Error {
+    fn from(error: ArrowError) -> Self {
+        DataFusionError::from(error).into()
+    }
+}
+
+impl From<Error> for DataFusionError {
+    fn from(error: Error) -> Self {
+        Self::External(Box::new(error))
+    }
+}
+
+/// The innermost message, without the names of the operators and rules that it passed through.
+fn root_message(error: &DataFusionError) -> String {
+    match error.find_root() {
+        DataFusionError::External(cause) => cause.to_string(),
+        DataFusionError::Execution(message) => message.clone(),
+        root => root.strip_backtrace(),
+    }
+}
+
+pub(crate) fn did_you_mean(suggestion: Option<&str>) -> String {
+    suggestion.map(|name| format!("; did you mean {name}?")).unwrap_or_default()
+}
+
+/// Points a failure at a part of the statement.
+pub(crate) trait At<T> {
+    fn at(self, span: Span) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> At<T> for Result<T, E> {
+    fn at(self, span: Span) -> Result<T> {
+        self.map_err(|error| error.into().at(span))
+    }
+}

@@ -1,0 +1,122 @@
+//! What a running statement tells its session's user: progress and notices.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use skep_storage::Location;
+
+/// Something that the user should know of a statement that succeeded.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// Values did not fit their column's type, and were read as NULL.
+    Unparsed {
+        /// The column, as `database.table.column`.
+        column: String,
+        /// How many.
+        count: u64,
+        /// The first file that held one.
+        first_file: Location,
+    },
+    /// A change touched more than it named, such as another table on the same location.
+    Table(skep_table::Notice),
+    /// Part of the statement was left undone, for this reason.
+    Skipped(String),
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unparsed { column, count, first_file } => {
+                let values = if *count == 1 { "value" } else { "values" };
+                write!(f, "read {count} unparsable {values} of {column} as NULL, first in {first_file}")
+            }
+            Self::Table(notice) => notice.fmt(f),
+            Self::Skipped(reason) => f.write_str(reason),
+        }
+    }
+}
+
+/// How far a statement has come.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The bytes of files that were scanned or loaded so far.
+    pub bytes_read: u64,
+    /// The bytes of all files that it scans or loads.
+    pub bytes_total: u64,
+    /// The rows written so far.
+    pub rows_written: u64,
+}
+
+/// A handle on a session's current statement, which any thread may watch.
+#[derive(Debug, Clone, Default)]
+pub struct Monitor(Arc<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    bytes_read: AtomicU64,
+    bytes_total: AtomicU64,
+    rows_written: AtomicU64,
+    notices: Mutex<Vec<Notice>>,
+}
+
+impl Monitor {
+    /// How far the current statement has come.
+    pub fn progress(&self) -> Progress {
+        Progress {
+            bytes_read: self.0.bytes_read.load(Relaxed),
+            bytes_total: self.0.bytes_total.load(Relaxed),
+            rows_written: self.0.rows_written.load(Relaxed),
+        }
+    }
+
+    /// The notices since the last call. Those of a query are whole once its rows have been read.
+    pub fn take_notices(&self) -> Vec<Notice> {
+        std::mem::take(&mut self.notices())
+    }
+
+    pub(crate) fn start_statement(&self) {
+        self.set_bytes(0, 0);
+        self.0.rows_written.store(0, Relaxed);
+    }
+
+    pub(crate) fn set_bytes(&self, read: u64, total: u64) {
+        self.0.bytes_read.store(read, Relaxed);
+        self.0.bytes_total.store(total, Relaxed);
+    }
+
+    pub(crate) fn add_bytes_read(&self, bytes: u64) {
+        self.0.bytes_read.fetch_add(bytes, Relaxed);
+    }
+
+    pub(crate) fn add_rows_written(&self, rows: usize) {
+        self.0.rows_written.fetch_add(rows as u64, Relaxed);
+    }
+
+    pub(crate) fn notify(&self, notices: impl IntoIterator<Item = Notice>) {
+        self.notices().extend(notices);
+    }
+
+    /// Adds to the one notice of this column.
+    pub(crate) fn count_unparsed(&self, name: String, more: u64, file: &Location) {
+        let mut notices = self.notices();
+        for notice in notices.iter_mut() {
+            if let Notice::Unparsed { column, count, first_file } = notice
+                && *column == name
+            {
+                *count += more;
+                if file.as_str() < first_file.as_str() {
+                    first_file.clone_from(file);
+                }
+                return;
+            }
+        }
+        notices.push(Notice::Unparsed { column: name, count: more, first_file: file.clone() });
+    }
+
+    fn notices(&self) -> MutexGuard<'_, Vec<Notice>> {
+        self.0.notices.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

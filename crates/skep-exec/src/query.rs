@@ -1,0 +1,148 @@
+//! From bound queries to plans that can run: optimize, list the files, and choose the operators.
+
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::datasource::provider_as_source;
+use datafusion::execution::{SessionState, SessionStateBuilder, TaskContext};
+use datafusion::logical_expr::{LogicalPlan, TableScan};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
+use datafusion::prelude::SessionConfig;
+use skep_plan::{Binder, BoundQuery};
+use skep_table::ReadPoint;
+
+use crate::Result;
+use crate::scan::{self, ListedTable, RowOrder};
+use crate::scope::Scope;
+
+/// Below this many bytes of input, handing batches between threads costs more than it gains.
+const SMALL_INPUT_BYTES: u64 = 1 << 20;
+
+/// Who takes a plan's rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Consumer {
+    /// One reader, who expects a plain `SELECT` in file order.
+    Reader,
+    /// A writer for each of the plan's partitions.
+    Writers,
+}
+
+/// A query that is ready to run on a snapshot of its tables.
+pub(crate) struct PlannedQuery {
+    pub(crate) bound: BoundQuery,
+    pub(crate) plan: Arc<dyn ExecutionPlan>,
+    pub(crate) task: Arc<TaskContext>,
+}
+
+/// Plans one query.
+pub(crate) async fn plan_one(
+    scope: &Arc<Scope>,
+    consumer: Consumer,
+    bind: impl Fn(Binder) -> Result<BoundQuery> + Sync,
+) -> Result<PlannedQuery> {
+    Ok(plan_all(scope, consumer, |binder| Ok(vec![bind(binder)?])).await?.remove(0))
+}
+
+/// Plans queries over one snapshot of all their tables. `bind` runs again if a write commits in between.
+pub(crate) async fn plan_all(
+    scope: &Arc<Scope>,
+    consumer: Consumer,
+    bind: impl Fn(Binder) -> Result<Vec<BoundQuery>> + Sync,
+) -> Result<Vec<PlannedQuery>> {
+    loop {
+        let point = scope.warehouse.read_point()?;
+        let queries = bind(scope.binder())?;
+        if let Some(planned) = plan_at(scope, point, consumer, queries).await? {
+            return Ok(planned);
+        }
+    }
+}
+
+async fn plan_at(
+    scope: &Arc<Scope>,
+    point: ReadPoint,
+    consumer: Consumer,
+    mut queries: Vec<BoundQuery>,
+) -> Result<Option<Vec<PlannedQuery>>> {
+    let mut state = session_state(scope);
+    let mut scans = Vec::new();
+    for query in &mut queries {
+        query.plan = state.optimize(&query.plan)?;
+        collect_scans(&query.plan, &mut scans)?;
+    }
+    let Some(listed) = scan::list(scope, point, &scans).await? else { return Ok(None) };
+    scope.monitor.set_bytes(0, listed.iter().map(ListedTable::bytes).sum());
+    let is_small = !listed.is_empty() && listed.iter().map(ListedTable::work).sum::<u64>() < SMALL_INPUT_BYTES;
+
+    let planner = DefaultPhysicalPlanner::with_extension_planners(skep_plan::extension_planners());
+    let mut listed = listed.into_iter();
+    let mut planned = Vec::with_capacity(queries.len());
+    for mut bound in queries {
+        let keeps_order = consumer == Consumer::Reader && is_row_by_row(&bound.plan)?;
+        let order = if keeps_order { RowOrder::Files } else { RowOrder::Any };
+        let is_serial = keeps_order || is_small || !reads_a_table(&bound.plan)?;
+        state.config_mut().options_mut().execution.target_partitions =
+            if is_serial { 1 } else { scope.engine.threads.get() };
+        bound.plan = attach_files(bound.plan, &mut listed, order)?;
+        let plan = planner.create_physical_plan(&bound.plan, &state).await?;
+        planned.push(PlannedQuery { bound, plan, task: state.task_ctx() });
+    }
+    Ok(Some(planned))
+}
+
+/// A state with no default functions or catalogs: the binder has resolved every name.
+fn session_state(scope: &Scope) -> SessionState {
+    SessionStateBuilder::new()
+        .with_session_id(String::new())
+        .with_config(SessionConfig::new().with_create_default_catalog_and_schema(false))
+        .with_runtime_env(Arc::clone(&scope.engine.runtime))
+        .with_analyzer_rules(skep_plan::analyzer_rules())
+        .with_optimizer_rules(skep_plan::optimizer_rules())
+        .build()
+}
+
+fn hive_scan(plan: &LogicalPlan) -> Option<&TableScan> {
+    match plan {
+        LogicalPlan::TableScan(scan) if scan::HiveTable::of(scan).is_some() => Some(scan),
+        _ => None,
+    }
+}
+
+fn reads_a_table(plan: &LogicalPlan) -> Result<bool> {
+    Ok(plan.exists(|node| Ok(hive_scan(node).is_some()))?)
+}
+
+fn collect_scans(plan: &LogicalPlan, scans: &mut Vec<TableScan>) -> Result<()> {
+    plan.apply(|node| {
+        scans.extend(hive_scan(node).cloned());
+        Ok(TreeNodeRecursion::Continue)
+    })?;
+    Ok(())
+}
+
+/// Gives each scan its files, in the order of [`collect_scans`].
+fn attach_files(
+    plan: LogicalPlan,
+    listed: &mut impl Iterator<Item = ListedTable>,
+    order: RowOrder,
+) -> Result<LogicalPlan> {
+    let attached = plan.transform_down(|mut node| {
+        let table = hive_scan(&node).and_then(|_| listed.next());
+        if let (LogicalPlan::TableScan(scan), Some(table)) = (&mut node, table) {
+            scan.source = provider_as_source(Arc::new(table.in_order(order)));
+            return Ok(Transformed::yes(node));
+        }
+        Ok(Transformed::no(node))
+    })?;
+    Ok(attached.data)
+}
+
+/// Whether each output row comes from one input row. Hive runs such a query as a fetch, in file order.
+fn is_row_by_row(plan: &LogicalPlan) -> Result<bool> {
+    use LogicalPlan::{Filter, Limit, Projection, SubqueryAlias, TableScan, Unnest};
+    let mixes_rows = |node: &LogicalPlan| {
+        Ok(!matches!(node, Projection(_) | Filter(_) | Limit(_) | SubqueryAlias(_) | Unnest(_) | TableScan(_)))
+    };
+    Ok(!plan.exists(mixes_rows)?)
+}

@@ -1,0 +1,160 @@
+//! `DESCRIBE` of a database, a function, a table, a partition or a column.
+
+use skep_catalog::{Partition, Table};
+use skep_hql::ast::{Describe, DescribeDetail, Ident};
+use skep_types::{Column, DatabaseName, HiveType, nearest};
+
+use super::sheet::{Sheet, padded};
+use super::{constraints, formatted, java_map, owner_type, thrift};
+use crate::error::{At, did_you_mean};
+use crate::partition::Spec;
+use crate::scope::Scope;
+use crate::{Error, Result, Rows};
+
+pub(crate) async fn describe(scope: &Scope, describe: &Describe) -> Result<Rows> {
+    match describe {
+        Describe::Database { extended, name } => database(scope, name, *extended).at(name.span),
+        Describe::Function { extended, name } => Ok(function(scope, name, *extended)),
+        Describe::Table { detail, target, column: path } => {
+            let table = scope.table(&target.table)?;
+            let partition = match &target.partition {
+                Some(spec) => Some(Spec::bind(scope, &table, spec)?.existing(scope).await?),
+                None => None,
+            };
+            if path.is_empty() {
+                Ok(relation(scope, &table, partition.as_ref(), *detail))
+            } else {
+                column(&table, path, *detail)
+            }
+        }
+    }
+}
+
+fn database(scope: &Scope, name: &Ident, extended: bool) -> Result<Rows> {
+    let database = scope.warehouse.database(&DatabaseName::new(&name.value)?)?;
+    let mut cells = vec![
+        ("db_name", database.name.to_string()),
+        ("comment", database.comment.unwrap_or_default()),
+        ("location", database.location),
+        ("managedLocation", database.managed_location.unwrap_or_default()),
+        ("owner_name", database.owner.name.clone()),
+        ("owner_type", owner_type(&database.owner).into()),
+        ("connector_name", String::new()),
+        ("remote_dbname", String::new()),
+    ];
+    if extended {
+        cells.push((
+            "parameters",
+            if database.properties.is_empty() { String::new() } else { java_map(&database.properties) },
+        ));
+    }
+    let (names, row): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
+    Ok(Rows::text_of_width(&names, &[row]))
+}
+
+fn function(scope: &Scope, name: &str, extended: bool) -> Rows {
+    let lines = match scope.engine.functions.describe(name) {
+        Some(found) => {
+            let synonyms: Vec<_> =
+                found.names.iter().filter(|other| !other.eq_ignore_ascii_case(name)).map(ToString::to_string).collect();
+            let synonyms = (extended && !synonyms.is_empty()).then(|| format!("Synonyms: {}", synonyms.join(", ")));
+            [format!("{} - {}", found.signature, found.description)].into_iter().chain(synonyms).collect()
+        }
+        None if scope.macros.contains_key(&name.to_lowercase()) => {
+            vec![format!("There is no documentation for function '{name}'")]
+        }
+        None => vec![format!("Function '{name}' does not exist.")],
+    };
+    Rows::list("tab_name", lines)
+}
+
+fn relation(scope: &Scope, table: &Table, partition: Option<&Partition>, detail: DescribeDetail) -> Rows {
+    let mut sheet = Sheet::default();
+    let is_formatted = detail == DescribeDetail::Formatted;
+    let keys_apart = scope.settings.flag("hive.display.partition.cols.separately");
+    if is_formatted {
+        sheet.column_heading();
+    }
+    sheet.columns(&partition.map_or(&table.storage, |partition| &partition.storage).columns);
+    if !(is_formatted && keys_apart) {
+        sheet.columns(&table.partition_keys);
+    }
+    if keys_apart {
+        sheet.partition_keys(&table.partition_keys);
+    }
+    match detail {
+        DescribeDetail::Columns => {}
+        DescribeDetail::Extended => {
+            sheet.blank();
+            match partition {
+                Some(partition) => {
+                    sheet.row(&["Detailed Partition Information", &thrift::partition(table, partition), ""])
+                }
+                None => sheet.row(&["Detailed Table Information", &thrift::table(table), ""]),
+            }
+            constraints::extended(&mut sheet, table);
+        }
+        DescribeDetail::Formatted => {
+            formatted::details(&mut sheet, table, partition, scope.context.time_zone());
+            constraints::formatted(&mut sheet, table);
+        }
+    }
+    sheet.into_rows()
+}
+
+/// A column or a part of one, such as `address.city` or `tags.$elem$`. A struct shows its fields.
+fn column(table: &Table, path: &[Ident], detail: DescribeDetail) -> Result<Rows> {
+    let mut shown = [&table.storage.columns[..], &table.partition_keys].concat();
+    let mut parts = shown.clone();
+    for step in path {
+        let Some(found) = parts.iter().find(|part| part.name == step.to_lowercase()).cloned() else {
+            let hint = did_you_mean(nearest(&step.value, parts.iter().map(|part| part.name.as_str())));
+            return Err(
+                Error::invalid(format!("{} has no column or field {}{hint}", table.name, step.value)).at(step.span)
+            );
+        };
+        parts = parts_of(&found.hive_type);
+        shown = if matches!(found.hive_type, HiveType::Struct(_)) { parts.clone() } else { vec![found] };
+    }
+    shown.iter_mut().for_each(|column| column.comment = Some("from deserializer".into()));
+    match shown.first().filter(|_| detail == DescribeDetail::Formatted) {
+        Some(first) => Ok(statistics(first)),
+        None => {
+            let mut sheet = Sheet::default();
+            sheet.columns(&shown);
+            Ok(sheet.into_rows())
+        }
+    }
+}
+
+fn parts_of(hive_type: &HiveType) -> Vec<Column> {
+    match hive_type {
+        HiveType::Struct(fields) => {
+            fields.iter().map(|field| Column::new(&field.name, field.hive_type.clone())).collect()
+        }
+        HiveType::Array(element) => vec![Column::new("$elem$", *element.clone())],
+        HiveType::Map(key, value) => vec![Column::new("$key$", *key.clone()), Column::new("$value$", *value.clone())],
+        _ => Vec::new(),
+    }
+}
+
+/// Hive's page of a column's statistics, as it is before any are gathered.
+fn statistics(column: &Column) -> Rows {
+    let figures = [
+        "min",
+        "max",
+        "num_nulls",
+        "distinct_count",
+        "avg_col_len",
+        "max_col_len",
+        "num_trues",
+        "num_falses",
+        "bit_vector",
+    ];
+    let hive_type = column.hive_type.to_string();
+    let rows = [["col_name", &column.name], ["data_type", &hive_type]]
+        .into_iter()
+        .chain(figures.map(|figure| [figure, ""]))
+        .chain([["comment", column.comment.as_deref().unwrap_or_default()]]);
+    Rows::text(["column_property", "value"], rows.map(|row| row.map(padded)))
+}

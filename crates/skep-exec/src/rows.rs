@@ -1,0 +1,130 @@
+//! What a statement gives back.
+
+use std::fmt;
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch, StringViewArray};
+use datafusion::arrow::datatypes::{SchemaRef, TimeUnit};
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt, stream};
+use skep_formats::Printer;
+use skep_formats::carrier::arrow_schema;
+use skep_formats::value::Zone;
+use skep_types::{Column, HiveType};
+
+use crate::export::Exporter;
+use crate::{Error, Result};
+
+/// The rows of a statement, which a query computes as they are read. Dropping them cancels it.
+///
+/// A statement that only changes something has no columns and no rows.
+pub struct Rows {
+    columns: Vec<Column>,
+    labels: Option<Vec<String>>,
+    zone: Zone,
+    unit: TimeUnit,
+    batches: BoxStream<'static, Result<RecordBatch>>,
+}
+
+impl Rows {
+    /// The names and Hive types of the columns.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The header that Hive prints, such as `t.id`. The plain lines of a command such as `SET` have none.
+    pub fn labels(&self) -> Option<&[String]> {
+        self.labels.as_deref()
+    }
+
+    /// The session's time zone, in which a `TIMESTAMP WITH LOCAL TIME ZONE` is shown.
+    pub fn time_zone(&self) -> Zone {
+        self.zone
+    }
+
+    /// Sets the unit of the Arrow timestamps that are handed out. The default, microseconds, holds every year but cuts
+    /// the last three digits. Nanoseconds keep them, and fail outside the years 1678 to 2261.
+    #[must_use]
+    pub fn with_timestamp_unit(self, unit: TimeUnit) -> Self {
+        Self { unit, ..self }
+    }
+
+    /// The Arrow schema of [`Rows::into_stream`] and [`Rows::collect`].
+    pub fn schema(&self) -> SchemaRef {
+        Exporter::new(&self.columns, self.unit).schema()
+    }
+
+    /// The rows as Arrow batches, with Arrow's own types for timestamps and intervals.
+    pub fn into_stream(self) -> BoxStream<'static, Result<RecordBatch>> {
+        let exporter = Exporter::new(&self.columns, self.unit);
+        self.batches.map(move |batch| exporter.export(&batch?)).boxed()
+    }
+
+    /// All of [`Rows::into_stream`].
+    pub async fn collect(self) -> Result<Vec<RecordBatch>> {
+        self.into_stream().try_collect().await
+    }
+
+    /// The rows in the [carriers](skep_formats::carrier) of their types, which lose nothing and which a [`Printer`] takes.
+    pub fn into_carriers(self) -> BoxStream<'static, Result<RecordBatch>> {
+        self.batches
+    }
+
+    /// All rows as `hive -e` prints them: a line each, with tabs between the cells.
+    pub async fn into_text(mut self) -> Result<String> {
+        let mut text = Vec::new();
+        while let Some(batch) = self.batches.try_next().await? {
+            Printer::new(&batch, self.columns.iter().map(|column| &column.hive_type), self.zone)?.write_rows(&mut text);
+        }
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+
+    pub(crate) fn new(
+        columns: Vec<Column>,
+        labels: Vec<String>,
+        zone: Zone,
+        batches: BoxStream<'static, Result<RecordBatch>>,
+    ) -> Self {
+        Self { columns, labels: Some(labels), zone, unit: TimeUnit::Microsecond, batches }
+    }
+
+    pub(crate) fn none() -> Self {
+        Self { labels: None, ..Self::new(Vec::new(), Vec::new(), Zone::UTC, stream::empty().boxed()) }
+    }
+
+    /// Rows of text under these names.
+    pub(crate) fn text<const N: usize>(names: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
+        Self::text_of_width(&names, &rows.into_iter().collect::<Vec<_>>())
+    }
+
+    pub(crate) fn text_of_width(names: &[&str], rows: &[impl AsRef<[String]>]) -> Self {
+        let columns: Vec<Column> = names.iter().map(|name| Column::new(name, HiveType::String)).collect();
+        let cells =
+            |at: usize| Arc::new(rows.iter().map(|row| row.as_ref().get(at)).collect::<StringViewArray>()) as ArrayRef;
+        let batch =
+            RecordBatch::try_new(arrow_schema(&columns), (0..names.len()).map(cells).collect()).map_err(Error::from);
+        let labels = names.iter().map(|&name| name.to_owned()).collect();
+        Self::new(columns, labels, Zone::UTC, stream::iter([batch]).boxed())
+    }
+
+    /// One column of text.
+    pub(crate) fn list(name: &str, items: impl IntoIterator<Item = String>) -> Self {
+        Self::text([name], items.into_iter().map(|item| [item]))
+    }
+
+    /// What a command prints, which gets no header.
+    pub(crate) fn message(lines: impl IntoIterator<Item = String>) -> Self {
+        Self { labels: None, ..Self::list("message", lines) }
+    }
+
+    /// Passes the errors that come while reading through a function.
+    pub(crate) fn map_err(self, change: impl FnMut(Error) -> Error + Send + 'static) -> Self {
+        Self { batches: self.batches.map_err(change).boxed(), ..self }
+    }
+}
+
+impl fmt::Debug for Rows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rows").field("columns", &self.columns).finish_non_exhaustive()
+    }
+}

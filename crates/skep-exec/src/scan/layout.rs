@@ -1,0 +1,120 @@
+//! How a table's fields are made from a file, whose partition may have other columns than the table has today.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions, new_null_array};
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::arrow::error::ArrowError;
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::Expr;
+use datafusion::physical_expr::PhysicalExpr;
+use skep_formats::{RowFilter, ScanColumn, ScanRequest};
+use skep_functions::assign;
+use skep_types::Column;
+
+use super::listed::{ListedFile, TableFiles};
+use super::table::Field;
+use crate::expression::{column, compile, evaluate};
+use crate::{Error, Result};
+
+/// What to ask of files with one descriptor, and how to finish their batches.
+pub(super) struct Layout {
+    pub(super) request: ScanRequest,
+    pub(super) assembly: Assembly,
+}
+
+impl Layout {
+    /// `filters` name only the table's columns.
+    pub(super) fn new(files: &TableFiles, stored: &[Column], projection: &[usize], filters: &[Expr]) -> Result<Self> {
+        let (assembly, decoded) = Assembly::new(files, stored, projection)?;
+        let mut request = ScanRequest::new([]);
+        request.projection = decoded;
+        request.filters = filters.iter().map(|filter| row_filter(files, stored, filter)).collect::<Result<_>>()?;
+        Ok(Self { request, assembly })
+    }
+}
+
+fn row_filter(files: &TableFiles, stored: &[Column], filter: &Expr) -> Result<RowFilter> {
+    let positions = filter.column_refs().into_iter().map(|used| files.source.schema.index_of(&used.name));
+    let positions = Vec::from_iter(positions.collect::<Result<BTreeSet<_>, _>>()?);
+    let (assembly, decoded) = Assembly::new(files, stored, &positions)?;
+    let predicate = compile(filter, &assembly.schema)?;
+    let test = move |batch: &RecordBatch| -> Result<_> {
+        Ok(evaluate(&predicate, &assembly.finish(batch, &[])?)?.as_boolean().clone())
+    };
+    Ok(RowFilter::new(decoded, move |batch| test(batch).map_err(|error| ArrowError::ExternalError(Box::new(error)))))
+}
+
+/// Turns decoded columns into some of the table's fields.
+pub(super) struct Assembly {
+    schema: SchemaRef,
+    parts: Vec<Part>,
+    /// The fields that are the same in all rows of a file.
+    per_file: Vec<Field>,
+}
+
+enum Part {
+    Decoded(usize),
+    Converted(Arc<dyn PhysicalExpr>),
+    /// The column was added after the partition.
+    Missing,
+    /// A position in [`Assembly::per_file`].
+    PerFile(usize),
+}
+
+impl Assembly {
+    /// Also gives the columns to decode. Text has no names, so columns are matched by position.
+    fn new(files: &TableFiles, stored: &[Column], positions: &[usize]) -> Result<(Self, Vec<ScanColumn>)> {
+        let fields = || positions.iter().map(|&position| files.source.field(position));
+        let to_decode = |field| match field {
+            Field::Column(at) if at < stored.len() => Some(ScanColumn::Data(at)),
+            Field::RowOffset => Some(ScanColumn::RowOffset),
+            _ => None,
+        };
+        let decoded: Vec<ScanColumn> = fields().filter_map(to_decode).collect();
+        let decoded_schema = ScanColumn::schema(&decoded, stored)?;
+        let declared = &files.source.table.storage.columns;
+        let (mut parts, mut per_file, mut next_decoded) = (Vec::new(), Vec::new(), 0);
+        for field in fields() {
+            parts.push(match field {
+                Field::Column(at) if at >= stored.len() => Part::Missing,
+                Field::Column(at) if stored[at].hive_type != declared[at].hive_type => {
+                    let converted = assign(column(&stored[at]), &declared[at].hive_type, &files.scope.context)?;
+                    Part::Converted(compile(&converted.expr, &decoded_schema)?)
+                }
+                Field::Column(_) | Field::RowOffset => Part::Decoded(next_decoded),
+                Field::Key(_) | Field::FileName => {
+                    per_file.push(field);
+                    Part::PerFile(per_file.len() - 1)
+                }
+            });
+            next_decoded += usize::from(to_decode(field).is_some());
+        }
+        Ok((Self { schema: Arc::new(files.source.schema.project(positions)?), parts, per_file }, decoded))
+    }
+
+    /// The values that [`Assembly::finish`] needs for a batch of this file.
+    pub(super) fn file_values(&self, files: &TableFiles, file: &ListedFile) -> Result<Vec<ScalarValue>> {
+        let value = |field: &Field| match field {
+            Field::Key(key) => ScalarValue::try_from_array(files.keys.column(*key), file.partition),
+            _ => Ok(ScalarValue::Utf8View(Some(file.data.location.to_string()))),
+        };
+        self.per_file.iter().map(value).collect::<Result<_, _>>().map_err(Error::from)
+    }
+
+    pub(super) fn finish(&self, decoded: &RecordBatch, file_values: &[ScalarValue]) -> Result<RecordBatch> {
+        let rows = decoded.num_rows();
+        let array = |(at, part): (usize, &Part)| -> Result<ArrayRef> {
+            Ok(match part {
+                Part::Decoded(position) => Arc::clone(decoded.column(*position)),
+                Part::Converted(conversion) => evaluate(conversion, decoded)?,
+                Part::Missing => new_null_array(self.schema.field(at).data_type(), rows),
+                Part::PerFile(position) => file_values[*position].to_array_of_size(rows)?,
+            })
+        };
+        let arrays = self.parts.iter().enumerate().map(array).collect::<Result<_>>()?;
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        Ok(RecordBatch::try_new_with_options(Arc::clone(&self.schema), arrays, &options)?)
+    }
+}

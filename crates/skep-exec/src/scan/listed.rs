@@ -1,0 +1,144 @@
+//! A table whose partitions have been chosen and whose files have been listed.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::catalog::{Session, TableProvider};
+use datafusion::datasource::source::DataSourceExec;
+use datafusion::logical_expr::{Expr, TableScan, TableType};
+use datafusion::physical_plan::ExecutionPlan;
+use skep_catalog::StorageDescriptor;
+use skep_formats::Format;
+use skep_table::{DataFile, ReadPoint, Selection};
+
+use super::pieces::OPENING_COST;
+use super::source::FileScan;
+use super::{HiveTable, RowOrder};
+use crate::Result;
+use crate::partition::{self, Selected};
+use crate::scope::Scope;
+
+/// Lists what these scans read, all as of one moment. `None` if a write has committed since `point`.
+pub(crate) async fn list(
+    scope: &Arc<Scope>,
+    point: ReadPoint,
+    scans: &[TableScan],
+) -> Result<Option<Vec<ListedTable>>> {
+    let mut chosen = Vec::with_capacity(scans.len());
+    for (scan, source) in scans.iter().filter_map(|scan| Some((scan, HiveTable::of(scan)?))) {
+        chosen.push((source, partition::select(scope, &source.table, &scan.filters).await?));
+    }
+    let selections: Vec<_> = chosen
+        .iter()
+        .map(|(source, selected)| Selection { table: &source.table, partitions: &selected.partitions })
+        .collect();
+    let Some(listings) = scope.warehouse.snapshot(point, &selections).await? else { return Ok(None) };
+    let listed = chosen.into_iter().zip(listings).map(|((source, selected), directories)| {
+        let files = TableFiles::new(scope, source.clone(), selected, directories)?;
+        Ok(ListedTable { files: Arc::new(files), order: RowOrder::Any })
+    });
+    listed.collect::<Result<_>>().map(Some)
+}
+
+/// The files that one scan reads, and all that is needed to decode them.
+pub(super) struct TableFiles {
+    pub(super) scope: Arc<Scope>,
+    pub(super) source: HiveTable,
+    /// A row for each partition.
+    pub(super) keys: RecordBatch,
+    /// Each distinct descriptor among the partitions, opened.
+    pub(super) formats: Vec<(Arc<StorageDescriptor>, Arc<dyn Format>)>,
+    pub(super) files: Vec<ListedFile>,
+}
+
+pub(super) struct ListedFile {
+    pub(super) data: DataFile,
+    /// Its row in [`TableFiles::keys`].
+    pub(super) partition: usize,
+    /// Its position in [`TableFiles::formats`].
+    pub(super) format: usize,
+}
+
+impl TableFiles {
+    fn new(scope: &Arc<Scope>, source: HiveTable, selected: Selected, directories: Vec<Vec<DataFile>>) -> Result<Self> {
+        let table = &source.table;
+        let (mut formats, mut files, mut positions) = (Vec::new(), Vec::new(), HashMap::new());
+        for (partition, directory) in directories.into_iter().enumerate() {
+            let storage = selected.partitions.get(partition).map_or(&table.storage, |partition| &partition.storage);
+            let format = *positions.entry(Arc::as_ptr(storage)).or_insert(formats.len());
+            if format == formats.len() {
+                formats.push((Arc::clone(storage), scope.format(storage, &table.properties)?));
+            }
+            files.extend(directory.into_iter().map(|data| ListedFile { data, partition, format }));
+        }
+        Ok(Self { scope: Arc::clone(scope), source, keys: selected.keys, formats, files })
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.files.iter().map(|file| file.data.size).sum()
+    }
+
+    /// The cost of reading them all, in bytes.
+    pub(super) fn work(&self) -> u64 {
+        self.bytes() + OPENING_COST * self.files.len() as u64
+    }
+}
+
+/// The provider that takes a [`HiveTable`]'s place for physical planning.
+pub(crate) struct ListedTable {
+    files: Arc<TableFiles>,
+    order: RowOrder,
+}
+
+impl ListedTable {
+    pub(crate) fn in_order(self, order: RowOrder) -> Self {
+        Self { order, ..self }
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.files.bytes()
+    }
+
+    pub(crate) fn work(&self) -> u64 {
+        self.files.work()
+    }
+}
+
+impl fmt::Debug for ListedTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ListedTable").field(&self.files.source.table.name).finish()
+    }
+}
+
+#[async_trait]
+impl TableProvider for ListedTable {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.files.source.schema)
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    async fn scan(
+        &self,
+        session: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> datafusion::error::Result<Arc<dyn ExecutionPlan>> {
+        let projection = projection.cloned().unwrap_or_else(|| (0..self.schema().fields().len()).collect());
+        let threads = match (self.order, limit) {
+            // The first piece is likely to hold all the rows that are wanted.
+            (_, Some(_)) if filters.is_empty() => 1,
+            (RowOrder::Files, _) => self.files.scope.engine.threads.get(),
+            (RowOrder::Any, _) => session.config().target_partitions(),
+        };
+        let scan = FileScan::new(Arc::clone(&self.files), &projection, filters, self.order, threads)?;
+        Ok(DataSourceExec::from_data_source(scan))
+    }
+}

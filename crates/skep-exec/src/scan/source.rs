@@ -1,0 +1,221 @@
+//! The scan as a DataFusion operator.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::Statistics;
+use datafusion::common::stats::Precision;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::config::ConfigOptions;
+use datafusion::datasource::source::{DataSource, OpenArgs};
+use datafusion::error::Result;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::logical_expr::Expr;
+use datafusion::physical_expr::projection::{ProjectionExprs, Projector};
+use datafusion::physical_expr::{EquivalenceProperties, Partitioning, PhysicalExpr};
+use datafusion::physical_expr_common::physical_expr::is_volatile;
+use datafusion::physical_plan::DisplayFormatType;
+use datafusion::physical_plan::stream::{RecordBatchReceiverStream, RecordBatchStreamAdapter};
+use futures::{Stream, StreamExt, future, stream};
+
+use super::layout::Layout;
+use super::listed::TableFiles;
+use super::pieces::{self, Piece};
+use super::reader;
+use crate::partition::mentions_only;
+
+/// How many batches of a piece may be decoded before the pieces ahead of it have been read.
+const BATCHES_AHEAD: usize = 32;
+
+/// For estimates, which only have to tell a join's small side from its large one.
+const BYTES_A_FIELD: usize = 8;
+const ROWS_A_FILTER_DIVIDES_BY: usize = 3;
+
+/// The order in which a scan gives its rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RowOrder {
+    /// A stream for each thread, which takes the next piece whenever it is free.
+    Any,
+    /// One stream in the order of the files, with the next pieces decoded ahead on other threads.
+    Files,
+}
+
+#[derive(Clone)]
+pub(super) struct FileScan {
+    files: Arc<TableFiles>,
+    layouts: Arc<[Layout]>,
+    pieces: Arc<[Piece]>,
+    filters: Vec<Expr>,
+    /// Expressions of the query that run on the decoding threads.
+    projections: Vec<Arc<Projector>>,
+    schema: SchemaRef,
+    order: RowOrder,
+    threads: usize,
+}
+
+impl FileScan {
+    pub(super) fn new(
+        files: Arc<TableFiles>,
+        projection: &[usize],
+        filters: &[Expr],
+        order: RowOrder,
+        threads: usize,
+    ) -> crate::Result<Self> {
+        let filters =
+            by_columns(filters.iter().filter(|filter| mentions_only(filter, &files.source.table.storage.columns)));
+        let layout = |(storage, _): &(Arc<skep_catalog::StorageDescriptor>, _)| {
+            Layout::new(&files, &storage.columns, projection, &filters)
+        };
+        let layouts = files.formats.iter().map(layout).collect::<crate::Result<_>>()?;
+        let sizes = files
+            .files
+            .iter()
+            .map(|file| (file.data.size, files.formats[file.format].1.is_splittable(file.data.location.name())));
+        let pieces =
+            pieces::cut(sizes, pieces::piece_bytes(files.work(), threads, files.scope.settings.largest_split()));
+        Ok(Self {
+            schema: Arc::new(files.source.schema.project(projection)?),
+            threads: threads.min(pieces.len()).max(1),
+            pieces: pieces.into(),
+            projections: Vec::new(),
+            files,
+            layouts,
+            filters,
+            order,
+        })
+    }
+
+    /// Decodes the pieces at these positions, one after another.
+    fn read(
+        &self,
+        positions: impl Iterator<Item = usize> + Send + 'static,
+    ) -> impl Stream<Item = Result<RecordBatch>> + 'static {
+        let (pieces, projections) = (Arc::clone(&self.pieces), self.projections.clone());
+        let ranges = positions.map_while(move |position| pieces.get(position).cloned()).flatten();
+        reader::read(Arc::clone(&self.files), Arc::clone(&self.layouts), ranges)
+            .map(move |batch| projections.iter().try_fold(batch?, |batch, projection| projection.project_batch(&batch)))
+    }
+
+    fn read_ahead(self) -> impl Stream<Item = Result<RecordBatch>> {
+        let threads = self.threads;
+        let start = move |position| {
+            let mut receiver = RecordBatchReceiverStream::builder(Arc::clone(&self.schema), BATCHES_AHEAD);
+            let (sender, mut batches) = (receiver.tx(), Box::pin(self.read(std::iter::once(position))));
+            receiver.spawn(async move {
+                while let Some(batch) = batches.next().await
+                    && sender.send(batch).await.is_ok()
+                {}
+                Ok(())
+            });
+            (position < self.pieces.len()).then(|| future::ready(receiver.build()))
+        };
+        stream::iter((0..).map_while(start)).buffered(threads + 1).flatten()
+    }
+}
+
+/// Joins the filters on the same columns, so that a range costs the decoder one pass.
+fn by_columns<'a>(filters: impl Iterator<Item = &'a Expr>) -> Vec<Expr> {
+    let mut groups: Vec<(_, Vec<Expr>)> = Vec::new();
+    for filter in filters {
+        let columns = filter.column_refs();
+        match groups.iter_mut().find(|(shared, group)| *shared == columns && group.len() < 4) {
+            Some((_, group)) => group.push(filter.clone()),
+            None => groups.push((columns, vec![filter.clone()])),
+        }
+    }
+    groups.into_iter().filter_map(|(_, group)| group.into_iter().reduce(Expr::and)).collect()
+}
+
+impl DataSource for FileScan {
+    fn open(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        self.open_with_args(OpenArgs::new(partition, context))
+    }
+
+    fn create_sibling_state(&self, _: &ConfigOptions) -> Option<Arc<dyn Any + Send + Sync>> {
+        Some(Arc::new(AtomicUsize::new(0)))
+    }
+
+    fn open_with_args(&self, args: OpenArgs) -> Result<SendableRecordBatchStream> {
+        let batches = match (self.order, args.sibling_state.and_then(|state| state.downcast::<AtomicUsize>().ok())) {
+            _ if self.threads == 1 => self.read(0..).boxed(),
+            (RowOrder::Files, _) => self.clone().read_ahead().boxed(),
+            (RowOrder::Any, Some(next)) => {
+                self.read(std::iter::repeat_with(move || next.fetch_add(1, Ordering::Relaxed))).boxed()
+            }
+            (RowOrder::Any, None) => self.read((args.partition..).step_by(self.threads)).boxed(),
+        };
+        Ok(Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), batches)))
+    }
+
+    fn output_partitioning(&self) -> Partitioning {
+        Partitioning::UnknownPartitioning(if self.order == RowOrder::Any { self.threads } else { 1 })
+    }
+
+    fn eq_properties(&self) -> EquivalenceProperties {
+        EquivalenceProperties::new(Arc::clone(&self.schema))
+    }
+
+    fn partition_statistics(&self, partition: Option<usize>) -> Result<Arc<Statistics>> {
+        let share = if partition.is_some() { self.output_partitioning().partition_count() } else { 1 };
+        let row_bytes = BYTES_A_FIELD * self.files.source.table.storage.columns.len().max(1);
+        let rows = usize::try_from(self.files.bytes()).unwrap_or(usize::MAX).div_ceil(row_bytes * share);
+        let rows = self.filters.iter().fold(rows, |rows, _| rows.div_ceil(ROWS_A_FILTER_DIVIDES_BY));
+        let statistics = Statistics::new_unknown(&self.schema)
+            .with_num_rows(Precision::Inexact(rows))
+            .with_total_byte_size(Precision::Inexact(rows.saturating_mul(BYTES_A_FIELD * self.schema.fields().len())));
+        Ok(Arc::new(statistics))
+    }
+
+    /// Above an ordered scan there is one thread, so the scan takes on the expressions. `rand()` needs that one thread.
+    fn try_swapping_with_projection(&self, projection: &ProjectionExprs) -> Result<Option<Arc<dyn DataSource>>> {
+        if self.order == RowOrder::Any || projection.iter().any(|column| is_volatile(&column.expr)) {
+            return Ok(None);
+        }
+        let projector = projection.make_projector(&self.schema)?;
+        let mut scan = Self { schema: Arc::clone(projector.output_schema()), ..self.clone() };
+        scan.projections.push(Arc::new(projector));
+        Ok(Some(Arc::new(scan)))
+    }
+
+    fn with_fetch(&self, _: Option<usize>) -> Option<Arc<dyn DataSource>> {
+        None
+    }
+
+    fn fetch(&self) -> Option<usize> {
+        None
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+impl fmt::Debug for FileScan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let table = &self.files.source.table;
+        write!(f, "table={}", table.name)?;
+        if table.is_partitioned() {
+            write!(f, ", partitions={}", self.files.keys.num_rows())?;
+        }
+        let columns: Vec<&str> = self.schema.fields().iter().map(|field| field.name().as_str()).collect();
+        write!(
+            f,
+            ", files={}, bytes={}, columns=[{}]",
+            self.files.files.len(),
+            self.files.bytes(),
+            columns.join(", ")
+        )?;
+        self.filters.iter().try_for_each(|filter| write!(f, ", filter={filter}"))
+    }
+}

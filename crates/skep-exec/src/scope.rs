@@ -1,0 +1,177 @@
+//! What one statement sees of its session, and the look-ups that all statements share.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use skep_catalog::{Partition, StorageDescriptor, Table, TableKind};
+use skep_formats::{Classes, Descriptor, Format, FormatOptions};
+use skep_functions::Context;
+use skep_hql::ast::ObjectName;
+use skep_plan::{Binder, BoxError, Macro, Relation, Resolver};
+use skep_storage::Location;
+use skep_table::{DataFile, PartitionSource, Selection, Warehouse};
+use skep_types::{DatabaseName, Properties, TableName, nearest};
+
+use crate::error::At;
+use crate::scan::HiveTable;
+use crate::settings::Settings;
+use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result};
+
+pub(crate) type Macros = HashMap<String, Arc<Macro>>;
+
+/// A session as it was when a statement began. Running plans keep it alive.
+pub(crate) struct Scope {
+    pub(crate) engine: Arc<Engine>,
+    /// The session's own handle, which knows its temporary tables.
+    pub(crate) warehouse: Warehouse,
+    pub(crate) database: DatabaseName,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) macros: Arc<Macros>,
+    pub(crate) monitor: Monitor,
+    pub(crate) context: Context,
+    pub(crate) binder_settings: skep_plan::Settings,
+}
+
+impl Scope {
+    pub(crate) fn binder(&self) -> Binder<'_> {
+        Binder {
+            resolver: self,
+            functions: &self.engine.functions,
+            context: &self.context,
+            database: &self.database,
+            settings: &self.binder_settings,
+        }
+    }
+
+    pub(crate) fn table_name(&self, name: &ObjectName) -> Result<TableName> {
+        let database = name.database.as_ref().map_or(self.database.as_str(), |database| &database.value);
+        TableName::new(database, &name.name.value).at(name.span())
+    }
+
+    /// The table or view that a statement names.
+    pub(crate) fn table(&self, name: &ObjectName) -> Result<Table> {
+        self.look_up(&self.table_name(name)?).at(name.span())
+    }
+
+    /// The table that a statement names, which must not be a view.
+    pub(crate) fn stored_table(&self, name: &ObjectName) -> Result<Table> {
+        let table = self.table(name)?;
+        if table.kind == TableKind::View {
+            return Err(
+                Error::invalid(format!("{} is a view, and this statement needs a table", table.name)).at(name.span())
+            );
+        }
+        Ok(table)
+    }
+
+    fn look_up(&self, name: &TableName) -> Result<Table> {
+        if let Some(table) = self.warehouse.find_table(name)? {
+            return Ok(table);
+        }
+        self.warehouse.database(name.database())?;
+        let known = self.warehouse.table_names(name.database())?;
+        let suggestion = nearest(name.table(), known.iter().map(|(known, _)| known.table())).map(str::to_owned);
+        Err(ErrorKind::UnknownTable { name: name.clone(), suggestion }.into())
+    }
+
+    /// A path or URL in a statement. A relative one starts at the working directory.
+    pub(crate) fn location(&self, text: &str) -> Result<Location> {
+        let base = std::env::current_dir().map_err(Error::io("find the working directory"))?;
+        Ok(Location::resolve(text, &Location::from_path(base)?)?)
+    }
+
+    /// The source of a table whose partitions come from paths.
+    pub(crate) fn projected_partitions(&self, table: &Table) -> Result<Option<Arc<dyn PartitionSource>>> {
+        Ok(self.engine.paths.projected(&self.warehouse, table)?)
+    }
+
+    /// The format of files with this descriptor, in a table with these properties.
+    pub(crate) fn format(&self, storage: &StorageDescriptor, properties: &Properties) -> Result<Arc<dyn Format>> {
+        self.with_descriptor(storage, properties, |descriptor| self.engine.formats.open(descriptor))
+    }
+
+    /// Refuses a definition that its SerDe or its partition layout refuses.
+    pub(crate) fn validate(&self, table: &Table) -> Result<()> {
+        self.projected_partitions(table)?;
+        self.with_descriptor(&table.storage, &table.properties, |descriptor| self.engine.formats.validate(descriptor))
+    }
+
+    fn with_descriptor<T>(
+        &self,
+        storage: &StorageDescriptor,
+        table_properties: &Properties,
+        action: impl FnOnce(&Descriptor) -> skep_formats::Result<T>,
+    ) -> Result<T> {
+        // Where both set a key, the Metastore lets the table's property win over the SerDe's.
+        let mut properties = storage.serde_properties.clone();
+        properties.extend(table_properties.clone());
+        let classes = Classes {
+            serde: &storage.serde_class,
+            input_format: &storage.input_format,
+            output_format: &storage.output_format,
+        };
+        let mut options = FormatOptions::default();
+        options.zone = self.context.time_zone();
+        options.extended_boolean_literal = self.settings.flag("hive.lazysimple.extended_boolean_literal");
+        options.decode_binary_as_base64 = self.settings.flag("hive.serialization.decode.binary.as.base64");
+        Ok(action(&Descriptor { classes, properties: &properties, columns: &storage.columns, options })?)
+    }
+
+    /// The data files of an unpartitioned table, or of these partitions.
+    pub(crate) async fn files(&self, table: &Table, partitions: &[Partition]) -> Result<Vec<DataFile>> {
+        loop {
+            let point = self.warehouse.read_point()?;
+            if let Some(listings) = self.warehouse.snapshot(point, &[Selection { table, partitions }]).await? {
+                return Ok(listings.into_iter().flatten().flatten().collect());
+            }
+        }
+    }
+
+    /// Passes on what a change to the warehouse has to say.
+    pub(crate) fn report(&self, notices: Vec<skep_table::Notice>) {
+        self.monitor.notify(notices.into_iter().map(Notice::Table));
+    }
+}
+
+impl Resolver for Scope {
+    fn relation(&self, name: &TableName) -> Result<Relation, BoxError> {
+        let table = self.look_up(name)?;
+        let columns = table.storage.columns.clone();
+        if let Some(view) = table.view {
+            return Ok(Relation::View(skep_plan::View {
+                text: view.expanded,
+                database: name.database().clone(),
+                columns,
+            }));
+        }
+        check_servable(&table)?;
+        let buckets = table.storage.buckets.as_ref();
+        Ok(Relation::Table(skep_plan::Table {
+            columns,
+            partition_keys: table.partition_keys.clone(),
+            buckets: buckets
+                .map(|buckets| skep_plan::Buckets { columns: buckets.columns.clone(), count: buckets.count }),
+            bucketing_version: if table.properties.get("bucketing_version").is_some_and(|version| version == "2") {
+                2
+            } else {
+                1
+            },
+            source: Arc::new(HiveTable::new(table)),
+        }))
+    }
+
+    fn find_macro(&self, name: &str) -> Option<Arc<Macro>> {
+        self.macros.get(name).cloned()
+    }
+}
+
+/// Refuses tables whose directory is not their rows, which reading or writing as plain files would get wrong.
+pub(crate) fn check_servable(table: &Table) -> Result<()> {
+    if let Some(handler) = &table.storage_handler {
+        return Err(Error::unsupported(format!("the storage handler {handler} of {}", table.name)));
+    }
+    if table.has_flag("transactional") {
+        return Err(Error::unsupported(format!("reading or writing a transactional table ({})", table.name)));
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+use futures::TryStreamExt;
+use skep_functions::Context;
+use skep_hql::ast::{Command, CreateMacro, ResourceKind, Statement};
+use skep_plan::Macro;
+use skep_table::Warehouse;
+use skep_types::{Column, DatabaseName};
+
+use crate::error::At;
+use crate::scope::{Macros, Scope};
+use crate::script::Pending;
+use crate::settings::Settings;
+use crate::{Engine, Error, Monitor, Result, Rows, Script, statement};
+
+/// One user's conversation with a warehouse: a current database, settings, variables, macros and temporary tables.
+///
+/// Its futures need a Tokio runtime. Dropping one cancels the statement, and a write is all or nothing even then.
+pub struct Session {
+    engine: Arc<Engine>,
+    warehouse: Warehouse,
+    user: String,
+    database: DatabaseName,
+    settings: Arc<Settings>,
+    macros: Arc<Macros>,
+    jars: BTreeSet<String>,
+    monitor: Monitor,
+}
+
+impl Session {
+    /// A session in the database `default`, for the user who runs the process.
+    pub fn new(engine: Arc<Engine>) -> Self {
+        let user = whoami::username().unwrap_or_else(|_| "anonymous".into());
+        Self {
+            warehouse: engine.warehouse.session(),
+            settings: Arc::new(Settings::new(engine.warehouse.root().as_str(), &user)),
+            engine,
+            user,
+            database: DatabaseName::default(),
+            macros: Arc::default(),
+            jars: BTreeSet::new(),
+            monitor: Monitor::default(),
+        }
+    }
+
+    /// Runs one or more statements, stops at the first error, and gives the rows of the last.
+    pub async fn execute(&mut self, hql: &str) -> Result<Rows> {
+        let (mut script, mut last) = (Script::new(hql), Rows::none());
+        while script.peek().is_some() {
+            last.into_carriers().try_for_each(|_| std::future::ready(Ok(()))).await?;
+            last = self.run_next(&mut script).await?;
+        }
+        Ok(last)
+    }
+
+    /// Runs a script's next statement. If none is waiting, there are no rows.
+    pub async fn run_next(&mut self, script: &mut Script) -> Result<Rows> {
+        let Some(mut statement) = script.pop() else { return Ok(Rows::none()) };
+        self.monitor.start_statement();
+        match self.run(&mut statement, script).await {
+            Ok(rows) => Ok(rows.map_err(move |error| error.within(&statement))),
+            Err(error) => Err(error.within(&statement)),
+        }
+    }
+
+    /// Sets a setting, or a variable if the name starts with `hivevar:`, to a value that `RESET` goes back to.
+    pub fn configure(&mut self, name: &str, value: &str) -> Result<()> {
+        let settings = Arc::make_mut(&mut self.settings);
+        settings.set(name, value)?;
+        settings.keep_on_reset(name);
+        Ok(())
+    }
+
+    /// The value of a setting or variable, as `SET name` shows it.
+    pub fn setting(&self, name: &str) -> Option<String> {
+        self.settings.show(name)
+    }
+
+    /// The current database.
+    pub fn database(&self) -> &DatabaseName {
+        &self.database
+    }
+
+    /// Makes a database the current one, as `USE` does.
+    pub fn use_database(&mut self, name: &str) -> Result<()> {
+        self.database = self.warehouse.database(&DatabaseName::new(name)?)?.name;
+        Ok(())
+    }
+
+    /// The engine that the session runs on.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    /// The warehouse as this session sees it, with its temporary tables.
+    pub fn warehouse(&self) -> &Warehouse {
+        &self.warehouse
+    }
+
+    /// The progress and the notices of the session's statements.
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    async fn run(&mut self, pending: &mut Pending, script: &mut Script) -> Result<Rows> {
+        if self.settings.flag("hive.variable.substitute")
+            && let Cow::Owned(substituted) = skep_hql::substitute(&pending.text, |name| self.settings.variable(name))?
+        {
+            pending.text = substituted;
+        }
+        match skep_hql::parse_statement(&pending.text)? {
+            Statement::Command(Command::Source(path)) => script.source(path.as_ref(), pending)?,
+            Statement::Command(Command::Quit) => script.quit(),
+            Statement::Command(command) => return self.run_command(command),
+            Statement::Use(name) => self.use_database(&name.value).at(name.span)?,
+            Statement::CreateMacro(create) => self.create_macro(*create)?,
+            Statement::DropMacro(drop) => {
+                let name = drop.name.name.to_lowercase();
+                let may_be_absent = drop.if_exists || self.settings.flag("hive.exec.drop.ignorenonexistent");
+                if Arc::make_mut(&mut self.macros).remove(&name).is_none() && !may_be_absent {
+                    return Err(Error::invalid(format!("there is no macro {name}")).at(drop.name.span()));
+                }
+            }
+            other => return Box::pin(statement::run(&Arc::new(self.scope()?), &other, &pending.text)).await,
+        }
+        Ok(Rows::none())
+    }
+
+    fn run_command(&mut self, command: Command) -> Result<Rows> {
+        match command {
+            Command::ListSettings { all } => return Ok(Rows::message(self.settings.lines(all))),
+            Command::ShowSetting(name) => {
+                let line = self
+                    .setting(&name)
+                    .map_or_else(|| format!("{name} is undefined"), |value| format!("{name}={value}"));
+                return Ok(Rows::message([line]));
+            }
+            Command::Set { name, value } => Arc::make_mut(&mut self.settings).set(&name, &value)?,
+            Command::Reset(names) => Arc::make_mut(&mut self.settings).reset(&names),
+            // Scripts add jars for classes that are built in. A class that is not fails where it is used.
+            Command::AddResources(ResourceKind::Jar, paths) => self.jars.extend(paths),
+            Command::DeleteResources(ResourceKind::Jar, paths) => {
+                self.jars.retain(|jar| !paths.is_empty() && !paths.contains(jar))
+            }
+            Command::ListResources(ResourceKind::Jar, _) => return Ok(Rows::message(self.jars.iter().cloned())),
+            other => return Err(Error::unsupported(other.name())),
+        }
+        Ok(Rows::none())
+    }
+
+    fn create_macro(&mut self, create: CreateMacro) -> Result<()> {
+        let parameters: Vec<_> =
+            create.parameters.iter().map(|each| Column::new(&each.name.value, each.hive_type.clone())).collect();
+        self.scope()?.binder().expression(&create.body, &parameters)?;
+        Arc::make_mut(&mut self.macros)
+            .insert(create.name.to_lowercase(), Arc::new(Macro { parameters, body: create.body }));
+        Ok(())
+    }
+
+    fn scope(&self) -> Result<Scope> {
+        let settings = Arc::clone(&self.settings);
+        let context = Context::default()
+            .with_time_zone(self.settings.time_zone())
+            .with_database(self.database.as_str())
+            .with_user(&self.user)
+            .with_settings(move |name| settings.value(name).map(str::to_owned));
+        Ok(Scope {
+            engine: Arc::clone(&self.engine),
+            warehouse: self.warehouse.clone(),
+            database: self.database.clone(),
+            settings: Arc::clone(&self.settings),
+            macros: Arc::clone(&self.macros),
+            monitor: self.monitor.clone(),
+            binder_settings: self.settings.for_binder()?,
+            context,
+        })
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("user", &self.user).field("database", &self.database).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,170 @@
+//! A session's settings and variables.
+
+mod known;
+
+use std::collections::BTreeMap;
+
+pub use known::WAREHOUSE_SETTING;
+use skep_formats::Codec;
+use skep_formats::value::Zone;
+
+use crate::{Error, Result};
+
+type Values = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Settings {
+    /// What `RESET` goes back to.
+    initial: Values,
+    configuration: Values,
+    variables: Values,
+    system: Values,
+}
+
+/// The namespaces of `SET` and `${...}`.
+enum Namespace {
+    Bare,
+    Configuration,
+    Variable,
+    System,
+    Environment,
+}
+
+fn split_name(name: &str) -> (Namespace, &str) {
+    match name.split_once(':') {
+        Some(("hiveconf" | "metaconf", name)) => (Namespace::Configuration, name),
+        Some(("hivevar", name)) => (Namespace::Variable, name),
+        Some(("system", name)) => (Namespace::System, name),
+        Some(("env", name)) => (Namespace::Environment, name),
+        _ => (Namespace::Bare, name),
+    }
+}
+
+impl Settings {
+    pub(crate) fn new(warehouse: &str, user: &str) -> Self {
+        let mut settings = Self::default();
+        settings.configuration.insert(WAREHOUSE_SETTING.into(), warehouse.into());
+        settings.system.insert("user.name".into(), user.into());
+        settings.keep_on_reset(WAREHOUSE_SETTING);
+        settings
+    }
+
+    /// `SET name=value`, where the name may start with a namespace.
+    pub(crate) fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let (values, name) = match split_name(name) {
+            (_, "") => return Err(Error::invalid("SET needs a name before the =")),
+            (Namespace::Environment, _) => return Err(Error::invalid("environment variables cannot be set")),
+            (Namespace::Variable, name) => (&mut self.variables, name),
+            (Namespace::System, name) => (&mut self.system, name),
+            (Namespace::Bare | Namespace::Configuration, name) => {
+                let name = known::present_name(name);
+                self.check(name, value)?;
+                (&mut self.configuration, name)
+            }
+        };
+        values.insert(name.into(), value.into());
+        Ok(())
+    }
+
+    fn check(&self, name: &str, value: &str) -> Result<()> {
+        if name == WAREHOUSE_SETTING && self.value(name) != Some(value) {
+            return Err(Error::invalid(format!("{name} cannot change in a session; give it when Skep starts")));
+        }
+        if let Some((default, takes)) = known::find(name) {
+            let refuse =
+                |wanted| Error::invalid(format!("{name}={value} is not supported: the setting takes {wanted}"));
+            takes.check(value, default).map_err(refuse)?;
+        }
+        skep_plan::Settings::default().set(name, value)?;
+        Ok(())
+    }
+
+    /// Makes a setting's present value the one that `RESET` goes back to.
+    pub(crate) fn keep_on_reset(&mut self, name: &str) {
+        if let (Namespace::Bare | Namespace::Configuration, name) = split_name(name) {
+            let entry = self.configuration.get_key_value(known::present_name(name));
+            self.initial.extend(entry.map(|(name, value)| (name.clone(), value.clone())));
+        }
+    }
+
+    /// Resets these settings, or all if there are none.
+    pub(crate) fn reset(&mut self, names: &[String]) {
+        let is_named = |name: &String| names.is_empty() || names.iter().any(|named| known::present_name(named) == name);
+        self.configuration.retain(|name, _| !is_named(name));
+        self.configuration.extend(self.initial.clone().into_iter().filter(|(name, _)| is_named(name)));
+    }
+
+    /// What `SET name` shows.
+    pub(crate) fn show(&self, name: &str) -> Option<String> {
+        match split_name(name) {
+            (Namespace::Bare, name) => self.value(name).map(str::to_owned).or_else(|| self.variable(name)),
+            _ => self.variable(name),
+        }
+    }
+
+    /// What `${name}` stands for. A bare name is a variable, never a setting.
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        match split_name(name) {
+            (Namespace::Bare | Namespace::Variable, name) => self.variables.get(name).cloned(),
+            (Namespace::Configuration, name) => self.value(name).map(str::to_owned),
+            (Namespace::System, name) => self.system.get(name).cloned(),
+            (Namespace::Environment, name) => std::env::var(name).ok(),
+        }
+    }
+
+    /// Each setting and variable as `name=value`, with the defaults too if `all`.
+    pub(crate) fn lines(&self, all: bool) -> Vec<String> {
+        let mut values: Values =
+            known::KNOWN.iter().filter(|_| all).map(|&(name, default, _)| (name.into(), default.into())).collect();
+        values.extend(self.configuration.clone());
+        values.extend(self.variables.iter().map(|(name, value)| (format!("hivevar:{name}"), value.clone())));
+        values.extend(self.system.iter().map(|(name, value)| (format!("system:{name}"), value.clone())));
+        values.iter().map(|(name, value)| format!("{name}={value}")).collect()
+    }
+
+    /// A setting's value, or its default if Skep knows one.
+    pub(crate) fn value(&self, name: &str) -> Option<&str> {
+        let name = known::present_name(name);
+        self.configuration.get(name).map(String::as_str).or_else(|| Some(known::find(name)?.0))
+    }
+
+    pub(crate) fn is(&self, name: &str, word: &str) -> bool {
+        self.value(name).is_some_and(|value| value.eq_ignore_ascii_case(word))
+    }
+
+    pub(crate) fn flag(&self, name: &str) -> bool {
+        self.is(name, "true")
+    }
+
+    /// A limit, only if it was set: Hive's own defaults guard a cluster against loads that do Skep no harm.
+    pub(crate) fn limit(&self, name: &str) -> Option<u64> {
+        self.configuration.get(name)?.parse().ok()
+    }
+
+    pub(crate) fn largest_split(&self) -> u64 {
+        self.limit(known::LARGEST_SPLIT).unwrap_or(u64::MAX)
+    }
+
+    /// The codec of written files.
+    pub(crate) fn codec(&self) -> Result<Option<Codec>> {
+        let class = self.value(known::CODEC).filter(|_| self.flag("hive.exec.compress.output"));
+        Ok(class.map(Codec::of_class).transpose()?)
+    }
+
+    /// The session's time zone. `LOCAL` is the machine's.
+    pub(crate) fn time_zone(&self) -> Zone {
+        static LOCAL: std::sync::LazyLock<Zone> = std::sync::LazyLock::new(|| {
+            let name = std::env::var("TZ").ok().or_else(|| iana_time_zone::get_timezone().ok());
+            name.and_then(|name| Zone::parse(name.trim_start_matches(':'))).unwrap_or_default()
+        });
+        self.configuration.get("hive.local.time.zone").and_then(|name| Zone::parse(name)).unwrap_or_else(|| *LOCAL)
+    }
+
+    pub(crate) fn for_binder(&self) -> Result<skep_plan::Settings> {
+        let mut settings = skep_plan::Settings::default();
+        for (name, value) in &self.configuration {
+            settings.set(name, value)?;
+        }
+        Ok(settings)
+    }
+}

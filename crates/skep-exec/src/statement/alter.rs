@@ -1,0 +1,192 @@
+//! `ALTER TABLE`.
+
+use std::sync::Arc;
+
+use skep_catalog::{Partition, StorageDescriptor, Table};
+use skep_hql::ast::{AlterAction, AlterTable, PartitionSpec};
+
+use super::definition::{self, check_columns, column, position, principal, properties, set_format};
+use super::{columns, constraints, partitions, refuse_managed_only, repair, require_managed};
+use crate::error::At;
+use crate::partition::Spec;
+use crate::scope::Scope;
+use crate::{Error, Result};
+
+pub(super) async fn alter_table(scope: &Scope, alter: &AlterTable) -> Result<()> {
+    let table = scope.stored_table(&alter.name)?;
+    match (&alter.action, &alter.partition) {
+        (
+            AlterAction::Concatenate | AlterAction::Compact(_) | AlterAction::Archive(_) | AlterAction::Unarchive(_),
+            _,
+        ) => Err(refuse_managed_only(&table, &format!("ALTER TABLE ... {}", alter.action.name()))),
+        (AlterAction::RenamePartition(to), Some(from)) => partitions::rename(scope, &table, from, to).await,
+        (action, Some(spec)) => alter_partitions(scope, &table, spec, action).await,
+        (AlterAction::AddPartitions { if_not_exists, partitions }, None) => {
+            partitions::add(scope, &table, partitions, *if_not_exists).await
+        }
+        (AlterAction::DropPartitions { if_exists, filters, purge }, None) => {
+            partitions::drop(scope, &table, filters, *if_exists, *purge).await
+        }
+        (AlterAction::ExchangePartition { partition, source }, None) => {
+            partitions::exchange(scope, &table, partition, source).await
+        }
+        (AlterAction::RecoverPartitions, None) => repair::recover(scope, &table).await,
+        (AlterAction::Touch(specs), None) if !specs.is_empty() => {
+            for spec in specs {
+                alter_partitions(scope, &table, spec, &alter.action).await?;
+            }
+            Ok(())
+        }
+        (action, None) => alter_definition(scope, &table, action).await,
+    }
+}
+
+/// The actions that change the descriptor of a table or a view.
+pub(super) async fn alter_definition(scope: &Scope, table: &Table, action: &AlterAction) -> Result<()> {
+    use AlterAction::{AddColumns, ChangeColumn, DropColumn, ReplaceColumns};
+    let notices = if let AlterAction::Rename(to) = action {
+        scope.warehouse.rename_table(&table.name, &scope.table_name(to)?).await.at(to.span())?
+    } else {
+        let cascade = matches!(
+            action,
+            AddColumns { cascade: true, .. }
+                | ReplaceColumns { cascade: true, .. }
+                | ChangeColumn { cascade: true, .. }
+                | DropColumn { cascade: true, .. }
+        );
+        scope.warehouse.alter_table(&table.name, cascade, |table| edit_table(scope, table, action)).await?
+    };
+    scope.report(notices);
+    Ok(())
+}
+
+fn edit_table(scope: &Scope, table: &mut Table, action: &AlterAction) -> Result<()> {
+    let was_transactional = table.has_flag("transactional");
+    match action {
+        AlterAction::SetProperties(given) => table.properties.extend(properties(given)),
+        AlterAction::UnsetProperties { if_exists, keys } => {
+            keys.iter().try_for_each(|key| unset(table, key, *if_exists))?
+        }
+        AlterAction::SetLocation(text) => table.location = scope.location(text)?.to_string(),
+        AlterAction::SetOwner(owner) => table.owner = principal(owner),
+        AlterAction::AddConstraint(constraint) => constraints::add(scope, table, constraint, &constraint.columns)?,
+        AlterAction::DropConstraint(name) => constraints::drop(table, name)?,
+        AlterAction::Touch(_) => {}
+        AlterAction::ChangeColumn { old, .. }
+            if table.partition_keys.iter().any(|key| key.name == old.to_lowercase()) =>
+        {
+            return Err(
+                Error::invalid(format!("{} is a partition key, which CHANGE cannot alter", old.value)).at(old.span)
+            );
+        }
+        AlterAction::ChangePartitionColumn(key) => {
+            let at = Spec::position(table, &key.name)?;
+            table.partition_keys[at] = column(key);
+            check_columns(&table.storage.columns, &table.partition_keys)?;
+        }
+        action => {
+            edit_storage(scope, Arc::make_mut(&mut table.storage), action)?;
+            follow_columns(scope, table, action)?;
+        }
+    }
+    match (was_transactional, table.has_flag("transactional")) {
+        (true, false) => return Err(Error::invalid("a transactional table cannot stop being one")),
+        (false, true) => {
+            require_managed(table, "'transactional'='true'")?;
+            return Err(Error::unsupported("making a table transactional"));
+        }
+        _ => {}
+    }
+    if table.view.is_some() { Ok(()) } else { scope.validate(table) }
+}
+
+fn unset(table: &mut Table, key: &str, if_exists: bool) -> Result<()> {
+    if key.eq_ignore_ascii_case("external") && table.kind == skep_catalog::TableKind::External {
+        table.properties.insert(key.into(), "FALSE".into());
+    } else if table.properties.remove(key).is_none() && !if_exists {
+        return Err(Error::invalid(format!("{} has no property '{key}'", table.name)));
+    }
+    Ok(())
+}
+
+/// Keeps the constraints in step with a change of columns.
+fn follow_columns(scope: &Scope, table: &mut Table, action: &AlterAction) -> Result<()> {
+    let declared = match action {
+        AlterAction::AddColumns { columns, .. } | AlterAction::ReplaceColumns { columns, .. } => &columns[..],
+        AlterAction::ChangeColumn { old, column, .. } => {
+            let names = table.constraints.iter_mut().flat_map(|constraint| &mut constraint.columns);
+            names.filter(|name| **name == old.to_lowercase()).for_each(|name| *name = column.name.to_lowercase());
+            std::slice::from_ref(&**column)
+        }
+        _ => &[],
+    };
+    let exists =
+        |name: &String| table.storage.columns.iter().chain(&table.partition_keys).any(|column| column.name == *name);
+    table.constraints.retain(|constraint| constraint.columns.iter().all(exists));
+    constraints::add_inline(scope, table, declared)?;
+    let broken = |error: Error| Error::invalid(format!("a CHECK constraint would break, so drop it first: {error}"));
+    crate::write::Checks::new(scope, table, &table.storage.columns).map(drop).map_err(broken)
+}
+
+async fn alter_partitions(scope: &Scope, table: &Table, spec: &PartitionSpec, action: &AlterAction) -> Result<()> {
+    let spec = Spec::bind(scope, table, spec)?;
+    let partitions = match action {
+        AlterAction::SetLocation(_) => vec![spec.existing(scope).await?],
+        _ => spec.named(scope).await?,
+    };
+    let edit = |partition: &mut Partition| {
+        match action {
+            AlterAction::SetLocation(text) => partition.location = scope.location(text)?.to_string(),
+            AlterAction::Touch(_) => {}
+            action => edit_storage(scope, Arc::make_mut(&mut partition.storage), action)?,
+        }
+        Ok::<_, Error>(())
+    };
+    for partition in partitions {
+        scope.report(scope.warehouse.alter_partition(&table.name, &partition.values, edit).await?);
+    }
+    Ok(())
+}
+
+/// The actions that a table and a partition take alike.
+fn edit_storage(scope: &Scope, storage: &mut StorageDescriptor, action: &AlterAction) -> Result<()> {
+    let old_columns = storage.columns.clone();
+    match action {
+        AlterAction::SetSerde { class, properties: given } => {
+            storage.serde_class.clone_from(class);
+            storage.serde_properties.extend(properties(given));
+        }
+        AlterAction::SetSerdeProperties(given) => storage.serde_properties.extend(properties(given)),
+        AlterAction::UnsetSerdeProperties(keys) => storage.serde_properties.retain(|key, _| !keys.contains(key)),
+        AlterAction::SetFileFormat(stored_as) => set_format(storage, Some(stored_as), None)?,
+        AlterAction::AddColumns { columns, .. } => storage.columns.extend(columns.iter().map(column)),
+        AlterAction::ReplaceColumns { columns, .. } => storage.columns = columns.iter().map(column).collect(),
+        AlterAction::ChangeColumn { old, column, position, .. } => {
+            columns::change(storage, old, column, position.as_ref())?
+        }
+        AlterAction::DropColumn { if_exists, name, .. } => match position(&storage.columns, name) {
+            Ok(at) => drop(storage.columns.remove(at)),
+            Err(_) if *if_exists => {}
+            Err(missing) => return Err(missing),
+        },
+        AlterAction::ClusteredBy(clause) => storage.buckets = Some(definition::buckets(&storage.columns, clause)?),
+        AlterAction::IntoBuckets(count) => {
+            let buckets = storage.buckets.as_mut().ok_or_else(|| Error::invalid("the table is not bucketed"))?;
+            buckets.count = definition::bucket_count(*count)?;
+        }
+        AlterAction::NotClustered => storage.buckets = None,
+        AlterAction::NotSorted => storage.buckets.iter_mut().for_each(|buckets| buckets.sorted_by.clear()),
+        AlterAction::SkewedBy(clause) => storage.skew = Some(definition::skew(scope, &storage.columns, clause)?),
+        AlterAction::NotSkewed => storage.skew = None,
+        AlterAction::NotStoredAsDirectories => {
+            storage.skew.iter_mut().for_each(|skew| skew.stored_as_directories = false)
+        }
+        other => return Err(Error::unsupported(format!("ALTER TABLE ... {}", other.name()))),
+    }
+    check_columns(&storage.columns, &[])?;
+    columns::check_named(storage)?;
+    if scope.settings.flag("hive.metastore.disallow.incompatible.col.type.changes") {
+        columns::check_compatible(&old_columns, &storage.columns)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! `CREATE TABLE`: with columns, `LIKE` another, or `AS SELECT`.
+
+use std::sync::Arc;
+
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
+use skep_catalog::{StorageDescriptor, Table, TableKind};
+use skep_hql::ast::{CreateLike, CreateTable, Ident, PartitionedBy, Query, StoredAs};
+use skep_plan::BoundQuery;
+use skep_table::Destination;
+use skep_types::{Column, Properties, distinct_names};
+
+use super::definition::{self, check_columns, column, position, properties, set_format, text_storage};
+use super::{constraints, require_managed, unless_it_exists};
+use crate::error::At;
+use crate::query::{Consumer, plan_one};
+use crate::scope::Scope;
+use crate::write::{Sink, check_writable, write_all};
+use crate::{Error, Result};
+
+pub(super) async fn create_table(scope: &Arc<Scope>, create: &CreateTable) -> Result<()> {
+    if create.if_not_exists
+        && scope
+            .warehouse
+            .find_table(&scope.table_name(&create.name)?)?
+            .is_some_and(|table| table.temporary == create.temporary)
+    {
+        return Ok(());
+    }
+    let table = match (&create.query, &create.like) {
+        (Some(query), _) => return create_as(scope, create, query).await,
+        (None, Some(CreateLike::File { .. })) => return Err(Error::unsupported("CREATE TABLE ... LIKE FILE")),
+        (None, Some(CreateLike::Table(name))) => define(scope, create, Shape::like(scope, &scope.table(name)?)?)?,
+        (None, None) => define(scope, create, Shape::declared(scope, create)?)?,
+    };
+    unless_it_exists(scope, create.if_not_exists, scope.warehouse.create_table(table).await).at(create.name.span())
+}
+
+/// What a new table has before the clauses of its statement apply.
+struct Shape {
+    storage: StorageDescriptor,
+    keys: Vec<Column>,
+    properties: Properties,
+    is_external: bool,
+}
+
+impl Shape {
+    fn new(scope: &Scope, create: Option<&CreateTable>, columns: Vec<Column>, keys: Vec<Column>) -> Result<Self> {
+        let mut storage = text_storage(columns);
+        if create.is_none_or(|create| create.stored_as.is_none() && create.stored_by.is_none()) {
+            let default = scope.settings.value("hive.default.fileformat").map(|name| StoredAs::Named(Ident::new(name)));
+            set_format(&mut storage, default.as_ref(), None)?;
+        }
+        Ok(Self { storage, keys, properties: Properties::new(), is_external: false })
+    }
+
+    fn declared(scope: &Scope, create: &CreateTable) -> Result<Self> {
+        let keys = match &create.partitioned_by {
+            None => Vec::new(),
+            Some(PartitionedBy::Columns(keys)) => keys.iter().map(column).collect(),
+            Some(PartitionedBy::Names(_)) => {
+                return Err(Error::invalid("a partition key needs a type, except in CREATE TABLE ... AS"));
+            }
+            Some(PartitionedBy::Spec(_)) => return Err(Error::unsupported("PARTITIONED BY SPEC")),
+        };
+        Self::new(scope, Some(create), create.columns.iter().map(column).collect(), keys)
+    }
+
+    /// As in Hive, a copy takes no table property but those that a setting lists.
+    fn like(scope: &Scope, source: &Table) -> Result<Self> {
+        if source.kind == TableKind::View {
+            return Self::new(scope, None, source.storage.columns.clone(), Vec::new());
+        }
+        let listed = scope.settings.value("hive.ddl.createtablelike.properties.whitelist").unwrap_or_default();
+        let mut properties = source.properties.clone();
+        properties.retain(|key, _| key == "bucketing_version" || listed.split(',').any(|listed| listed.trim() == key));
+        Ok(Self {
+            storage: StorageDescriptor::clone(&source.storage),
+            keys: source.partition_keys.clone(),
+            properties,
+            is_external: source.kind == TableKind::External,
+        })
+    }
+}
+
+fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
+    let Shape { mut storage, keys, properties: inherited, is_external } = shape;
+    if !create.write_order.is_empty() {
+        return Err(Error::unsupported("WRITE ORDERED BY"));
+    }
+    check_columns(&storage.columns, &keys)?;
+    set_format(&mut storage, create.stored_as.as_ref(), create.row_format.as_ref())?;
+    if let Some(clause) = &create.buckets {
+        storage.buckets = Some(definition::buckets(&storage.columns, clause)?);
+    }
+    if let Some(clause) = &create.skew {
+        storage.skew = Some(definition::skew(scope, &storage.columns, clause)?);
+    }
+    storage.serde_properties.extend(create.stored_by.iter().flat_map(|handler| properties(&handler.properties)));
+
+    let kind =
+        if create.external || (is_external && !create.managed) { TableKind::External } else { TableKind::Managed };
+    let mut table = Table::new(scope.table_name(&create.name)?, kind, storage);
+    table.temporary = create.temporary;
+    table.location = create
+        .location
+        .as_deref()
+        .map(|text| scope.location(text))
+        .transpose()?
+        .map(|at| at.to_string())
+        .unwrap_or_default();
+    table.partition_keys = keys;
+    table.storage_handler = create.stored_by.as_ref().map(|stored_by| stored_by.handler.clone());
+    table.owner = definition::owner(scope);
+    table.properties.insert("bucketing_version".into(), "2".into());
+    table.properties.extend(inherited);
+    table.properties.extend(create.comment.clone().map(|comment| ("comment".into(), comment)));
+    table.properties.extend(create.transactional.then(|| ("transactional".into(), "true".into())));
+    table.properties.extend(properties(&create.properties));
+    if table.has_flag("transactional") {
+        require_managed(&table, "'transactional'='true'")?;
+    }
+
+    constraints::add_inline(scope, &mut table, &create.columns)?;
+    if let Some(PartitionedBy::Columns(keys)) = &create.partitioned_by {
+        constraints::add_inline(scope, &mut table, keys)?;
+    }
+    for constraint in &create.constraints {
+        constraints::add(scope, &mut table, constraint, &constraint.columns)?;
+    }
+    scope.validate(&table)?;
+    Ok(table)
+}
+
+async fn create_as(scope: &Arc<Scope>, create: &CreateTable, query: &Query) -> Result<()> {
+    let key_names = match &create.partitioned_by {
+        None if create.columns.is_empty() => &[][..],
+        Some(PartitionedBy::Names(names)) if create.columns.is_empty() => names,
+        _ => {
+            return Err(Error::invalid(
+                "CREATE TABLE ... AS takes its columns from the query: list none, and give keys no type",
+            ));
+        }
+    };
+    let planned = plan_one(scope, Consumer::Writers, |binder| keys_last(binder.query(query)?, key_names)).await?;
+    let (columns, keys) = planned.bound.columns.split_at(planned.bound.columns.len() - key_names.len());
+    let table = define(scope, create, Shape::new(scope, Some(create), columns.to_vec(), keys.to_vec())?)?;
+    check_writable(&table, &table.storage)?;
+    let write = match scope.warehouse.begin_write(vec![Destination::NewTable(Box::new(table.clone()))]).await {
+        Err(error) if create.if_not_exists && error.is_already_exists() => return Ok(()),
+        write => write.at(create.name.span())?,
+    };
+    let sink = Sink::for_table(scope, &write, 0, &table, Vec::new());
+    write_all(scope, write, sink.map(|sink| vec![(sink, planned)])).await
+}
+
+/// Moves the named columns to the end, and gives each column a name of its own.
+fn keys_last(mut query: BoundQuery, key_names: &[Ident]) -> Result<BoundQuery> {
+    let names = distinct_names(query.columns.iter().map(|column| column.name.as_str()));
+    query.columns = names.iter().zip(query.columns).map(|(name, column)| Column::new(name, column.hive_type)).collect();
+    if key_names.is_empty() {
+        return Ok(query);
+    }
+    let keys = key_names.iter().map(|name| position(&query.columns, name)).collect::<Result<Vec<_>>>()?;
+    let order: Vec<usize> =
+        (0..query.columns.len()).filter(|at| !keys.contains(at)).chain(keys.iter().copied()).collect();
+    let fields = query.plan.schema().columns();
+    query.columns = order.iter().map(|&at| query.columns[at].clone()).collect();
+    query.plan = LogicalPlanBuilder::from(query.plan)
+        .project(order.iter().map(|&at| Expr::Column(fields[at].clone())))?
+        .build()?;
+    Ok(query)
+}

@@ -1,0 +1,173 @@
+//! `INSERT` into tables and directories. Several branches are one snapshot and one commit.
+
+use std::sync::Arc;
+
+use skep_catalog::{ConstraintKind, Table, TableKind};
+use skep_hql::ast::{self, Insert, InsertBranch, TableDestination};
+use skep_plan::{Binder, BoundQuery, InsertSource, Target};
+use skep_table::{Destination, Write, WriteMode};
+use skep_types::{Column, DEFAULT_PARTITION, Properties};
+
+use super::definition::{set_format, text_storage};
+use crate::error::At;
+use crate::partition::Spec;
+use crate::query::{Consumer, PlannedQuery, plan_all};
+use crate::scope::Scope;
+use crate::write::{Sink, check_writable, write_all};
+use crate::{Error, Result};
+
+pub(super) async fn insert(scope: &Arc<Scope>, insert: &Insert) -> Result<()> {
+    let (mut branches, mut destinations) = (Vec::new(), Vec::new());
+    for clause in &insert.branches {
+        let (destination, target) = match &clause.destination {
+            ast::Destination::Directory(directory) => (Destination::Directory(scope.location(&directory.path)?), None),
+            ast::Destination::Table(into) => {
+                let Some(target) = TableTarget::new(scope, into).await.at(into.table.span())? else { continue };
+                let destination = Destination::Table {
+                    name: target.table.name.clone(),
+                    mode: write_mode(into.overwrite),
+                    static_values: target.static_values.clone(),
+                    source: scope.projected_partitions(&target.table)?,
+                };
+                (destination, Some(target))
+            }
+        };
+        branches.push(Branch { clause, target });
+        destinations.push(destination);
+    }
+    if branches.is_empty() {
+        return Ok(());
+    }
+    // The locks come before the snapshot, or an overwrite could lose rows appended in between.
+    let write = scope.warehouse.begin_write(destinations).await?;
+    let jobs = prepare(scope, insert, &write, branches).await;
+    write_all(scope, write, jobs).await
+}
+
+pub(super) fn write_mode(overwrite: bool) -> WriteMode {
+    if overwrite { WriteMode::Overwrite } else { WriteMode::Append }
+}
+
+/// Refuses Hive's name for the partition of NULLs, which a statement may find but not make.
+pub(super) fn check_new_values(values: &[String]) -> Result<()> {
+    if values.iter().any(|value| value == DEFAULT_PARTITION) {
+        return Err(Error::invalid(format!("the partition value {DEFAULT_PARTITION} is reserved")));
+    }
+    Ok(())
+}
+
+async fn prepare(
+    scope: &Arc<Scope>,
+    insert: &Insert,
+    write: &Write,
+    mut branches: Vec<Branch<'_>>,
+) -> Result<Vec<(Sink, PlannedQuery)>> {
+    for (at, branch) in branches.iter_mut().enumerate() {
+        if let (Some(target), Some(locked)) = (&mut branch.target, write.table(at)) {
+            if locked.partition_keys != target.table.partition_keys {
+                return Err(Error::invalid(format!("{} was replaced while this statement waited for it", locked.name)));
+            }
+            target.table.clone_from(locked);
+        }
+    }
+    let bind = |binder: Binder| branches.iter().map(|branch| branch.bind(binder, insert)).collect();
+    let planned = plan_all(scope, Consumer::Writers, bind).await?;
+    let job = |(at, (branch, query)): (usize, (Branch, PlannedQuery))| {
+        Ok((branch.sink(scope, write, at, &query.bound.columns)?, query))
+    };
+    branches.into_iter().zip(planned).enumerate().map(job).collect()
+}
+
+struct Branch<'a> {
+    clause: &'a InsertBranch,
+    /// A directory has none.
+    target: Option<TableTarget>,
+}
+
+impl Branch<'_> {
+    fn bind(&self, binder: Binder, insert: &Insert) -> Result<BoundQuery> {
+        let source = InsertSource { with: &insert.with, from: insert.from.as_ref(), body: &self.clause.query };
+        match (&self.clause.destination, &self.target) {
+            (ast::Destination::Table(into), Some(target)) => {
+                let listed = Some(&into.columns[..]).filter(|listed| !listed.is_empty());
+                Ok(binder.insert(source, &target.columns()?, listed)?)
+            }
+            _ => Ok(binder.branch(source)?),
+        }
+    }
+
+    fn sink(self, scope: &Arc<Scope>, write: &Write, destination: usize, columns: &[Column]) -> Result<Sink> {
+        if let Some(target) = self.target {
+            return Sink::for_table(scope, write, destination, &target.table, target.static_values);
+        }
+        let mut storage = text_storage(columns.to_vec());
+        if let ast::Destination::Directory(directory) = &self.clause.destination {
+            set_format(&mut storage, directory.stored_as.as_ref(), directory.row_format.as_ref())?;
+        }
+        Sink::new(scope, write, destination, Arc::new(storage), Properties::new())
+    }
+}
+
+struct TableTarget {
+    table: Table,
+    static_values: Vec<String>,
+}
+
+impl TableTarget {
+    /// `None` if `IF NOT EXISTS` finds the partition there.
+    async fn new(scope: &Scope, into: &TableDestination) -> Result<Option<Self>> {
+        let table = scope.stored_table(&into.table)?;
+        check_writable(&table, &table.storage)?;
+        if table.kind == TableKind::External && !scope.settings.flag("hive.insert.into.external.tables") {
+            return Err(Error::invalid(format!(
+                "{} is external, and hive.insert.into.external.tables is false",
+                table.name
+            )));
+        }
+        let spec = into.partition.as_ref().map(|spec| Spec::bind(scope, &table, spec)).transpose()?;
+        let static_values = spec.as_ref().map(Spec::static_values).transpose()?.unwrap_or_default();
+        check_new_values(&static_values)?;
+        if static_values.len() < table.partition_keys.len() {
+            check_dynamic(scope, into, static_values.len())?;
+        } else if into.if_not_exists || (!into.overwrite && table.has_flag("immutable")) {
+            let existing = if let Some(spec) = &spec { spec.matching(scope).await? } else { Vec::new() };
+            if into.if_not_exists && !existing.is_empty() {
+                return Ok(None);
+            }
+            if !into.overwrite && !scope.files(&table, &existing).await?.is_empty() {
+                return Err(Error::invalid(format!(
+                    "{} is immutable and holds data, so rows cannot be added",
+                    table.name
+                )));
+            }
+        }
+        Ok(Some(Self { table, static_values }))
+    }
+
+    /// What each row gives a value for: the columns, then the dynamic keys.
+    fn columns(&self) -> Result<Vec<Target>> {
+        let default = |column: &Column| {
+            self.table.constraints.iter().find_map(|constraint| match &constraint.kind {
+                ConstraintKind::Default(text) if constraint.enabled && constraint.columns.contains(&column.name) => {
+                    Some(skep_hql::parse_expression(text))
+                }
+                _ => None,
+            })
+        };
+        let columns = self.table.storage.columns.iter().chain(&self.table.partition_keys[self.static_values.len()..]);
+        columns.map(|column| Ok(Target { column: column.clone(), default: default(column).transpose()? })).collect()
+    }
+}
+
+fn check_dynamic(scope: &Scope, into: &TableDestination, static_keys: usize) -> Result<()> {
+    let reason = if into.if_not_exists {
+        "IF NOT EXISTS needs a value for every partition key"
+    } else if !scope.settings.flag("hive.exec.dynamic.partition") {
+        "dynamic partitions are off: give every key a value, or SET hive.exec.dynamic.partition=true"
+    } else if static_keys == 0 && scope.settings.is("hive.exec.dynamic.partition.mode", "strict") {
+        "strict mode needs a value for the first partition key: give one, or SET hive.exec.dynamic.partition.mode=nonstrict"
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(reason))
+}

@@ -1,0 +1,81 @@
+//! One module for each family of statements that read rows or change the warehouse.
+
+mod alter;
+mod columns;
+mod constraints;
+mod create;
+mod database;
+mod definition;
+mod insert;
+mod load;
+mod partitions;
+mod remove;
+mod repair;
+mod select;
+mod view;
+
+use std::sync::Arc;
+
+use skep_catalog::{Table, TableKind};
+use skep_hql::ast::Statement;
+
+use crate::scope::Scope;
+use crate::{Error, Result, Rows, report};
+
+/// Runs a statement that leaves the session itself as it is. `text` is what the tree's spans point into.
+pub(crate) async fn run(scope: &Arc<Scope>, statement: &Statement, text: &str) -> Result<Rows> {
+    match statement {
+        Statement::Query(query) => return select::select(scope, query).await,
+        Statement::Explain(explain) => return select::explain(scope, explain).await,
+        Statement::Show(show) => return report::show(scope, show).await,
+        Statement::Describe(describe) => return report::describe(scope, describe).await,
+        Statement::Msck(msck) => return repair::msck(scope, msck).await,
+        Statement::Insert(insert) => insert::insert(scope, insert).await?,
+        Statement::Load(load) => load::load(scope, load).await?,
+        Statement::Truncate(truncate) => remove::truncate(scope, truncate).await?,
+        Statement::CreateDatabase(create) => database::create(scope, create).await?,
+        Statement::AlterDatabase(alter) => database::alter(scope, alter).await?,
+        Statement::DropDatabase(drop) => database::drop(scope, drop).await?,
+        Statement::CreateTable(create) => create::create_table(scope, create).await?,
+        Statement::AlterTable(alter) => alter::alter_table(scope, alter).await?,
+        Statement::DropTable(drop) => remove::drop_table(scope, drop).await?,
+        Statement::UndropTable(name) => scope.report(scope.warehouse.undrop_table(&scope.table_name(name)?).await?),
+        Statement::CreateView(create) => view::create(scope, create, text).await?,
+        Statement::AlterView(alter) => view::alter(scope, alter, text).await?,
+        Statement::DropView(drop) => remove::drop_view(scope, drop).await?,
+        Statement::Update(update) => return Err(refuse_managed_only(&scope.stored_table(&update.table)?, "UPDATE")),
+        Statement::Delete(delete) => return Err(refuse_managed_only(&scope.stored_table(&delete.table)?, "DELETE")),
+        Statement::Merge(merge) => return Err(refuse_managed_only(&scope.stored_table(&merge.target)?, "MERGE")),
+        other => return Err(Error::unsupported(other.name())),
+    }
+    Ok(Rows::none())
+}
+
+/// The refusal of something that only a managed table could do, and that Skep does not.
+fn refuse_managed_only(table: &Table, what: &str) -> Error {
+    require_managed(table, what).err().unwrap_or_else(|| Error::unsupported(what))
+}
+
+fn require_managed(table: &Table, what: &str) -> Result<()> {
+    if table.kind != TableKind::External {
+        return Ok(());
+    }
+    let name = &table.name;
+    Err(Error::invalid(format!(
+        "{what} needs a managed table, and {name} is external, so its files are not the warehouse's to rewrite; \
+         ALTER TABLE {name} SET TBLPROPERTIES ('EXTERNAL'='FALSE') hands them over"
+    )))
+}
+
+/// Lets `IF NOT EXISTS` pass over a name that is taken.
+fn unless_it_exists(
+    scope: &Scope,
+    if_not_exists: bool,
+    done: skep_table::Result<Vec<skep_table::Notice>>,
+) -> Result<()> {
+    match done {
+        Err(error) if if_not_exists && error.is_already_exists() => {}
+        done => scope.report(done?),
+    }
+    Ok(())
+}

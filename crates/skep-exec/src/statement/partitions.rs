@@ -1,0 +1,92 @@
+//! Adding, dropping, renaming and exchanging partitions.
+
+use std::collections::BTreeSet;
+
+use datafusion::logical_expr::Expr;
+use skep_catalog::{Partition, Table};
+use skep_functions::{TypedExpr, cast, like};
+use skep_hql::ast::{self, BinaryOp, ObjectName, PartitionComparison, PartitionOp, PartitionSpec};
+use skep_table::NewPartition;
+use skep_types::DEFAULT_PARTITION;
+
+use super::insert::check_new_values;
+use super::remove::{disposal, may_be_absent};
+use crate::error::At;
+use crate::expression::column;
+use crate::partition::{self, Spec};
+use crate::scope::Scope;
+use crate::{Error, Result};
+
+pub(super) async fn add(scope: &Scope, table: &Table, given: &[ast::NewPartition], if_not_exists: bool) -> Result<()> {
+    let new_partition = |given: &ast::NewPartition| {
+        let values = Spec::bind(scope, table, &given.spec)?.full_values()?;
+        check_new_values(&values).at(given.spec.span)?;
+        Ok(NewPartition { values, location: given.location.as_deref().map(|text| scope.location(text)).transpose()? })
+    };
+    let partitions = given.iter().map(new_partition).collect::<Result<_>>()?;
+    scope.report(scope.warehouse.add_partitions(&table.name, partitions, if_not_exists).await?);
+    Ok(())
+}
+
+pub(super) async fn drop(
+    scope: &Scope,
+    table: &Table,
+    filters: &[ast::PartitionFilter],
+    if_exists: bool,
+    purge: bool,
+) -> Result<()> {
+    let mut dropped = BTreeSet::new();
+    for filter in filters {
+        let found = matching(scope, table, filter).await?;
+        if found.is_empty() && !may_be_absent(scope, if_exists) {
+            return Err(Error::invalid(format!("{} has no such partition", table.name)).at(filter.span));
+        }
+        dropped.extend(found.into_iter().map(|partition| partition.values));
+    }
+    scope.report(scope.warehouse.drop_partitions(&table.name, &Vec::from_iter(dropped), disposal(purge)).await?);
+    Ok(())
+}
+
+/// The partitions for which all the comparisons hold.
+pub(super) async fn matching(scope: &Scope, table: &Table, filter: &ast::PartitionFilter) -> Result<Vec<Partition>> {
+    let conditions =
+        filter.comparisons.iter().map(|comparison| condition(scope, table, comparison).at(comparison.value.span));
+    Ok(partition::select(scope, table, &conditions.collect::<Result<Vec<_>>>()?).await?.partitions)
+}
+
+/// A comparison in the key's own type, so that `month > '9'` holds for 10.
+fn condition(scope: &Scope, table: &Table, comparison: &PartitionComparison) -> Result<Expr> {
+    let key = &table.partition_keys[Spec::position(table, &comparison.name)?];
+    let PartitionOp::Compare(op) = comparison.op else {
+        return Ok(like(column(key), scope.binder().expression(&comparison.value, &[])?, false, &scope.context)?.expr);
+    };
+    let value = Spec::value(scope, key, &comparison.value)?;
+    if value == DEFAULT_PARTITION && !key.hive_type.is_text() {
+        return match op {
+            BinaryOp::Eq => Ok(column(key).expr.is_null()),
+            BinaryOp::NotEq => Ok(column(key).expr.is_not_null()),
+            _ => Err(Error::invalid("the default partition can only be compared with = or <>")),
+        };
+    }
+    let value = cast(TypedExpr::string(&value), &key.hive_type, &scope.context)?;
+    Ok(scope.engine.functions.scalar(&op.to_string(), vec![column(key), value], &scope.context)?.expr)
+}
+
+pub(super) async fn rename(scope: &Scope, table: &Table, from: &PartitionSpec, to: &PartitionSpec) -> Result<()> {
+    let from = Spec::bind(scope, table, from)?.existing(scope).await?;
+    let values = Spec::bind(scope, table, to)?.full_values()?;
+    check_new_values(&values).at(to.span)?;
+    scope.report(scope.warehouse.rename_partition(&table.name, &from.values, &values).await.at(to.span)?);
+    Ok(())
+}
+
+pub(super) async fn exchange(scope: &Scope, table: &Table, spec: &PartitionSpec, source: &ObjectName) -> Result<()> {
+    let source = scope.stored_table(source)?;
+    let moved = Spec::bind(scope, &source, spec)?.named(scope).await?;
+    if moved.is_empty() {
+        return Err(Error::invalid(format!("{} has no such partition", source.name)).at(spec.span));
+    }
+    let values: Vec<_> = moved.into_iter().map(|partition| partition.values).collect();
+    scope.report(scope.warehouse.exchange_partitions(&source.name, &table.name, &values).await.at(spec.span)?);
+    Ok(())
+}

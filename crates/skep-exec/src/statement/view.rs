@@ -1,0 +1,92 @@
+//! `CREATE VIEW` and `ALTER VIEW`.
+
+use std::sync::Arc;
+
+use skep_catalog::{StorageDescriptor, Table, TableKind, ViewText};
+use skep_hql::ast::{AlterAction, AlterTable, CreateView, Query, ViewColumn};
+use skep_types::{Column, TableName};
+
+use super::alter::alter_definition;
+use super::definition::{owner, properties, text_storage};
+use super::unless_it_exists;
+use crate::error::At;
+use crate::scope::Scope;
+use crate::{Error, Result};
+
+pub(super) async fn create(scope: &Scope, create: &CreateView, text: &str) -> Result<()> {
+    if !create.partitioned_on.is_empty() {
+        return Err(Error::unsupported("CREATE VIEW ... PARTITIONED ON"));
+    }
+    let name = scope.table_name(&create.name)?;
+    let mut view = define(scope, name, &create.query, &create.columns, text)?;
+    view.properties.extend(create.comment.clone().map(|comment| ("comment".into(), comment)));
+    view.properties.extend(properties(&create.properties));
+    if create.or_replace && scope.warehouse.find_table(&view.name)?.is_some() {
+        return replace(scope, view).await.at(create.name.span());
+    }
+    unless_it_exists(scope, create.if_not_exists, scope.warehouse.create_table(view).await).at(create.name.span())
+}
+
+pub(super) async fn alter(scope: &Scope, alter: &AlterTable, text: &str) -> Result<()> {
+    let view = scope.table(&alter.name)?;
+    require_view(&view).at(alter.name.span())?;
+    match &alter.action {
+        AlterAction::AsQuery(query) => replace(scope, define(scope, view.name, query, &[], text)?).await,
+        AlterAction::Rename(_)
+        | AlterAction::SetProperties(_)
+        | AlterAction::UnsetProperties { .. }
+        | AlterAction::SetOwner(_) => alter_definition(scope, &view, &alter.action).await,
+        other => Err(Error::unsupported(format!("ALTER VIEW ... {}", other.name()))),
+    }
+}
+
+fn require_view(table: &Table) -> Result<()> {
+    if table.kind == TableKind::View {
+        Ok(())
+    } else {
+        Err(Error::invalid(format!("{} is a table, not a view", table.name)))
+    }
+}
+
+fn define(scope: &Scope, name: TableName, query: &Query, names: &[ViewColumn], text: &str) -> Result<Table> {
+    let bound = scope.binder().query(query)?;
+    for used in &bound.tables {
+        if *used == name {
+            return Err(Error::invalid(format!("the view {name} would read itself")).at(query.span));
+        }
+        if scope.warehouse.table(used)?.temporary {
+            return Err(Error::invalid(format!("a view cannot read the temporary table {used}")).at(query.span));
+        }
+    }
+    let view_text =
+        ViewText { original: text[query.span.range()].to_owned(), expanded: bound.expanded_text(text, query.span) };
+    let mut columns = bound.columns;
+    if !names.is_empty() && names.len() != columns.len() {
+        return Err(Error::invalid(format!(
+            "the view names {} columns, and its query gives {}",
+            names.len(),
+            columns.len()
+        )));
+    }
+    for (column, given) in columns.iter_mut().zip(names) {
+        *column = Column { comment: given.comment.clone(), ..Column::new(&given.name.value, column.hive_type.clone()) };
+    }
+    let storage =
+        StorageDescriptor { serde_class: String::new(), serde_properties: Default::default(), ..text_storage(columns) };
+    let mut view = Table::new(name, TableKind::View, storage);
+    view.view = Some(view_text);
+    view.owner = owner(scope);
+    Ok(view)
+}
+
+async fn replace(scope: &Scope, new: Table) -> Result<()> {
+    let edit = |view: &mut Table| {
+        require_view(view)?;
+        view.storage = Arc::clone(&new.storage);
+        view.view.clone_from(&new.view);
+        view.properties.extend(new.properties.clone());
+        Ok::<_, Error>(())
+    };
+    scope.report(scope.warehouse.alter_table(&new.name, false, edit).await?);
+    Ok(())
+}

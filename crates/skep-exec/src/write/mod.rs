@@ -1,0 +1,8 @@
+//! Writing a plan's rows into the staged files of a [`Write`](skep_table::Write).
+
+mod checks;
+mod router;
+mod sink;
+
+pub(crate) use checks::Checks;
+pub(crate) use sink::{Sink, check_writable, write_all};
