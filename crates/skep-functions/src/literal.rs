@@ -4,7 +4,9 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::Expr;
 use skep_formats::carrier::arrow_type;
-use skep_formats::value::{POWERS_OF_TEN, parse_date, parse_decimal, parse_timestamp_lenient, parse_timestamp_tz};
+use skep_formats::value::{
+    POWERS_OF_TEN, join_timestamp, parse_date, parse_decimal, parse_timestamp, parse_timestamp_tz,
+};
 use skep_types::{HiveType, MAX_DECIMAL_PRECISION};
 
 use crate::{Context, Error, Result, TypedExpr};
@@ -108,7 +110,10 @@ impl TypedExpr {
 
     /// `TIMESTAMP 'text'`.
     pub fn timestamp(text: &str) -> Result<Self> {
-        let nanos = parse_timestamp_lenient(text.as_bytes()).ok_or_else(|| invalid(text, "timestamp"))?;
+        let midnight = || {
+            parse_date(text.as_bytes()).filter(|_| !text.trim().contains([' ', 'T'])).map(|day| join_timestamp(day, 0))
+        };
+        let nanos = parse_timestamp(text.as_bytes()).or_else(midnight).ok_or_else(|| invalid(text, "timestamp"))?;
         Ok(Self::unscaled(nanos, HiveType::Timestamp))
     }
 

@@ -173,7 +173,10 @@ impl Functions {
         match self.find(&name) {
             Some(Found::BuiltIn(definition @ Definition { binding: Binding::Scalar(bind), .. })) => {
                 definition.check_arity(&name, args.len())?;
-                bind(Call::new(&name, args, context))
+                let spells_a_constant =
+                    (args.len() == 1 && matches!(name.as_str(), "-" | "+")) || cast::is_cast_function(&name);
+                let bound = bind(Call::new(&name, args, context))?;
+                Ok(if spells_a_constant { bound } else { bound.computed() })
             }
             Some(Found::Registered(function @ UserFunction { implementation: Implementation::Scalar(udf), .. })) => {
                 function.call(udf, Call::new(&name, args, context))
@@ -201,22 +204,28 @@ impl Functions {
     ///
     /// With `WITHIN GROUP`, `rank` and its kin are aggregates too.
     pub fn aggregate(&self, name: &str, call: AggregateCall, context: &Context) -> Result<TypedExpr> {
-        self.bind_aggregate(&name.to_lowercase(), call, context).map(Aggregate::into_expr)
+        self.bind_aggregate(&name.to_lowercase(), call, false, context).map(Aggregate::into_expr)
     }
 
-    fn bind_aggregate(&self, name: &str, call: AggregateCall, context: &Context) -> Result<Aggregate> {
+    fn bind_aggregate(
+        &self,
+        name: &str,
+        call: AggregateCall,
+        over_window: bool,
+        context: &Context,
+    ) -> Result<Aggregate> {
         match self.find(name) {
             Some(Found::BuiltIn(definition @ Definition { binding: Binding::Aggregate(bind), .. })) => {
                 if !call.star {
                     definition.check_arity(name, call.args.len())?;
                 }
-                bind(Aggregation::new(name, call, context)?)
+                bind(Aggregation::new(name, call, over_window, context)?)
             }
             Some(Found::BuiltIn(_)) if aggregate::is_hypothetical(name) && !call.within_group.is_empty() => {
-                aggregate::hypothetical(Aggregation::new(name, call, context)?)
+                aggregate::hypothetical(Aggregation::new(name, call, over_window, context)?)
             }
             Some(Found::Registered(function @ UserFunction { implementation: Implementation::Aggregate(udf), .. })) => {
-                function.aggregate(udf, Aggregation::new(name, call, context)?)
+                function.aggregate(udf, Aggregation::new(name, call, over_window, context)?)
             }
             _ => Err(self.misplaced(name)),
         }
@@ -232,9 +241,9 @@ impl Functions {
                 if call.distinct {
                     return Err(Error::arguments(&name, "does not take DISTINCT"));
                 }
-                bind(Aggregation::new(&name, call, context)?)
+                bind(Aggregation::new(&name, call, true, context)?)
             }
-            _ => self.bind_aggregate(&name, call, context).map(Aggregate::into_window),
+            _ => self.bind_aggregate(&name, call, true, context).map(Aggregate::into_window),
         }
     }
 }

@@ -50,6 +50,20 @@ impl TypedExpr {
         self.constant().is_some_and(ScalarValue::is_null)
     }
 
+    /// Marks an integer constant as worked out, not written. Hive gives the first the digits of its type and the second
+    /// only its own, which changes the scale of `x / (24 * 60)`. The mark is metadata with no entries.
+    pub(crate) fn computed(mut self) -> Self {
+        if let (Expr::Literal(_, metadata), true) = (&mut self.expr, self.hive_type.is_integer()) {
+            metadata.get_or_insert_default();
+        }
+        self
+    }
+
+    /// The value of an integer constant that is not [computed](Self::computed).
+    pub(crate) fn written_integer(&self) -> Option<i64> {
+        self.constant_integer().filter(|_| matches!(self.expr, Expr::Literal(_, None)))
+    }
+
     /// One of DataFusion's own expressions, replaced by its value if all its operands are `constant`.
     pub(crate) fn native(expr: Expr, hive_type: HiveType, constant: bool) -> Self {
         let value = constant.then(|| value_of(&expr).ok()).flatten();

@@ -14,9 +14,10 @@ pub fn common_type(left: &HiveType, right: &HiveType) -> Result<HiveType> {
     })
 }
 
-/// The type of a column of a `UNION`, `INTERSECT` or `EXCEPT` whose sides have these types.
+/// The type of a column of a `UNION`, `INTERSECT` or `EXCEPT` whose sides have these types. Numbers, text and
+/// times do not mix there.
 pub fn union_type(left: &HiveType, right: &HiveType) -> Result<HiveType> {
-    common_type(left, right)
+    meet(left, right, &|_, _| None)
 }
 
 /// The type in which values of these types are compared. Text gives way to a date or a timestamp, and meets a number

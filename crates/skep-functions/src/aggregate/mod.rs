@@ -1,20 +1,40 @@
 //! Aggregate functions.
 
+mod accumulator;
+mod collect;
+mod count;
+mod extreme;
+mod fold;
+mod histogram;
+mod moments;
+mod ngrams;
+mod percentile;
+mod state;
+mod sum;
+
 use std::ops::Deref;
 use std::sync::Arc;
 
-use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::logical_expr::expr::{AggregateFunction, WindowFunction};
 use datafusion::logical_expr::{AggregateUDF, Expr};
+use skep_formats::carrier::arrow_type;
 
+use self::accumulator::FoldFunction;
+pub(crate) use self::count::{hypothetical, is_hypothetical};
+use self::fold::Fold;
 use crate::Context;
 use crate::kit::*;
 
-pub(crate) static TABLES: &[&[Definition]] =
-    &[&[Definition::aggregate(&["count"], "count(*)", "Counts.", 1..=1, |call| {
-        let args = vec![if call.star { TypedExpr::bigint(1).expr } else { call.arg(0).expr.clone() }];
-        Ok(call.native(count_udaf(), args, HiveType::BigInt))
-    })]];
+pub(crate) static TABLES: &[&[Definition]] = &[
+    collect::DEFINITIONS,
+    count::DEFINITIONS,
+    extreme::DEFINITIONS,
+    histogram::DEFINITIONS,
+    moments::DEFINITIONS,
+    ngrams::DEFINITIONS,
+    percentile::DEFINITIONS,
+    sum::DEFINITIONS,
+];
 
 /// What stands between the parentheses of an aggregate or window function, and just after them.
 #[derive(Debug, Clone, Default)]
@@ -45,14 +65,14 @@ pub struct SortKey {
 /// A call of an aggregate or window function that is being bound.
 pub(crate) struct Aggregation<'a> {
     call: Call<'a>,
-    pub(crate) distinct: bool,
-    pub(crate) star: bool,
-    pub(crate) within_group: Vec<SortKey>,
+    distinct: bool,
+    within_group: Vec<SortKey>,
+    over_window: bool,
     pub(crate) ignore_nulls: bool,
 }
 
 impl<'a> Aggregation<'a> {
-    pub(crate) fn new(name: &'a str, call: AggregateCall, context: &'a Context) -> Result<Self> {
+    pub(crate) fn new(name: &'a str, call: AggregateCall, over_window: bool, context: &'a Context) -> Result<Self> {
         let AggregateCall { args, distinct, star, within_group, ignore_nulls } = call;
         let refused = if star && (name != "count" || distinct) {
             "*"
@@ -64,9 +84,33 @@ impl<'a> Aggregation<'a> {
         } else if ignore_nulls && !matches!(name, "first_value" | "last_value" | "lead" | "lag") {
             "IGNORE NULLS"
         } else {
-            return Ok(Self { call: Call::new(name, args, context), distinct, star, within_group, ignore_nulls });
+            return Ok(Self {
+                call: Call::new(name, args, context),
+                distinct,
+                over_window,
+                within_group,
+                ignore_nulls,
+            });
         };
         Err(Error::arguments(name, format!("does not take {refused} here")))
+    }
+
+    /// An argument as a `DOUBLE`. Hive takes a timestamp as its seconds, unless its strict check refuses that.
+    fn double(&self, index: usize) -> Result<Expr> {
+        match self.hive_type(index) {
+            HiveType::Timestamp => self.convert(index, &HiveType::Double),
+            _ => self.input(index, Double),
+        }
+    }
+
+    fn fold(&self, fold: impl Fold, args: Vec<Expr>, result: HiveType) -> Aggregate {
+        self.named_fold(self.name().into(), fold, args, result)
+    }
+
+    /// DataFusion names a column after its expression, so constants that the fold absorbs must show in `name`.
+    fn named_fold(&self, name: String, fold: impl Fold, args: Vec<Expr>, result: HiveType) -> Aggregate {
+        let function = FoldFunction::new(name, args.len(), fold, arrow_type(&result));
+        self.native(Arc::new(function.into()), args, result)
     }
 
     /// The call of one of DataFusion's aggregates, or a user's.
@@ -102,12 +146,4 @@ impl Aggregate {
         call.params.distinct = self.distinct;
         TypedExpr::new(call.into(), self.result)
     }
-}
-
-pub(crate) fn is_hypothetical(name: &str) -> bool {
-    matches!(name, "rank" | "dense_rank" | "percent_rank" | "cume_dist")
-}
-
-pub(crate) fn hypothetical(call: Aggregation) -> Result<Aggregate> {
-    Err(call.invalid("WITHIN GROUP is not supported"))
 }

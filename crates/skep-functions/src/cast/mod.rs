@@ -62,7 +62,7 @@ fn check(from: &HiveType, to: &HiveType, context: &Context) -> Result<()> {
         _ if from.is_text() || to.is_text() || (number(from) && number(to)) || (is_moment(from) && is_moment(to)) => {
             true
         }
-        (Boolean, Timestamp) => true,
+        (Boolean, Timestamp) | (Timestamp, Decimal { .. }) => true,
         (Date | Timestamp, _) if number(to) => return check_strictness(from, to, context),
         (_, Timestamp) if number(from) => return check_strictness(from, to, context),
         _ => false,
@@ -131,6 +131,10 @@ impl Converter {
 
 fn unsupported(from: &HiveType, to: &HiveType) -> Error {
     Error::Cast { from: from.clone(), to: to.clone() }
+}
+
+pub(crate) fn is_cast_function(name: &str) -> bool {
+    DEFINITIONS.iter().any(|definition| definition.names.contains(&name))
 }
 
 macro_rules! cast_functions {

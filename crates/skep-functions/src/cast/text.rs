@@ -56,12 +56,8 @@ pub(super) fn print(values: &Batch, from: &HiveType, to: &HiveType, zone: Zone) 
         HiveType::BigInt => write_each(values, BigInt, value::write_integer),
         HiveType::Float => write_each(values, Float, value::write_float),
         HiveType::Double => write_each(values, Double, value::write_double),
-        // Only the converter to STRING pads a decimal to its scale.
-        HiveType::Decimal { scale, .. } if *to == HiveType::String => {
-            write_each(values, Decimal, |out, number| value::write_decimal(out, number, scale))
-        }
         HiveType::Decimal { scale, .. } => {
-            write_each(values, Decimal, |out, number| value::write_decimal_trimmed(out, number, scale))
+            write_each(values, Decimal, |out, number| value::write_decimal(out, number, scale))
         }
         HiveType::Date => write_each(values, Date, value::write_date),
         HiveType::Timestamp => write_each(values, Timestamp, value::write_timestamp),

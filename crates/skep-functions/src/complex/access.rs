@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, ListArray, UInt32Array, make_comparator};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, ListArray, UInt32Array, make_comparator, new_null_array};
 use datafusion::arrow::compute::kernels::cmp::eq;
 use datafusion::arrow::compute::{SortOptions, take};
 use datafusion::logical_expr::Expr;
@@ -69,7 +69,7 @@ fn pick(
         Ok(choose(row, offsets[at] as usize..offsets[at + 1] as usize).map(|position| position as u32))
     })?;
     if values.is_empty() {
-        return Ok(datafusion::arrow::array::new_null_array(values.data_type(), batch.rows()));
+        return Ok(new_null_array(values.data_type(), batch.rows()));
     }
     Ok(take(values, &UInt32Array::new(positions.into(), nulls), None)?)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, StructArray, new_empty_array};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, StructArray, make_array, new_empty_array};
 use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use datafusion::arrow::datatypes::DataType;
 use skep_formats::carrier::arrow_type;
@@ -175,10 +175,9 @@ fn drop_tags(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
         }
         DataType::List(inner) | DataType::Map(inner, _) => {
             let data = array.to_data();
-            let child =
-                drop_tags(&datafusion::arrow::array::make_array(data.child_data()[0].clone()), inner.data_type())?;
+            let child = drop_tags(&make_array(data.child_data()[0].clone()), inner.data_type())?;
             let data = data.into_builder().data_type(to.clone()).child_data(vec![child.to_data()]).build()?;
-            Ok(datafusion::arrow::array::make_array(data))
+            Ok(make_array(data))
         }
         _ => Ok(Arc::clone(array)),
     }

@@ -80,7 +80,7 @@ impl Kernel {
 }
 
 /// A signature that leaves the arguments as they are, since binding has converted them.
-pub(crate) fn any_arguments(count: usize, volatility: Volatility) -> Signature {
+fn any_arguments(count: usize, volatility: Volatility) -> Signature {
     if count == 0 { Signature::nullary(volatility) } else { Signature::any(count, volatility) }
 }
 

@@ -18,4 +18,4 @@ pub(crate) use input::{
 pub(crate) use skep_types::HiveType;
 
 pub(crate) use crate::{Error, Result, TypedExpr};
-pub(crate) use kernel::{any_arguments, is_built_in};
+pub(crate) use kernel::is_built_in;

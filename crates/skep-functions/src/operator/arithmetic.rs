@@ -1,6 +1,7 @@
 //! `+`, `-`, `*`, `/`, `%` and `DIV`.
 
 use datafusion::arrow::array::{ArrayRef, AsArray};
+use datafusion::arrow::compute::kernels::numeric::neg_wrapping;
 use datafusion::arrow::datatypes::{
     ArrowNativeTypeOp, ArrowPrimitiveType, Float32Type, Float64Type, Int32Type, Int64Type,
 };
@@ -30,13 +31,19 @@ pub(super) static DEFINITIONS: &[Definition] = &[
         2..=2,
         |call| binary(call, Arithmetic::Remainder),
     ),
-    Definition::scalar(&["div"], "a DIV b", "Divides two integers and drops the fraction.", 2..=2, quotient),
+    Definition::scalar(
+        &["div"],
+        "a DIV b",
+        "Divides two integers and drops the fraction; fails if b is zero.",
+        2..=2,
+        quotient,
+    ),
     Definition::scalar(&["positive"], "positive(a)", "The number or interval itself.", 1..=1, positive),
     Definition::scalar(&["negative"], "negative(a)", "The number or interval with the other sign.", 1..=1, negative),
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Arithmetic {
+pub(super) enum Arithmetic {
     Add,
     Subtract,
     Multiply,
@@ -50,7 +57,7 @@ fn binary(call: Call, operation: Arithmetic) -> Result<TypedExpr> {
         return temporal::bind(call, operation == Arithmetic::Subtract);
     }
     let result = match (operand_type(&call, 0)?, operand_type(&call, 1)?) {
-        (HiveType::Void, HiveType::Void) => HiveType::Double,
+        (HiveType::Void, HiveType::Void) if operation != Arithmetic::Divide => return Ok(TypedExpr::null()),
         (HiveType::Void, HiveType::Decimal { .. }) | (HiveType::Decimal { .. }, HiveType::Void) => HiveType::Double,
         (HiveType::Void, other) | (other, HiveType::Void) => other,
         (left, right) => wider_number(&left, &right),
@@ -149,14 +156,18 @@ where
 
 fn quotient(call: Call) -> Result<TypedExpr> {
     call.check_integers()?;
-    call.cast_all(&HiveType::BigInt)?
-        .into_kernel(HiveType::BigInt, |batch| unless_zero::<Int64Type>(batch, i64::wrapping_div))
+    call.cast_all(&HiveType::BigInt)?.into_kernel(HiveType::BigInt, |batch| {
+        batch.try_map((BigInt, BigInt), |(dividend, divisor)| match divisor {
+            0 => Err(Error::Evaluation(format!("{dividend} DIV 0: division by zero"))),
+            _ => Ok(Some(dividend.wrapping_div(divisor))),
+        })
+    })
 }
 
 fn signed_type(call: &Call) -> Result<HiveType> {
     match call.hive_type(0) {
         interval if is_interval(interval) => Ok(interval.clone()),
-        HiveType::Void => Ok(HiveType::Double),
+
         _ => operand_type(call, 0),
     }
 }
@@ -171,10 +182,9 @@ fn negative(call: Call) -> Result<TypedExpr> {
     let result = signed_type(&call)?;
     let call = call.cast_all(&result)?;
     match result {
+        HiveType::Void => Ok(TypedExpr::null()),
         HiveType::Double => call.into_kernel(result, |batch| batch.map(Double, |value| Some(-value))),
         HiveType::Float => call.into_kernel(result, |batch| batch.map(Float, |value| Some(-value))),
-        _ => call.into_kernel(result, |batch| {
-            Ok(datafusion::arrow::compute::kernels::numeric::neg_wrapping(batch.stored(0))?)
-        }),
+        _ => call.into_kernel(result, |batch| Ok(neg_wrapping(batch.stored(0))?)),
     }
 }

@@ -157,7 +157,9 @@ fn convert_exactly(constant: &TypedExpr, target: &HiveType, context: &Context) -
     let converted = convert(&meant, target).filter(|_| keeps_order)?;
     // Going back through a decimal catches an integer that wrapped.
     let back = match Digits::of(&meant.hive_type) {
-        Some(digits) => convert(&converted, &digits.hive_type())? == convert(&meant, &digits.hive_type())?,
+        Some(digits) => {
+            convert(&converted, &digits.hive_type())?.constant() == convert(&meant, &digits.hive_type())?.constant()
+        }
         None => convert(&converted, &meant.hive_type)? == meant,
     };
     back.then_some(converted)
@@ -171,10 +173,10 @@ pub fn between(
     negated: bool,
     context: &Context,
 ) -> Result<TypedExpr> {
-    // All three meet in one type. That matters only to text, which is compared as text unless another is not.
+    // All three meet in one type. Only text and FLOAT could meet each bound in another.
     let common = fold_types([&low.hive_type, &high.hive_type, &value.hive_type], comparison_type)?;
     let settle = |operand: TypedExpr| match &common {
-        _ if !operand.hive_type.is_text() => Ok(operand),
+        _ if !operand.hive_type.is_text() && operand.hive_type != HiveType::Float => Ok(operand),
         common if *common == HiveType::Double || is_moment(common) => cast(operand, common, context),
         _ => Ok(operand),
     };

@@ -1,6 +1,6 @@
 //! `CASE` and the functions that choose between values.
 
-use datafusion::arrow::array::{Array, ArrayRef, new_null_array};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, new_null_array};
 use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{is_not_null, nullif};
 use datafusion::common::ScalarValue;
@@ -65,7 +65,7 @@ pub fn case(
     let result = fold_types(results.iter().chain(&otherwise).map(|result| &result.hive_type), common_type)?;
     let (operand, tests) = match operand {
         Some(operand) => match_operand(operand, tests, context)?,
-        None => (None, tests.into_iter().map(|test| condition(test, context)).collect::<Result<_>>()?),
+        None => (None, tests.into_iter().map(|test| truth_value(test, context)).collect::<Result<_>>()?),
     };
     let mut otherwise = otherwise.map(|otherwise| cast(otherwise, &result, context)).transpose()?;
     let mut live = Vec::new();
@@ -85,6 +85,13 @@ pub fn case(
     }
     let case = Case::new(operand.map(Box::new), live, otherwise.map(|otherwise| Box::new(otherwise.expr)));
     Ok(TypedExpr::new(Expr::Case(case), result))
+}
+
+fn truth_value(test: TypedExpr, context: &Context) -> Result<Expr> {
+    match test.hive_type {
+        HiveType::Boolean | HiveType::Void => condition(test, context),
+        other => Err(Error::arguments("CASE or IF", format!("a test must be boolean, not {other}"))),
+    }
 }
 
 /// Keeps the operand, to be evaluated once, if the candidates have its type. Otherwise turns them into comparisons.
@@ -174,6 +181,6 @@ fn null_if(call: Call) -> Result<TypedExpr> {
     Call::new(name, vec![value, other], context).into_kernel(result, |batch| {
         let values = batch.array(0)?;
         let equal = apply_cmp(Operator::Eq, &ColumnarValue::Array(values.clone()), &batch.array(1)?.into())?;
-        Ok(nullif(&values, datafusion::arrow::array::as_boolean_array(&equal.into_array(batch.rows())?))?)
+        Ok(nullif(&values, equal.into_array(batch.rows())?.as_boolean())?)
     })
 }

@@ -2,7 +2,7 @@
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::{ArrowNativeTypeOp, Decimal128Type, i256};
-use datafusion::common::ScalarValue;
+
 use skep_formats::value::POWERS_OF_TEN;
 use skep_types::MAX_DECIMAL_PRECISION;
 
@@ -18,25 +18,21 @@ const LEAST_ADJUSTED_SCALE: u8 = 6;
 /// Binds an operation on two exact numbers.
 pub(super) fn bind(call: Call, operation: Arithmetic) -> Result<TypedExpr> {
     let (name, context) = (call.name(), call.context());
-    let [left, right] = call.into_array().map(narrowed_if_constant);
+    let [left, right] = call.into_array().map(narrowed_if_literal);
     let digits = |operand: &TypedExpr| Digits::of(&operand.hive_type).expect("the operands are exact numbers");
     let plan = Plan::new(operation, digits(&left), digits(&right));
     let operands = vec![cast(left, &plan.left.hive_type(), context)?, cast(right, &plan.right.hive_type(), context)?];
     Call::new(name, operands, context).into_kernel(plan.result.hive_type(), move |batch| plan.evaluate(batch))
 }
 
-/// Hive counts the digits that a constant has, not those that its type allows: `x / 3` is not `x / 0000000003`.
-fn narrowed_if_constant(operand: TypedExpr) -> TypedExpr {
-    match (operand.constant_integer(), operand.constant()) {
-        (Some(integer), _) => TypedExpr::narrowest_decimal(integer.into(), 0),
-        (_, Some(&ScalarValue::Decimal128(Some(value), _, scale))) => TypedExpr::narrowest_decimal(value, scale as u8),
-        _ => operand,
-    }
+/// Hive counts the digits that an integer literal has, not those that its type allows.
+fn narrowed_if_literal(operand: TypedExpr) -> TypedExpr {
+    operand.written_integer().map_or(operand, |integer| TypedExpr::narrowest_decimal(integer.into(), 0))
 }
 
 /// One operation on operands of known precision and scale.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Plan {
+struct Plan {
     operation: Arithmetic,
     left: Digits,
     right: Digits,
@@ -58,11 +54,6 @@ impl Plan {
         let scale = scale.min(room.max(LEAST_ADJUSTED_SCALE));
         let result = Digits { precision: (whole + scale).min(MAX_DECIMAL_PRECISION), scale };
         Self { operation, left, right, result }
-    }
-
-    /// The division of a sum by a count, giving `result`, whose scale is no smaller than the sum's.
-    pub(crate) fn average(sum: Digits, result: Digits) -> Self {
-        Self { operation: Arithmetic::Divide, left: sum, right: Digits { precision: 19, scale: 0 }, result }
     }
 
     fn evaluate(self, batch: &Batch) -> Result<ArrayRef> {
@@ -101,7 +92,7 @@ impl Plan {
     }
 
     #[inline]
-    pub(crate) fn apply(self, left: i128, right: i128) -> Option<i128> {
+    fn apply(self, left: i128, right: i128) -> Option<i128> {
         let value = self.compute::<i128>(left, right).or_else(|| self.compute::<i256>(left, right)?.to_i128())?;
         (value.unsigned_abs() < POWERS_OF_TEN[usize::from(self.result.precision)].unsigned_abs()).then_some(value)
     }
@@ -141,8 +132,9 @@ fn narrow(batch: &Batch, operation: impl Fn(i64, i64) -> i128) -> Option<Vec<i12
     (lost == 0).then_some(values)
 }
 
+/// Divides, rounding half away from zero.
 #[inline]
-fn rounded_quotient<T: Wide>(dividend: T, divisor: T) -> T {
+pub(crate) fn rounded_quotient<T: ArrowNativeTypeOp>(dividend: T, divisor: T) -> T {
     let magnitude = |value: T| if value.is_lt(T::ZERO) { value.neg_wrapping() } else { value };
     let quotient = dividend.div_wrapping(divisor);
     let remainder = magnitude(dividend.sub_wrapping(quotient.mul_wrapping(divisor)));

@@ -7,7 +7,7 @@ use datafusion::logical_expr::Operator;
 use super::compare::{Ground, adapt_constant, compare};
 use crate::complex::field_at;
 use crate::kit::*;
-use crate::{Context, and, not, or};
+use crate::{Context, and, cast, not, or};
 
 pub(super) static DEFINITIONS: &[Definition] =
     &[Definition::scalar(&["in"], "a IN (b, ...)", "Whether a equals one of the listed values.", 2..=MANY, |call| {
@@ -44,6 +44,9 @@ fn equal_fields(value: &TypedExpr, item: &TypedExpr, count: usize, context: &Con
 fn look_ups(value: &TypedExpr, items: Vec<TypedExpr>, context: &Context) -> Result<Vec<TypedExpr>> {
     let mut lists: Vec<(Ground, Vec<Expr>)> = Vec::new();
     for item in items {
+        if is_never_a_number(&item, value, context) {
+            continue;
+        }
         let item = adapt_constant(item, value, context);
         let ground = Ground::between(&value.hive_type, &item.hive_type)?;
         let item = ground.bring(item, context)?.expr;
@@ -60,6 +63,14 @@ fn look_ups(value: &TypedExpr, items: Vec<TypedExpr>, context: &Context) -> Resu
         Ok(TypedExpr::native(value.in_list(list, false), HiveType::Boolean, constant))
     };
     lists.into_iter().map(look_up).collect()
+}
+
+/// Hive drops from the list a string that a numeric column cannot equal, where `=` would give NULL.
+fn is_never_a_number(item: &TypedExpr, value: &TypedExpr, context: &Context) -> bool {
+    matches!(value.expr, Expr::Column(_))
+        && value.hive_type.is_numeric()
+        && item.constant_str().is_some()
+        && cast(item.clone(), &HiveType::Double, context).is_ok_and(|number| number.is_null())
 }
 
 /// DataFusion looks floats up by their bits, which differ between the two zeros.

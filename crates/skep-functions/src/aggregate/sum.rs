@@ -1,0 +1,210 @@
+//! `sum` and `avg`.
+
+use datafusion::arrow::array::{ArrayRef, AsArray};
+use datafusion::arrow::datatypes::{DataType, Decimal128Type, Float64Type, Int64Type, i256};
+use datafusion::common::ScalarValue;
+use skep_formats::value::POWERS_OF_TEN;
+use skep_types::MAX_DECIMAL_PRECISION;
+
+use super::fold::{Fold, Groups, numbers};
+use super::state::state;
+use super::{Aggregate, Aggregation};
+use crate::kit::*;
+use crate::operator::decimal::rounded_quotient;
+use crate::types::Digits;
+
+pub(super) static DEFINITIONS: &[Definition] = &[
+    Definition::aggregate(
+        &["sum"],
+        "sum([DISTINCT] x)",
+        "The total of the values; NULL if there are none.",
+        1..=1,
+        sum,
+    ),
+    Definition::aggregate(
+        &["avg"],
+        "avg([DISTINCT] x)",
+        "The mean of the values; NULL if there are none.",
+        1..=1,
+        average,
+    ),
+];
+
+/// The digits that a sum has beyond those of its values.
+const SUM_DIGITS: u8 = 10;
+/// The digits that a mean has after the point, beyond those of its values.
+const MEAN_DIGITS: u8 = 4;
+
+fn sum(call: Aggregation) -> Result<Aggregate> {
+    Ok(match *call.hive_type(0) {
+        HiveType::Decimal { precision, scale } => {
+            let total = Digits { precision: MAX_DECIMAL_PRECISION.min(precision + SUM_DIGITS), scale };
+            let (fold, args) = (DecimalTotal::Sum(total), vec![call.input(0, Decimal)?]);
+            // DataFusion may compute what is named `sum` as a sum of partial sums, which would skip one that overflowed.
+            let name = if precision + SUM_DIGITS > MAX_DECIMAL_PRECISION { "checked_sum" } else { "sum" };
+            call.named_fold(name.into(), fold, args, total.hive_type())
+        }
+        _ if call.hive_type(0).is_integer() => call.fold(IntegerSum, vec![call.input(0, BigInt)?], HiveType::BigInt),
+        _ => call.fold(DoubleTotal::Sum, vec![call.double(0)?], HiveType::Double),
+    })
+}
+
+pub(super) fn average(call: Aggregation) -> Result<Aggregate> {
+    let HiveType::Decimal { precision, scale } = *call.hive_type(0) else {
+        return Ok(call.fold(DoubleTotal::Mean, vec![call.double(0)?], HiveType::Double));
+    };
+    let extra = MEAN_DIGITS.min(MAX_DECIMAL_PRECISION - precision);
+    let result = HiveType::Decimal { precision: precision + extra, scale: scale + extra };
+    Ok(call.fold(DecimalTotal::Mean { extra }, vec![call.input(0, Decimal)?], result))
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct IntegerSum;
+
+state! {
+    struct IntegerState {
+        sum: i64,
+        count: u64,
+    }
+}
+
+impl Fold for IntegerSum {
+    type State = IntegerState;
+
+    fn update(&self, groups: Groups<'_, IntegerState>, args: &[ArrayRef]) -> Result<()> {
+        let values = &args[0].as_primitive::<Int64Type>().values()[..];
+        groups.for_each(|state, row| self.merge(state, &IntegerState { sum: values[row], count: 1 }));
+        Ok(())
+    }
+
+    #[inline]
+    fn merge(&self, state: &mut IntegerState, later: &IntegerState) {
+        state.sum = state.sum.wrapping_add(later.sum);
+        state.count += later.count;
+    }
+
+    fn finish(&self, states: &[IntegerState], result: &DataType) -> Result<ArrayRef> {
+        numbers(states, result, |state| (state.count > 0).then_some(state.sum))
+    }
+
+    fn finish_one(&self, state: &IntegerState, _: &DataType) -> Result<ScalarValue> {
+        Ok((state.count > 0).then_some(state.sum).into())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum DoubleTotal {
+    Sum,
+    Mean,
+}
+
+state! {
+    struct DoubleState {
+        sum: f64,
+        count: u64,
+    }
+}
+
+impl DoubleTotal {
+    fn value(&self, state: &DoubleState) -> Option<f64> {
+        let value = if *self == Self::Sum { state.sum } else { state.sum / state.count as f64 };
+        (state.count > 0).then_some(if value.is_nan() { f64::NAN } else { value })
+    }
+}
+
+impl Fold for DoubleTotal {
+    type State = DoubleState;
+
+    fn update(&self, groups: Groups<'_, DoubleState>, args: &[ArrayRef]) -> Result<()> {
+        let values = &args[0].as_primitive::<Float64Type>().values()[..];
+        groups.for_each(|state, row| self.merge(state, &DoubleState { sum: values[row], count: 1 }));
+        Ok(())
+    }
+
+    #[inline]
+    fn merge(&self, state: &mut DoubleState, later: &DoubleState) {
+        state.sum += later.sum;
+        state.count += later.count;
+    }
+
+    fn finish(&self, states: &[DoubleState], result: &DataType) -> Result<ArrayRef> {
+        numbers(states, result, |state| self.value(state))
+    }
+
+    fn finish_one(&self, state: &DoubleState, _: &DataType) -> Result<ScalarValue> {
+        Ok(self.value(state).into())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum DecimalTotal {
+    /// NULL if it has more digits than these.
+    Sum(Digits),
+    /// Rounded half away from zero to so many more digits than the values have.
+    Mean { extra: u8 },
+}
+
+state! {
+    /// The exact sum is `sum + laps * 2^128`, so whether it overflows does not depend on the order of the rows.
+    struct DecimalState {
+        sum: i128,
+        count: u64,
+        laps: i64,
+    }
+}
+
+impl DecimalState {
+    #[inline]
+    fn add(&mut self, value: i128) {
+        let (sum, wrapped) = self.sum.overflowing_add(value);
+        self.sum = sum;
+        if wrapped {
+            std::hint::cold_path();
+            self.laps += value.signum() as i64;
+        }
+    }
+}
+
+impl DecimalTotal {
+    fn value(&self, state: &DecimalState) -> Option<i128> {
+        let fits = |precision: u8| state.sum.unsigned_abs() < POWERS_OF_TEN[usize::from(precision)].unsigned_abs();
+        match *self {
+            _ if state.count == 0 || state.laps != 0 || !fits(MAX_DECIMAL_PRECISION) => None,
+            Self::Sum(digits) => fits(digits.precision).then_some(state.sum),
+            Self::Mean { extra } => {
+                let (factor, count) = (POWERS_OF_TEN[usize::from(extra)], i128::from(state.count));
+                match state.sum.checked_mul(factor) {
+                    Some(sum) => Some(rounded_quotient(sum, count)),
+                    None => rounded_quotient(i256::from(state.sum) * i256::from(factor), count.into()).to_i128(),
+                }
+            }
+        }
+    }
+}
+
+impl Fold for DecimalTotal {
+    type State = DecimalState;
+
+    fn update(&self, groups: Groups<'_, DecimalState>, args: &[ArrayRef]) -> Result<()> {
+        let values = &args[0].as_primitive::<Decimal128Type>().values()[..];
+        groups.for_each(|state, row| {
+            state.add(values[row]);
+            state.count += 1;
+        });
+        Ok(())
+    }
+
+    fn merge(&self, state: &mut DecimalState, later: &DecimalState) {
+        state.add(later.sum);
+        state.count += later.count;
+        state.laps += later.laps;
+    }
+
+    fn finish(&self, states: &[DecimalState], result: &DataType) -> Result<ArrayRef> {
+        numbers(states, result, |state| self.value(state))
+    }
+
+    fn finish_one(&self, state: &DecimalState, result: &DataType) -> Result<ScalarValue> {
+        Ok(ScalarValue::new_primitive::<Decimal128Type>(self.value(state), result)?)
+    }
+}
