@@ -25,7 +25,7 @@
 //! file.write("1\n".into()).await?;
 //! file.finish().await?;
 //! assert_eq!(adapter.list(&directory).await?[0].name, "rows");
-//! # Result::Ok(()) }).unwrap();
+//! # Result::<()>::Ok(()) }).unwrap();
 //! ```
 
 mod adapter;

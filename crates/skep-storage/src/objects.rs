@@ -122,3 +122,42 @@ impl FileWriter for Upload {
         self.writer.shutdown().await.map_err(Error::failed("write", &self.location))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use object_store::memory::InMemory;
+
+    use super::*;
+
+    fn at(path: &str) -> Location {
+        Location::parse("memory:/").unwrap().join(path)
+    }
+
+    async fn store_with(objects: &[(&str, &'static str)]) -> Objects {
+        let store = InMemory::new();
+        for (path, text) in objects {
+            store.put(&at(path).key().unwrap(), (*text).into()).await.unwrap();
+        }
+        Objects(Arc::new(store))
+    }
+
+    async fn keys(objects: &Objects) -> Vec<String> {
+        objects.tree(&at("")).await.unwrap().iter().map(|meta| meta.location.to_string()).collect()
+    }
+
+    #[tokio::test]
+    async fn a_move_finishes_an_earlier_attempt_and_never_replaces() {
+        let objects = store_with(&[("a/x#1", "1"), ("a/k=%2F/y", "2"), ("b/x#1", "1"), ("c", "3")]).await;
+        objects.rename(&at("a"), &at("b")).await.unwrap();
+        assert!(matches!(objects.rename(&at("c"), &at("b/x#1")).await, Err(Error::AlreadyExists(_))));
+        assert_eq!(keys(&objects).await, ["b/k=%2F/y", "b/x#1", "c"]);
+    }
+
+    #[tokio::test]
+    async fn deleting_a_directory_spares_a_longer_name() {
+        let objects = store_with(&[("n=1/f", ""), ("n=12/f", "")]).await;
+        objects.delete(&at("n=1")).await.unwrap();
+        assert_eq!(objects.stat(&at("n=1")).await.unwrap(), None);
+        assert_eq!(keys(&objects).await, ["n=12/f"]);
+    }
+}
