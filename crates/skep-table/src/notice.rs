@@ -22,6 +22,8 @@ pub enum Notice {
         /// The other tables and partitions.
         users: Vec<String>,
     },
+    /// Files came back from the trash into a directory that had others.
+    FilesJoined(Location),
     /// A dropped table's or partition's directory was left alone.
     DirectoryKept {
         /// The directory.
@@ -41,6 +43,9 @@ impl fmt::Display for Notice {
             ),
             Self::SharedFilesMoved { from, users } => {
                 write!(f, "the files moved from {from} were also read by {}", list(users))
+            }
+            Self::FilesJoined(location) => {
+                write!(f, "{location} held other files, which are read together with the restored ones")
             }
             Self::DirectoryKept { location, what } => {
                 write!(f, "the files in {location} are kept: removing it would remove {what}")

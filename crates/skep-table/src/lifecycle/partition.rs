@@ -46,23 +46,65 @@ impl Warehouse {
         edit.commit().await
     }
 
+    /// Brings the catalog in line with the directories in one commit, and touches no file.
+    ///
+    /// It forgets each partition in `forget` whose directory is missing, and then registers each in `add` that the
+    /// table lacks.
+    pub async fn repair_partitions(
+        &self,
+        name: &TableName,
+        add: Vec<NewPartition>,
+        forget: &[Vec<String>],
+    ) -> Result<Vec<Notice>> {
+        let (transaction, (table, place, candidates)) = self
+            .lock(&format!("MSCK REPAIR TABLE {name}"), |locks| {
+                let table = self.stored_table(name)?;
+                let (place, found) = (TablePlace::of(self.storage(), &table)?, self.found_partitions(&table, forget)?);
+                lock_table_and(locks, &table, &place, &place.partitions(self.storage(), &found)?, LockMode::Shared);
+                Ok((table, place, found))
+            })
+            .await?;
+        let mut missing = Vec::new();
+        for partition in candidates {
+            let directory = place.partition(self.storage(), &partition)?;
+            if self.storage().adapter(&directory)?.stat(&directory).await?.is_none() {
+                missing.push(partition);
+            }
+        }
+        let added = add.iter().map(|wanted| self.new_partition(&table, wanted)).collect::<Result<_>>()?;
+        let mut edit = Edit::new(self, &transaction);
+        edit.drop_partitions(&table, &missing);
+        edit.put_partitions(&table, added, IfExists::Keep);
+        edit.commit().await
+    }
+
     fn new_partitions(&self, table: &Table, wanted: &[NewPartition], if_not_exists: bool) -> Result<Vec<Partition>> {
         let (mut added, mut seen) = (Vec::new(), HashSet::new());
-        for NewPartition { values, location } in wanted {
-            let mut partition = table.new_partition(checked_values(table, values)?);
-            if !seen.insert(partition.values.clone()) || self.partition(table, &partition.values)?.is_some() {
-                if if_not_exists {
-                    continue;
-                }
-                return Err(partition_exists(table, values));
+        for wanted in wanted {
+            let partition = self.new_partition(table, wanted)?;
+            if seen.insert(partition.values.clone()) && self.partition(table, &partition.values)?.is_none() {
+                added.push(partition);
+            } else if !if_not_exists {
+                return Err(partition_exists(table, &partition.values));
             }
-            if let Some(location) = location.as_ref().filter(|location| location.as_str() != partition.location) {
-                partition.location = location.to_string();
-                partition.real_location = declare(self.storage(), &mut partition.location)?;
-            }
-            added.push(partition);
         }
         Ok(added)
+    }
+
+    fn new_partition(&self, table: &Table, wanted: &NewPartition) -> Result<Partition> {
+        let mut partition = table.new_partition(checked_values(table, &wanted.values)?);
+        if let Some(location) = wanted.location.as_ref().filter(|location| location.as_str() != partition.location) {
+            partition.location = location.to_string();
+            partition.real_location = declare(self.storage(), &mut partition.location)?;
+        }
+        Ok(partition)
+    }
+
+    /// Those of these partitions that exist, each once.
+    fn found_partitions(&self, table: &Table, partitions: &[Vec<String>]) -> Result<Vec<Partition>> {
+        let mut seen = HashSet::new();
+        let distinct = partitions.iter().filter(|values| seen.insert(*values));
+        distinct.filter_map(|values| self.partition(table, values).transpose()).collect()
     }
 
     /// Drops those of these partitions that exist. Their data goes or stays as in [`Warehouse::drop_table`].
@@ -75,9 +117,7 @@ impl Warehouse {
         let (transaction, (table, place, partitions, directories)) = self
             .lock(&format!("ALTER TABLE {name} DROP PARTITION"), |locks| {
                 let table = self.stored_table(name)?;
-                let mut seen = HashSet::new();
-                let found = partitions.iter().filter(|values| seen.insert(*values)).map(|v| self.partition(&table, v));
-                let found: Vec<_> = found.filter_map(Result::transpose).collect::<Result<_>>()?;
+                let found = self.found_partitions(&table, partitions)?;
                 let place = TablePlace::of(self.storage(), &table)?;
                 let directories =
                     if owns_data(&table) { place.partitions(self.storage(), &found)? } else { LocationSet::default() };

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use skep_catalog::{Change, IfExists, LockMode, Partition, Table, TrashCause, TrashContents, TrashEntry, TrashId, now};
-use skep_storage::Location;
+use skep_storage::{Location, is_hidden};
 use skep_types::TableName;
 
 use super::partition::partition_exists;
@@ -48,7 +48,8 @@ impl Warehouse {
             self.lock(&format!("restore {id} from the trash"), |locks| self.restoration(locks, id, cause)).await?;
         let Restoration { table, partitions, moves, directories, holders } = restoration;
         let mut edit = Edit::new(self, &transaction);
-        if matches!(cause, TrashCause::Truncate | TrashCause::Overwrite) {
+        let replaces = matches!(cause, TrashCause::Truncate | TrashCause::Overwrite);
+        if replaces {
             let mut present = Vec::new();
             if let Some(table) = &table {
                 for partition in &partitions {
@@ -65,8 +66,12 @@ impl Warehouse {
             edit.put_partitions(table, partitions, IfExists::Replace);
         }
         for (kept, original) in moves {
-            if self.storage().adapter(&kept)?.stat(&kept).await?.is_none() {
+            let adapter = self.storage().adapter(&kept)?;
+            if adapter.stat(&kept).await?.is_none() {
                 return Err(Error::FileGone(kept));
+            }
+            if !replaces && adapter.list(&original).await?.iter().any(|entry| !is_hidden(&entry.name)) {
+                edit.notices.push(Notice::FilesJoined(original.clone()));
             }
             edit.bring(kept, original);
         }

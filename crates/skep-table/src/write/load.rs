@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
+use std::sync::Arc;
 
 use futures::TryStreamExt;
 use skep_catalog::LockMode;
@@ -13,7 +14,7 @@ use super::glob;
 use super::target::Target;
 use crate::lifecycle::checked_values;
 use crate::places::{LocationSet, copy_name};
-use crate::{Destination, Error, Notice, Result, StagedFile, Warehouse, Write, WriteMode};
+use crate::{Destination, Error, Notice, PartitionSource, Result, StagedFile, Warehouse, Write, WriteMode};
 
 const COPIED_AT_ONCE: u64 = 4 << 20;
 const LONGEST_NAME: usize = 255;
@@ -37,7 +38,17 @@ impl Warehouse {
     /// Loads files under their own names, with `_copy_N` added to a name that is taken.
     /// `progress` gets the number of bytes that are done and their total.
     pub async fn load(&self, load: Load, progress: &(dyn Fn(u64, u64) + Send + Sync)) -> Result<Vec<Notice>> {
-        let write = self.begin_load(&load).await?;
+        self.load_through(None, load, progress).await
+    }
+
+    /// Like [`Warehouse::load`], into a partition that `partitions` places. With none, the catalog does.
+    pub async fn load_through(
+        &self,
+        partitions: Option<Arc<dyn PartitionSource>>,
+        load: Load,
+        progress: &(dyn Fn(u64, u64) + Send + Sync),
+    ) -> Result<Vec<Notice>> {
+        let write = self.begin_load(&load, partitions).await?;
         let directory = write.claim_slot(0, &load.partition)?;
         let adapter = self.storage().adapter(&load.source)?;
         let sources = glob::find(&**adapter, &load.source).await?;
@@ -88,9 +99,9 @@ impl Warehouse {
     }
 
     /// Choosing names needs the destination alone, even to append.
-    async fn begin_load(&self, load: &Load) -> Result<Write> {
+    async fn begin_load(&self, load: &Load, source: Option<Arc<dyn PartitionSource>>) -> Result<Write> {
         let (name, static_values) = (load.table.clone(), load.partition.clone());
-        let destination = Destination::Table { name, mode: load.mode, static_values, source: None };
+        let destination = Destination::Table { name, mode: load.mode, static_values, source };
         let (transaction, target) = self
             .lock(&format!("LOAD DATA into {}", load.table), |locks| {
                 let target = Target::lock(self, locks, &destination)?;

@@ -83,7 +83,7 @@ impl StorageAdapter for Faulty {
     async fn rename(&self, from: &Location, to: &Location) -> Result<()> {
         if !self.has_directories() {
             let (store, mut files) =
-                (self.0.object_store(from)?, self.0.list_data_files(&[from.clone()]).await?.concat());
+                (self.0.object_store(from)?, self.0.list_data_files(std::slice::from_ref(from)).await?.concat());
             files.extend(self.0.open(from).await?.map(|(file, _)| file));
             for file in files {
                 let target = file.location.rebase(from, to).unwrap();

@@ -150,3 +150,15 @@ async fn partitions_get_new_columns_by_cascade_or_by_being_overwritten() {
     assert_eq!(widths(), [3, 3, 3]);
     assert_eq!(lab.names("gauge").len(), 1);
 }
+
+#[tokio::test]
+async fn repair_forgets_only_missing_directories_and_touches_no_file() {
+    let lab = rain().await;
+    std::fs::rename(lab.path.join("w/rain/y=19"), lab.path.join("w/rain/Y=19")).unwrap();
+    let add =
+        vec![partition("19,9", Some(lab.at("w/rain/Y=19/m=9"))), partition("21,1", None), partition("30,1", None)];
+    lab.repair_partitions(&name("rain"), add, &[values("19,9"), values("20,2")]).await.unwrap();
+    assert_eq!(lab.rows("rain").await, RAIN);
+    assert_eq!(lab.names("w/rain"), ["Y=19", "y=20"]);
+    assert!(lab.partition(&lab.table(&name("rain")).unwrap(), &values("30,1")).unwrap().is_some());
+}

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use skep_catalog::TrashCause;
 use skep_table::Disposal::{Purge, Trash};
-use skep_table::{Error, Options};
+use skep_table::{Error, Notice, Options};
 
 use crate::lab::*;
 
@@ -32,7 +32,7 @@ async fn undrop_keeps_files_that_arrived_in_the_meantime() {
     lab.put("w/t/f", "old");
     lab.drop_table(&name("t"), Trash).await.unwrap();
     lab.put("w/t/f", "new");
-    lab.undrop_table(&name("t")).await.unwrap();
+    assert_eq!(lab.undrop_table(&name("t")).await.unwrap(), [Notice::FilesJoined(lab.at("w/t"))]);
     assert_eq!(lab.rows("t").await, ["old", "new"]);
 }
 
@@ -85,4 +85,22 @@ async fn a_later_write_clears_only_what_has_expired() {
     impatient.insert("t", &["3"]).await.unwrap();
     assert!(lab.trash().unwrap().is_empty() && lab.names("w/.skep/trash").is_empty());
     assert_eq!(lab.rows("t").await, ["2", "3"]);
+}
+
+/// Linux keeps shared memory on a file system of its own.
+#[tokio::test]
+#[cfg(target_os = "linux")]
+async fn another_file_system_has_a_trash_of_its_own() {
+    let (lab, elsewhere) = (Lab::new(), tempfile::tempdir_in("/dev/shm").unwrap());
+    lab.create(lab.located(managed("t"), elsewhere.path().join("t").to_str().unwrap()), &["1"]).await;
+    lab.put("in/f", "2");
+    lab.load_into("t", lab.at("in/f"), false, skep_table::WriteMode::Append).await.unwrap();
+    lab.drop_table(&name("t"), Trash).await.unwrap();
+    let contents = lab.catalog().trash_contents(lab.trash().unwrap()[0].id).unwrap().unwrap();
+    let (trash, _) = contents.holders[0].trim_start_matches("file:").rsplit_once('/').unwrap();
+    assert!(trash.contains("/shm/.skep-trash-") && !lab.exists("in/f"), "{trash}");
+    lab.undrop_table(&name("t")).await.unwrap();
+    assert_eq!(lab.rows("t").await, ["1", "2"]);
+    // It stays if it holds what another warehouse removed.
+    drop(std::fs::remove_dir(trash));
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use skep_catalog::{Partition, PartitionFilter, Table};
 use skep_table::WriteMode::{Append, Overwrite};
-use skep_table::{Destination, Error, PartitionSource, Result};
+use skep_table::{Destination, Error, Load, PartitionSource, Result};
 
 use crate::lab::*;
 
@@ -142,7 +142,11 @@ async fn another_source_places_partitions_inside_its_directories_and_registers_n
         Destination::Table { name: name("t"), mode: Append, static_values: vec![], source: Some(Arc::new(Bare)) };
     lab.write_rows(bare.clone(), &["india:1"]).await.unwrap();
     assert!(matches!(lab.write_rows(bare, &["..:2"]).await, Err(Error::InvalidWrite(_))));
-    assert_eq!(lab.names("w/t"), ["india"]);
+    lab.put("in/f", "3");
+    let load =
+        Load { source: lab.at("in"), keep_source: false, table: name("t"), partition: values("peru"), mode: Append };
+    lab.load_through(Some(Arc::new(Bare)), load, &|_, _| {}).await.unwrap();
+    assert_eq!(lab.names("w/t"), ["india", "peru"]);
     assert!(lab.registered_partitions().discover(&lab.table(&name("t")).unwrap()).await.unwrap().partitions.is_empty());
 }
 
