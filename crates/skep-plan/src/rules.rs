@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use datafusion::common::tree_node::Transformed;
-use datafusion::common::{DFSchema, HashMap, Result, ScalarValue};
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::{DFSchema, Result, ScalarValue};
 use datafusion::logical_expr::utils::{conjunction, find_valid_equijoin_key_pair, split_conjunction_owned};
-use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, Join, LogicalPlan, Operator, Projection, lit, when};
+use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, Join, JoinType, LogicalPlan, Operator, lit, when};
 use datafusion::optimizer::common_subexpr_eliminate::CommonSubexprEliminate;
 use datafusion::optimizer::eliminate_cross_join::EliminateCrossJoin;
 use datafusion::optimizer::eliminate_duplicated_expr::EliminateDuplicatedExpr;
@@ -23,7 +23,7 @@ use datafusion::optimizer::push_down_limit::PushDownLimit;
 use datafusion::optimizer::simplify_expressions::SimplifyExpressions;
 use datafusion::optimizer::{AnalyzerRule, ApplyOrder, OptimizerConfig, OptimizerRule};
 
-use crate::algebra::size;
+use crate::algebra::unique;
 use crate::nodes::Fence;
 
 /// The analyzer rules that bound plans need. There are none, since every cast is explicit.
@@ -33,7 +33,7 @@ pub fn analyzer_rules() -> Vec<Arc<dyn AnalyzerRule + Send + Sync>> {
 
 /// The optimizer rules for bound plans, to use in place of DataFusion's own list.
 ///
-/// That list has rules for subqueries and `DISTINCT`, which bound plans do not hold, and two that need a guard.
+/// That list has rules for subqueries and `DISTINCT`, which bound plans do not hold, and four that need a guard.
 pub fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     vec![
         Arc::new(OptimizeUnions::new()),
@@ -42,12 +42,12 @@ pub fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
         Arc::new(ExtractJoinKeys),
         Arc::new(EliminateDuplicatedExpr::new()),
         Arc::new(EliminateFilter::new()),
-        Arc::new(EliminateCrossJoin::new()),
+        Arc::new(AvoidCrossJoins),
         Arc::new(EliminateLimit::new()),
         Arc::new(PropagateEmptyRelation::new()),
         Arc::new(FilterNullJoinKeys::default()),
         Arc::new(EliminateOuterJoin::new()),
-        Arc::new(PushDownLimit::new()),
+        Arc::new(PushDownSmallLimits),
         Arc::new(PushDownSafeFilters),
         Arc::new(ExtractJoinKeys),
         Arc::new(CommonSubexprEliminate::new()),
@@ -81,7 +81,11 @@ impl OptimizerRule for ExtractJoinKeys {
             }
         }
         join.filter = conjunction(conditions);
-        ExtractEquijoinPredicate::new().rewrite(LogicalPlan::Join(join), config)
+        let mut extracted = ExtractEquijoinPredicate::new().rewrite(LogicalPlan::Join(join), config)?;
+        if let LogicalPlan::Join(join) = &mut extracted.data {
+            join.on = unique(std::mem::take(&mut join.on));
+        }
+        Ok(extracted)
     }
 }
 
@@ -102,7 +106,55 @@ fn null_safe_keys(condition: &Expr, join: &Join) -> Result<Option<[Expr; 2]>> {
     Ok(Some([values, left.is_null().eq(right.is_null())]))
 }
 
-/// Pushes filters down, but not where DataFusion's rule would change the rows or make the filter explode in size.
+/// Reorders inner joins so that each has a key.
+///
+/// DataFusion's rule drops a key that fits no join in the new order, as `a.x + b.y = c.z` or `a.x = 0` may not. Such
+/// keys are first repeated as filters.
+#[derive(Debug)]
+struct AvoidCrossJoins;
+
+impl OptimizerRule for AvoidCrossJoins {
+    fn name(&self) -> &str {
+        "avoid_cross_joins"
+    }
+
+    fn rewrite(&self, plan: LogicalPlan, config: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
+        let always_fits = |side: &Expr| side.column_refs().len() == 1;
+        let guarded = plan.transform_down(|node| match node {
+            LogicalPlan::Join(mut join) if join.join_type == JoinType::Inner => {
+                let at_risk = join.on.iter().filter(|(left, right)| !always_fits(left) || !always_fits(right));
+                let repeated: Vec<_> = at_risk.map(|(left, right)| left.clone().eq(right.clone())).collect();
+                let changed = !repeated.is_empty();
+                join.filter = conjunction(join.filter.take().into_iter().chain(repeated));
+                Ok(Transformed::new_transformed(LogicalPlan::Join(join), changed))
+            }
+            node => Ok(Transformed::no(node)),
+        })?;
+        guarded.transform_data(|plan| EliminateCrossJoin::new().rewrite(plan, config))
+    }
+}
+
+/// Pushes limits down, but not one such as `LIMIT 2147483647`: DataFusion reserves memory for that many groups.
+#[derive(Debug)]
+struct PushDownSmallLimits;
+
+impl OptimizerRule for PushDownSmallLimits {
+    fn name(&self) -> &str {
+        "push_down_small_limits"
+    }
+
+    fn apply_order(&self) -> Option<ApplyOrder> {
+        Some(ApplyOrder::TopDown)
+    }
+
+    fn rewrite(&self, plan: LogicalPlan, config: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
+        const MOST_ROWS: usize = 1 << 20;
+        let rows = plan.fetch()?.unwrap_or(0) + plan.skip()?.unwrap_or(0);
+        if rows > MOST_ROWS { Ok(Transformed::no(plan)) } else { PushDownLimit::new().rewrite(plan, config) }
+    }
+}
+
+/// Pushes filters down, but not where DataFusion's rule would change the rows.
 #[derive(Debug)]
 struct PushDownSafeFilters;
 
@@ -116,31 +168,16 @@ impl OptimizerRule for PushDownSafeFilters {
     }
 
     fn rewrite(&self, plan: LogicalPlan, config: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
-        let (mut below, mut predicates) = (&plan, Vec::new());
+        let mut below = &plan;
         while let LogicalPlan::Filter(filter) = below {
-            predicates.push(&filter.predicate);
             below = &filter.input;
         }
         let stays = match below {
             // A condition that reads no column would be pushed below these, which give a row even for no input.
             LogicalPlan::Aggregate(aggregate) => matches!(aggregate.group_expr[..], [] | [Expr::GroupingSet(_)]),
             LogicalPlan::Extension(_) => Fence::input_of(below).is_none(),
-            LogicalPlan::Projection(projection) => grows_too_much(&predicates, projection),
             _ => false,
         };
         if stays { Ok(Transformed::no(plan)) } else { PushDownFilter::new().rewrite(plan, config) }
     }
-}
-
-/// A filter takes a copy of a projection's expression for each use of its column, which doubles it at each `x + x`.
-fn grows_too_much(predicates: &[&Expr], projection: &Projection) -> bool {
-    const MOST_COPIED_NODES: usize = 1_000;
-    let mut uses = HashMap::new();
-    predicates.iter().for_each(|predicate| predicate.add_column_ref_counts(&mut uses));
-    let copied = uses.into_iter().filter_map(|(column, count)| {
-        let expr = &projection.expr[projection.schema.maybe_index_of_column(column)?];
-        // An alias and a column, or less, is no growth.
-        Some((count - 1) * size(expr).saturating_sub(2))
-    });
-    copied.sum::<usize>() > MOST_COPIED_NODES
 }

@@ -49,7 +49,7 @@ pub(crate) fn value(column: &Column) -> Expr {
 
 /// `expr` as the definition of `column`.
 pub(crate) fn define(column: &Column, expr: Expr) -> Expr {
-    expr.alias(&column.name)
+    expr.alias_qualified(column.relation.clone(), &column.name)
 }
 
 /// A reference from a subquery to a column of a query around it.

@@ -24,7 +24,9 @@ impl Bind<'_> {
             expect_plain(call)?;
             return self.grouping(call, names);
         }
-        match (self.binder.functions.kind(&name), &call.over) {
+        // As in `sum(n - lag(n)) OVER w`, these two may borrow the window of the call around them.
+        let over = call.over.as_deref().or(names.enclosing_window.filter(|_| matches!(&*name, "lag" | "lead")));
+        match (self.binder.functions.kind(&name), over) {
             (None, _) => Err(self.binder.functions.unknown(&name)).at(span),
             (Some(FunctionKind::Aggregate | FunctionKind::Window), Some(window)) => {
                 self.window(&name, call, window, names)

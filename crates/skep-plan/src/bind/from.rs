@@ -8,7 +8,7 @@ use skep_hql::ast::{self, BinaryOp, FromClause, Ident, Join, JoinCondition, Join
 use super::names::{Env, Names};
 use super::scope::{Named, Reach, Scope};
 use super::{Bind, Rows};
-use crate::algebra::{self, define};
+use crate::algebra;
 use crate::error::{At, Error, Result};
 
 impl Bind<'_> {
@@ -65,36 +65,26 @@ impl Bind<'_> {
         if matches!(kind, JoinType::LeftSemi | JoinType::LeftAnti) {
             return Ok(Rows::new(plan, scope.into_columns().into_iter().take(left_columns)));
         }
-        let rows = Rows { plan, scope, order: algebra::Order::default() };
-        if shared.is_empty() { Ok(rows) } else { self.merge_shared(rows, &shared, kind) }
+        let scope = if shared.is_empty() { scope } else { show_once(scope, &shared, kind) };
+        Ok(Rows { plan, scope, order: algebra::Order::default() })
     }
 
     fn equal(&self, left: &Named, right: &Named) -> Result<Expr> {
         Ok(self.binary(left.value(), BinaryOp::Eq, right.value())?.expr)
     }
+}
 
-    /// Puts each `USING` column first and once, with the value of a side that is present.
-    fn merge_shared(&self, rows: Rows, shared: &[[Named; 2]], kind: JoinType) -> Result<Rows> {
-        let (mut merged, mut definitions) = (Vec::new(), Vec::new());
-        for [left, right] in shared {
-            let named = match kind {
-                JoinType::Right => right.clone(),
-                JoinType::Full => {
-                    let either = self.scalar("coalesce", vec![left.value(), right.value()])?;
-                    let column = self.ids.column(&left.name);
-                    definitions.push(define(&column, either.expr));
-                    Named::new(&left.name, column, either.hive_type)
-                }
-                _ => left.clone(),
-            };
-            merged.push(Named { table: None, ..named });
-        }
-        let sides = rows.scope.into_columns().into_iter().map(|named| {
-            let is_shared = shared.iter().flatten().any(|side| side.column == named.column && side.name == named.name);
-            if is_shared { Named { reach: Reach::ByTable, ..named } } else { named }
-        });
-        Ok(Rows::new(algebra::extend(rows.plan, definitions)?, merged.into_iter().chain(sides)))
-    }
+/// Puts each `USING` column first and hides its twin from stars. Hive shows the left one even for a full join, where
+/// the two differ, so there the bare name stays ambiguous.
+fn show_once(scope: Scope, shared: &[[Named; 2]], kind: JoinType) -> Scope {
+    let shown = shared.iter().map(|[left, right]| if kind == JoinType::Right { right } else { left });
+    let is = |named: &Named, other: &Named| named.column == other.column && named.name == other.name;
+    let hidden = if kind == JoinType::Full { Reach::ByName } else { Reach::ByTable };
+    let rest = scope.into_columns().into_iter().filter(|named| !shown.clone().any(|first| is(named, first)));
+    let rest = rest.map(|named| {
+        if shared.iter().flatten().any(|twin| is(&named, twin)) { Named { reach: hidden, ..named } } else { named }
+    });
+    shown.clone().cloned().chain(rest).collect()
 }
 
 /// The name that a relation goes by.
@@ -108,8 +98,15 @@ fn alias(relation: &ast::Relation) -> Option<&Ident> {
 /// The two sides of a `USING` column.
 fn shared(name: &Ident, left: &Rows, right: &Rows) -> Result<[Named; 2]> {
     let find = |scope: &Scope| {
-        let found = scope.find(None, name)?.cloned();
-        found.ok_or_else(|| Error::unknown("column", name, scope.visible(None).map(|named| &*named.name)))
+        let starred: Scope = scope
+            .visible(None)
+            .filter(|named| named.reach == Reach::Any && named.name == name.to_lowercase())
+            .cloned()
+            .collect();
+        starred
+            .find(None, name)?
+            .cloned()
+            .ok_or_else(|| Error::unknown("column", name, scope.visible(None).map(|named| &*named.name)))
     };
     Ok([find(&left.scope)?, find(&right.scope)?])
 }

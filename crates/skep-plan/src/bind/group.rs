@@ -310,6 +310,10 @@ impl<'q> KeyList<'_, 'q> {
             }
         };
         check_keys(self.list.len())?;
-        Ok(Some(sets.into_iter().map(unique).collect()))
+        // Hive takes a set that is written twice once.
+        Ok(Some(unique(sets.into_iter().map(|mut set| {
+            set.sort_unstable();
+            unique(set)
+        }))))
     }
 }

@@ -174,10 +174,7 @@ impl Bind<'_> {
 
 fn star_columns<'n>(table: Option<&Ident>, names: &Names<'n>) -> Result<Vec<&'n Named>> {
     let alias = table.map(Ident::to_lowercase);
-    let selected = |named: &&Named| match alias {
-        Some(_) => named.table == alias && named.reach != Reach::ByName,
-        None => named.reach == Reach::Any,
-    };
+    let selected = |named: &&Named| named.reach == Reach::Any && (alias.is_none() || named.table == alias);
     let columns: Vec<_> = names.scope.columns().iter().filter(selected).collect();
     match table {
         Some(table) if columns.is_empty() => Err(names.unknown_table(table)),

@@ -32,6 +32,7 @@ use skep_types::{Column, TableName};
 use crate::algebra::{self, Ids, Order};
 use crate::error::{At, Result};
 use crate::limits::{self, MAX_EXPANDED_TERMS, MAX_EXPANSIONS};
+use crate::nodes::Fence;
 use crate::{Binder, BoundQuery, InsertSource, Relation};
 use names::{Env, Names};
 use scope::{Named, Scope};
@@ -100,7 +101,7 @@ impl<'a> Bind<'a> {
     pub(crate) fn finish(self, rows: Rows) -> Result<BoundQuery> {
         let columns = rows.scope.columns();
         let exprs = columns.iter().map(|named| algebra::define(&self.ids.column(&named.name), named.value().expr));
-        let plan = algebra::project(rows.order.sort(rows.plan), exprs.collect())?;
+        let plan = algebra::project(Fence::stop_inlining(rows.order.sort(rows.plan))?, exprs.collect())?;
         self.check_strict_plan(&plan)?;
         Ok(BoundQuery {
             plan,

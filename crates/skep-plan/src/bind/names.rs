@@ -8,7 +8,7 @@ use datafusion::logical_expr::Expr;
 use skep_formats::carrier::arrow_type;
 use skep_functions::TypedExpr;
 use skep_hql::Span;
-use skep_hql::ast::{Cte, Ident, NamedWindow};
+use skep_hql::ast::{Cte, Ident, NamedWindow, WindowSpec};
 use skep_types::DatabaseName;
 
 use super::Bind;
@@ -79,6 +79,8 @@ pub(super) struct Names<'e> {
     pub(super) groups: Option<&'e Groups>,
     /// Present where window functions are allowed.
     pub(super) windows: Option<&'e [NamedWindow]>,
+    /// The window of the call whose argument this is.
+    pub(super) enclosing_window: Option<&'e WindowSpec>,
     pub(super) aliases: Aliases<'e>,
 }
 
@@ -93,7 +95,16 @@ pub(super) enum Aliases<'e> {
 
 impl<'e> Names<'e> {
     pub(super) fn new(env: Env<'e>, scope: &'e Scope, clause: &'static str) -> Self {
-        Self { env, scope, clause, stage: None, groups: None, windows: None, aliases: Aliases::None }
+        Self {
+            env,
+            scope,
+            clause,
+            stage: None,
+            groups: None,
+            windows: None,
+            enclosing_window: None,
+            aliases: Aliases::None,
+        }
     }
 
     pub(super) fn staged(self, stage: &'e Stage) -> Self {

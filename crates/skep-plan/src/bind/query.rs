@@ -75,8 +75,8 @@ impl Bind<'_> {
             order.distribution.extend(self.sort_key(expr, items, names)?);
         }
         if !cluster_by.is_empty() {
-            let nulls_first = !self.binder.settings.nulls_last;
-            order.keys.extend(order.distribution.iter().map(|key| key.clone().sort(true, nulls_first)));
+            // `hive.default.nulls.last` does not reach CLUSTER BY.
+            order.keys.extend(order.distribution.iter().map(|key| key.clone().sort(true, true)));
         }
         for item @ OrderItem { expr, descending, .. } in order_by.iter().chain(sort_by) {
             order.keys.extend(

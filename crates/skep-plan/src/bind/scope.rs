@@ -25,9 +25,9 @@ pub(super) struct Named {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reach {
     Any,
-    /// Not by a star: a virtual column.
+    /// Not by a star, like a virtual column.
     ByName,
-    /// Only with its table's alias: one side of a `USING` column.
+    /// Only by its name after its table's alias: the hidden side of a `USING` column.
     ByTable,
 }
 

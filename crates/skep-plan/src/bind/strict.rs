@@ -30,18 +30,14 @@ impl Bind<'_> {
         }
     }
 
-    /// These comparisons go through `DOUBLE`, which loses digits. A constant is converted exactly.
+    /// These comparisons go through `DOUBLE`, which loses digits.
     pub(super) fn check_strict_comparison(&self, left: &TypedExpr, right: &TypedExpr) -> Result<()> {
         let is_lossy = |exact: &TypedExpr, other: &TypedExpr| match exact.hive_type {
             HiveType::BigInt => other.hive_type.is_text() || other.hive_type == HiveType::Double,
             HiveType::Decimal { .. } => other.hive_type.is_text(),
             _ => false,
         };
-        let varies = left.constant().is_none() && right.constant().is_none();
-        if self.binder.settings.is_strict(STRICT_TYPE_SAFETY)
-            && varies
-            && (is_lossy(left, right) || is_lossy(right, left))
-        {
+        if self.binder.settings.is_strict(STRICT_TYPE_SAFETY) && (is_lossy(left, right) || is_lossy(right, left)) {
             return Err(forbidden(
                 &format!("comparing {} with {}", left.hive_type, right.hive_type),
                 STRICT_TYPE_SAFETY,

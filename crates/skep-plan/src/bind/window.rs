@@ -44,7 +44,8 @@ impl Bind<'_> {
             aliases => aliases,
         };
         let names = &Names { aliases, ..*names };
-        let bound = self.binder.functions.window(name, self.aggregate_arguments(call, names)?, self.cx)?;
+        let args = self.aggregate_arguments(call, &Names { enclosing_window: Some(spec), ..*names })?;
+        let bound = self.binder.functions.window(name, args, self.cx)?;
         let Expr::WindowFunction(mut function) = bound.expr else {
             return Err(Error::invalid(format!("`{name}` does not take OVER"), call.name.span()));
         };
@@ -118,7 +119,7 @@ fn frame(
     Ok(match (units, keys, key_type) {
         (FrameUnits::Rows, ..) => bounds(WindowFrameUnits::Rows, &|rows| Some(rows.min(1 << 62).into())),
         // Without an order all rows are peers.
-        (_, [], _) | (_, _, None) => WindowFrame::new(None),
+        (_, [], _) if !has_distance => WindowFrame::new(None),
         _ if !has_distance => bounds(WindowFrameUnits::Range, &|_| None),
         (_, [key], Some(key_type)) => {
             let wide = widened(&key_type);

@@ -1,21 +1,27 @@
-//! A node that hides unique keys from the optimizer.
+//! A node that keeps the optimizer from looking through it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
-use datafusion::common::{DFSchemaRef, FunctionalDependencies, Result};
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::{Column, DFSchemaRef, FunctionalDependencies, Result};
 use datafusion::logical_expr::{Expr, LogicalPlan, UserDefinedLogicalNodeCore};
+use datafusion::physical_plan::ExecutionPlan;
 
+use super::in_order::PassExec;
 use super::{extension, only, unordered};
+use crate::algebra::size;
 
 /// Passes rows on unchanged, under a schema without functional dependencies.
 ///
 /// `Unnest` claims that a key of its input is still a key, and the optimizer then drops columns from a later
-/// `GROUP BY` or `ORDER BY`. The physical plan has no node for a fence.
+/// `GROUP BY` or `ORDER BY`. A fence under it prevents that.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fence {
     input: LogicalPlan,
+    /// The columns whose expressions must not be copied into the operators above.
+    opaque: Vec<String>,
     schema: DFSchemaRef,
 }
 
@@ -23,7 +29,38 @@ unordered!(Fence);
 
 impl Fence {
     pub(crate) fn over(input: LogicalPlan) -> Result<LogicalPlan> {
-        Self::new(input).map(extension)
+        Self::new(input, Vec::new()).map(extension)
+    }
+
+    /// Fences the columns that would be huge if written in terms of the scans.
+    ///
+    /// Several of DataFusion's rules replace a column by its expression, and over a chain of `x + x AS x` each
+    /// such step doubles the work.
+    pub(crate) fn stop_inlining(plan: LogicalPlan) -> Result<LogicalPlan> {
+        const MOST_INLINED_NODES: usize = 500;
+        let mut added_by: HashMap<Column, usize> = HashMap::new();
+        let fenced = plan.transform_up(|node| {
+            let LogicalPlan::Projection(projection) = &node else { return Ok(Transformed::no(node)) };
+            let mut opaque = Vec::new();
+            for (expr, column) in projection.expr.iter().zip(projection.schema.columns()) {
+                let Expr::Alias(alias) = expr else { continue };
+                let uses = alias.expr.column_refs_counts();
+                let inlined: usize = uses.iter().map(|(read, count)| count * added_by.get(*read).unwrap_or(&0)).sum();
+                if inlined > MOST_INLINED_NODES && alias.expr.try_as_col().is_none() {
+                    opaque.push(column.name);
+                } else {
+                    // The branches of a union define the same columns.
+                    let added = added_by.entry(column).or_default();
+                    *added = (*added).max(inlined + size(&alias.expr) - 1);
+                }
+            }
+            Ok(if opaque.is_empty() {
+                Transformed::no(node)
+            } else {
+                Transformed::yes(extension(Self::new(node, opaque)?))
+            })
+        });
+        Ok(fenced?.data)
     }
 
     /// What stands under `plan`, if that is a fence.
@@ -32,9 +69,13 @@ impl Fence {
         extension.node.as_any().downcast_ref::<Self>().map(|fence| &fence.input)
     }
 
-    fn new(input: LogicalPlan) -> Result<Self> {
+    fn new(input: LogicalPlan, opaque: Vec<String>) -> Result<Self> {
         let schema = input.schema().as_ref().clone().with_functional_dependencies(FunctionalDependencies::empty())?;
-        Ok(Self { input, schema: Arc::new(schema) })
+        Ok(Self { input, opaque, schema: Arc::new(schema) })
+    }
+
+    pub(super) fn plan(&self, input: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
+        if self.opaque.is_empty() { Ok(input) } else { PassExec::over(input, Vec::new()) }
     }
 }
 
@@ -56,7 +97,7 @@ impl UserDefinedLogicalNodeCore for Fence {
     }
 
     fn prevent_predicate_push_down_columns(&self) -> HashSet<String> {
-        HashSet::new()
+        self.opaque.iter().cloned().collect()
     }
 
     fn fmt_for_explain(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -64,7 +105,7 @@ impl UserDefinedLogicalNodeCore for Fence {
     }
 
     fn with_exprs_and_inputs(&self, _: Vec<Expr>, inputs: Vec<LogicalPlan>) -> Result<Self> {
-        Self::new(only(inputs)?)
+        Self::new(only(inputs)?, self.opaque.clone())
     }
 
     fn necessary_children_exprs(&self, output_columns: &[usize]) -> Option<Vec<Vec<usize>>> {

@@ -44,7 +44,7 @@ impl InOrder {
     }
 
     pub(super) fn plan(&self, input: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
-        InOrderExec::over(input, self.keys.clone())
+        PassExec::over(input, self.keys.clone())
     }
 }
 
@@ -74,34 +74,36 @@ impl UserDefinedLogicalNodeCore for InOrder {
     }
 }
 
-/// States the order as a requirement, which makes the optimizer add the sort, and drops the keys.
+/// Passes batches on, and lets nothing be pushed down. If it has keys, it requires their order, which makes the
+/// optimizer add the sort, and then drops them.
 #[derive(Debug)]
-struct InOrderExec {
+pub(super) struct PassExec {
     input: Arc<dyn ExecutionPlan>,
     keys: Vec<SortOptions>,
     kept: Vec<usize>,
     properties: Arc<PlanProperties>,
 }
 
-impl InOrderExec {
-    fn over(input: Arc<dyn ExecutionPlan>, keys: Vec<SortOptions>) -> Result<Arc<dyn ExecutionPlan>> {
+impl PassExec {
+    pub(super) fn over(input: Arc<dyn ExecutionPlan>, keys: Vec<SortOptions>) -> Result<Arc<dyn ExecutionPlan>> {
         let kept: Vec<_> = (0..input.schema().fields().len() - keys.len()).collect();
         let columns = EquivalenceProperties::new(Arc::new(input.schema().project(&kept)?));
         let (emission, boundedness) = (input.properties().emission_type, input.properties().boundedness);
-        let properties = PlanProperties::new(columns, Partitioning::UnknownPartitioning(1), emission, boundedness);
+        let partitioning = Partitioning::UnknownPartitioning(input.properties().partitioning.partition_count());
+        let properties = PlanProperties::new(columns, partitioning, emission, boundedness);
         Ok(Arc::new(Self { input, keys, kept, properties: Arc::new(properties) }))
     }
 }
 
-impl DisplayAs for InOrderExec {
+impl DisplayAs for PassExec {
     fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.name())
     }
 }
 
-impl ExecutionPlan for InOrderExec {
+impl ExecutionPlan for PassExec {
     fn name(&self) -> &str {
-        "InOrderExec"
+        "PassExec"
     }
 
     fn properties(&self) -> &Arc<PlanProperties> {
@@ -109,7 +111,9 @@ impl ExecutionPlan for InOrderExec {
     }
 
     fn input_distribution_requirements(&self) -> InputDistributionRequirements {
-        InputDistributionRequirements::new(vec![Distribution::SinglePartition])
+        let input =
+            if self.keys.is_empty() { Distribution::UnspecifiedDistribution } else { Distribution::SinglePartition };
+        InputDistributionRequirements::new(vec![input])
     }
 
     fn required_input_ordering(&self) -> Vec<Option<OrderingRequirements>> {

@@ -45,10 +45,10 @@ impl ExtensionPlanner for Planner {
         if let Some(node) = node.downcast_ref::<InOrder>() {
             return node.plan(input).map(Some);
         }
-        Ok(match node.downcast_ref::<Spool>() {
-            Some(node) => Some(node.plan(input)),
-            None => node.is::<Fence>().then_some(input),
-        })
+        if let Some(node) = node.downcast_ref::<Fence>() {
+            return node.plan(input).map(Some);
+        }
+        Ok(node.downcast_ref::<Spool>().map(|node| node.plan(input)))
     }
 }
 

@@ -1,0 +1,59 @@
+use crate::harness::{Warehouse, check};
+
+#[test]
+fn order_by_takes_aliases_positions_and_other_columns() {
+    Warehouse::new().check_in_order(&[
+        ("SELECT -k AS k FROM t ORDER BY k", "-3, -2, -1, NULL"),
+        ("SELECT -k AS k FROM t ORDER BY t.k", "-1, -2, -3, NULL"),
+        ("SELECT v, k FROM t ORDER BY 1 DESC, 2 LIMIT 1, 2", "b 2, b 3"),
+        ("SELECT v FROM t ORDER BY k % 2, k DESC", "b, b, a, c"),
+        ("SELECT v FROM t GROUP BY v ORDER BY sum(k) DESC NULLS LAST", "b, a, c"),
+        ("SELECT DISTINCT k / 2 FROM u ORDER BY -(k / 2) LIMIT 2", "2.0, 1.5"),
+        ("SELECT k FROM t UNION SELECT w FROM u ORDER BY k DESC NULLS LAST LIMIT 2", "50, 40"),
+        ("(SELECT k FROM t ORDER BY k LIMIT 2) ORDER BY 1 DESC", "2, 1"),
+        ("SELECT k FROM t GROUP BY k ORDER BY k LIMIT 2, 9999999999999", "3, NULL"),
+        ("SELECT k FROM t GROUP BY k ORDER BY max(v) DESC LIMIT 1", "NULL"),
+        ("SELECT DISTINCT 1 FROM t LIMIT 9999999999999", "1"),
+        ("SELECT max(k) m FROM t GROUP BY v ORDER BY m LIMIT 9999999999999", "1, 3, NULL"),
+    ]);
+}
+
+#[test]
+fn nulls_are_greatest_unless_the_setting_says_otherwise() {
+    let (up, down) = ("SELECT k FROM t ORDER BY k", "SELECT k FROM t SORT BY k DESC");
+    let clustered = ("SELECT k FROM t CLUSTER BY k", "NULL, 1, 2, 3");
+    Warehouse::new().check_in_order(&[(up, "1, 2, 3, NULL"), (down, "NULL, 3, 2, 1"), clustered]);
+    let warehouse = Warehouse::new().set("hive.default.nulls.last", "false");
+    warehouse.check_in_order(&[(up, "NULL, 1, 2, 3"), (down, "3, 2, 1, NULL"), clustered]);
+}
+
+#[test]
+fn a_sorted_subquery_feeds_what_can_see_its_order() {
+    let sorted = |query: &str| query.replace("SORTED", "(SELECT k, w FROM u DISTRIBUTE BY k SORT BY w DESC) s");
+    Warehouse::new().check_in_order(&[
+        (&sorted("SELECT k FROM SORTED WHERE k > 0"), "3, 4, 1, 1"),
+        (&sorted("SELECT k FROM SORTED LIMIT 2"), "3, NULL"),
+        (&sorted("SELECT collect_list(k), collect_set(k) FROM (SELECT k FROM SORTED) x"), "[3,4,1,1] [3,4,1]"),
+        (&sorted("SELECT k, row_number() OVER () FROM SORTED"), "3 1, NULL 2, 4 3, 1 4, 1 5"),
+        (&sorted("SELECT TRANSFORM (w) USING 'cat' AS x FROM SORTED"), "20, 10, NULL, 40, 50"),
+    ]);
+}
+
+#[test]
+fn collect_list_keeps_the_order_across_many_batches() {
+    let digits = "explode(array(3, 1, 4, 0, 5, 9, 2, 6, 8, 7))";
+    let views: String = ["a", "b", "c", "d"].map(|name| format!(" LATERAL VIEW {digits} {name}")).concat();
+    let numbers = format!("SELECT k, a.col * 1000 + b.col * 100 + c.col * 10 + d.col AS n FROM t {views}");
+    Warehouse::new().table("numbers", &numbers).check(&[(
+        "SELECT g, size(l), l = sort_array(l) FROM \
+         (SELECT g, collect_list(n) l FROM (SELECT n % 2 g, n FROM numbers DISTRIBUTE BY g SORT BY n) s GROUP BY g) x",
+        "0 20000 true, 1 20000 true",
+    )]);
+}
+
+#[test]
+fn a_script_is_ordered_and_cut_by_its_output() {
+    Warehouse::new()
+        .check_in_order(&[("FROM u MAP w, k USING 'cat' AS (a INT, b STRING) SORT BY a LIMIT 2", "10 1, 20 1")]);
+    check(&[("SELECT value FROM (SELECT TRANSFORM (v, count(*)) USING 'cat' FROM t GROUP BY v) x", "1, 1, 2")]);
+}
