@@ -1,0 +1,131 @@
+//! Opening a warehouse.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use skep_catalog::{DEFAULT_FILE, SqliteCatalog};
+use skep_exec::{Engine, ErrorKind, Result, Session};
+use skep_formats::FormatRegistry;
+use skep_functions::Functions;
+use skep_storage::{Location, Storage, StorageAdapter};
+use skep_storage_local::LocalAdapter;
+use skep_table::{Options, Warehouse};
+
+use crate::projection::Paths;
+
+/// An open warehouse. Clones are cheap, and any number of sessions and processes may use one warehouse at a time.
+#[derive(Debug, Clone)]
+pub struct Skep {
+    engine: Arc<Engine>,
+}
+
+impl Skep {
+    /// Opens the warehouse in a directory, which is created if it is missing. The directory is a path or a `file:` URL.
+    pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
+        Self::builder(directory).open()
+    }
+
+    /// Like [`Skep::open`], with choices.
+    pub fn builder(directory: impl AsRef<Path>) -> Builder {
+        Builder {
+            directory: directory.as_ref().into(),
+            catalog: None,
+            options: Options::default(),
+            storage: Storage::default().with("file", Arc::new(LocalAdapter::default())),
+            threads: None,
+            functions: None,
+            formats: None,
+        }
+    }
+
+    /// A new session in the database `default`.
+    pub fn session(&self) -> Session {
+        Session::new(Arc::clone(&self.engine))
+    }
+}
+
+/// The choices for opening a [`Skep`].
+#[derive(Debug)]
+#[must_use]
+pub struct Builder {
+    directory: PathBuf,
+    catalog: Option<PathBuf>,
+    options: Options,
+    storage: Storage,
+    threads: Option<NonZeroUsize>,
+    functions: Option<Functions>,
+    formats: Option<FormatRegistry>,
+}
+
+impl Builder {
+    /// The catalog's SQLite file. The default is hidden inside the warehouse.
+    pub fn catalog(self, file: impl AsRef<Path>) -> Self {
+        Self { catalog: Some(file.as_ref().into()), ..self }
+    }
+
+    /// Whether to refuse every change. A missing warehouse then reads as empty, and is not created.
+    pub fn read_only(mut self, read_only: bool) -> Self {
+        self.options.read_only = read_only;
+        self
+    }
+
+    /// How many threads one statement keeps busy. The default, and 0, is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: NonZeroUsize::new(threads), ..self }
+    }
+
+    /// The functions that queries can call, in place of the built-in set.
+    pub fn functions(self, functions: Functions) -> Self {
+        Self { functions: Some(functions), ..self }
+    }
+
+    /// The file formats, in place of the built-in set.
+    pub fn formats(self, formats: FormatRegistry) -> Self {
+        Self { formats: Some(formats), ..self }
+    }
+
+    /// Makes an adapter serve the locations of a URL scheme. Only `file` is built in.
+    pub fn adapter(self, scheme: &str, adapter: Arc<dyn StorageAdapter>) -> Self {
+        Self { storage: self.storage.with(scheme, adapter), ..self }
+    }
+
+    /// Opens the warehouse.
+    pub fn open(self) -> Result<Skep> {
+        let root = locate(&self.directory)?;
+        // An unknown scheme is refused before any catalog is created.
+        self.storage.adapter(&root)?;
+        let file = self.catalog_file(&root)?;
+        let catalog =
+            if self.options.read_only { SqliteCatalog::open_read_only(file) } else { SqliteCatalog::open(file) };
+        self.start(&root, catalog.map_err(skep_table::Error::from)?, Paths::default())
+    }
+
+    fn catalog_file(&self, root: &Location) -> Result<PathBuf> {
+        let file = self.catalog.as_deref().map_or_else(|| Ok(root.join(DEFAULT_FILE)), locate)?;
+        let refusal = match (file.scheme(), &self.catalog) {
+            ("file", _) if file.authority().is_empty() => return Ok(file.path().into()),
+            (_, None) => ErrorKind::Invalid(format!("the warehouse {root} needs a catalog file on a local disk")),
+            ("thrift", _) => ErrorKind::Unsupported(format!("a Hive Metastore ({file}) as the catalog")),
+            _ => ErrorKind::Invalid(format!("the catalog {file} is not a file on a local disk")),
+        };
+        Err(refusal.into())
+    }
+
+    fn start(self, root: &Location, catalog: SqliteCatalog, paths: Paths) -> Result<Skep> {
+        let warehouse = Warehouse::open(Arc::new(catalog), self.storage, root, self.options)?;
+        let mut engine = Engine::new(warehouse, Arc::new(paths));
+        engine.threads = self.threads.unwrap_or(engine.threads);
+        engine.functions = self.functions.unwrap_or(engine.functions);
+        engine.formats = self.formats.unwrap_or(engine.formats);
+        Ok(Skep { engine: Arc::new(engine) })
+    }
+}
+
+/// The location of a URL, or of a path that starts at the working directory.
+pub(crate) fn locate(path: &Path) -> Result<Location> {
+    match path.to_str().filter(|text| text.contains(":/")) {
+        Some(text) => Ok(Location::resolve(text, &Location::from_path(".")?)?),
+        None => Ok(Location::from_path(path)?),
+    }
+}
