@@ -1,0 +1,104 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Parser;
+use skep::WAREHOUSE_SETTING;
+
+use crate::failure::Failure;
+use crate::output::Format;
+
+/// Runs HiveQL over managed and external tables, without a JVM.
+///
+/// With neither -e nor -f, statements come from standard input: a shell on a terminal, a script from a pipe.
+#[derive(Debug, Parser)]
+#[command(name = "skep", version, args_override_self = true)]
+pub(crate) struct Args {
+    /// The warehouse, made on first use [default: $SKEP_WAREHOUSE, else ./skep-warehouse]
+    #[arg(long, value_name = "DIR|URL")]
+    warehouse: Option<PathBuf>,
+    /// The catalog's SQLite file [default: hidden in the warehouse]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) catalog: Option<PathBuf>,
+    /// Run these statements
+    #[arg(short = 'e', value_name = "HQL", allow_hyphen_values = true, conflicts_with = "file")]
+    pub(crate) execute: Option<String>,
+    /// Run the statements in this file
+    #[arg(short = 'f', value_name = "FILE")]
+    pub(crate) file: Option<PathBuf>,
+    /// Run this file first; may be repeated
+    #[arg(short = 'i', value_name = "FILE")]
+    pub(crate) init: Vec<PathBuf>,
+    /// Print no timings, progress or notices
+    #[arg(short = 'S', long)]
+    pub(crate) silent: bool,
+    /// Echo each statement to standard error
+    #[arg(short, long)]
+    pub(crate) verbose: bool,
+    /// Go on after a statement fails; the exit status still tells
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// Refuse every change to the catalog or to files
+    #[arg(long)]
+    pub(crate) read_only: bool,
+    /// Start in this database
+    #[arg(long, value_name = "DB")]
+    pub(crate) database: Option<String>,
+    /// Set a variable for ${K} and ${hivevar:K}
+    #[arg(long, short = 'd', visible_alias = "define", value_name = "K=V", value_parser = key_and_value)]
+    hivevar: Vec<(String, String)>,
+    /// Set a setting, as SET does
+    #[arg(long, value_name = "K=V", value_parser = key_and_value)]
+    hiveconf: Vec<(String, String)>,
+    /// How to print results [default: table on a terminal, else tsv]
+    #[arg(long)]
+    pub(crate) format: Option<Format>,
+}
+
+impl Args {
+    pub(crate) fn read() -> Result<Self, Failure> {
+        Self::try_parse_from(std::env::args_os().map(with_two_dashes)).map_err(|error| {
+            if !error.use_stderr() {
+                error.exit();
+            }
+            Failure::Usage(error.to_string().trim_start_matches("error: ").trim_end().to_owned())
+        })
+    }
+
+    pub(crate) fn warehouse(&self) -> Result<PathBuf, Failure> {
+        let configured =
+            self.hiveconf.iter().rfind(|(name, _)| name == WAREHOUSE_SETTING).map(|(_, path)| PathBuf::from(path));
+        if self.warehouse.as_ref().zip(configured.as_ref()).is_some_and(|(flag, setting)| flag != setting) {
+            return Err(Failure::Usage(format!("--warehouse and {WAREHOUSE_SETTING} name different places")));
+        }
+        let from_environment = || std::env::var_os("SKEP_WAREHOUSE").filter(|path| !path.is_empty()).map(PathBuf::from);
+        Ok(self.warehouse.clone().or(configured).or_else(from_environment).unwrap_or_else(|| "skep-warehouse".into()))
+    }
+
+    /// The settings and variables to start a session with, under the names that `SET` takes.
+    pub(crate) fn settings(&self) -> impl Iterator<Item = (String, &str)> {
+        let settings = self
+            .hiveconf
+            .iter()
+            .filter(|(name, _)| name != WAREHOUSE_SETTING)
+            .map(|(name, value)| (name.clone(), &value[..]));
+        settings.chain(self.hivevar.iter().map(|(name, value)| (format!("hivevar:{name}"), &value[..])))
+    }
+}
+
+/// Hive takes its long flags with one dash too, and spells `-h` as `-H`.
+fn with_two_dashes(argument: OsString) -> OsString {
+    match argument.to_str() {
+        Some(flag @ ("-hiveconf" | "-hivevar" | "-define" | "-database" | "-silent" | "-verbose" | "-help")) => {
+            format!("-{flag}").into()
+        }
+        Some("-H") => "--help".into(),
+        _ => argument,
+    }
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected K=V")?;
+    Ok((key.to_owned(), value.to_owned()))
+}

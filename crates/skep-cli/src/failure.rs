@@ -1,0 +1,59 @@
+//! The ways in which a statement or the program fails, and how each is told.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// What a shell reports for a process that a signal ended: 128 and the signal's number.
+pub(crate) const INTERRUPTED_STATUS: u8 = 130;
+const BROKEN_PIPE_STATUS: u8 = 141;
+const USAGE_STATUS: u8 = 2;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot start: {0}")]
+    Start(io::Error),
+    #[error(transparent)]
+    Statement(#[from] skep::Error),
+    #[error("cannot read line {line} of standard input: {source}")]
+    Input { line: usize, source: io::Error },
+    #[error("cannot use the terminal: {0}")]
+    Terminal(#[from] rustyline::error::ReadlineError),
+    #[error("cannot write the results: {0}")]
+    Output(#[from] io::Error),
+    #[error("cancelled")]
+    Cancelled,
+    /// The panic hook has told of it.
+    #[error("a fault in Skep itself")]
+    Panic,
+}
+
+impl Failure {
+    /// Whether `--force` may go on to the next statement.
+    pub(crate) fn is_of_one_statement(&self) -> bool {
+        matches!(self, Self::Statement(_) | Self::Panic)
+    }
+
+    /// Writes the failure to standard error, and gives the exit status that goes with it.
+    pub(crate) fn report(&self) -> ExitCode {
+        let (excerpt, status) = match self {
+            // Whoever closed the pipe has seen enough.
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return BROKEN_PIPE_STATUS.into(),
+            Self::Panic => return ExitCode::FAILURE,
+            Self::Statement(error) => {
+                (error.place().map(|place| format!("\n  {}\n  {}", place.source_line, place.caret_line)), 1)
+            }
+            Self::Usage(_) => (None, USAGE_STATUS),
+            Self::Cancelled => (None, INTERRUPTED_STATUS),
+            _ => (None, 1),
+        };
+        tell(&format!("FAILED: {self}{}", excerpt.unwrap_or_default()));
+        status.into()
+    }
+}
+
+/// Writes a line to standard error. If that is closed, there is nobody to tell.
+pub(crate) fn tell(line: &str) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}

@@ -1,0 +1,51 @@
+//! The `skep` program: Hive's command line over a Skep warehouse.
+
+mod args;
+mod failure;
+mod interrupt;
+mod output;
+mod progress;
+mod runner;
+mod shell;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use skep::Script;
+
+use crate::args::Args;
+use crate::failure::Failure;
+use crate::runner::Runner;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Plans are walked recursively. Only the part of a stack that is used costs memory.
+const STACK_BYTES: usize = 256 << 20;
+
+fn main() -> ExitCode {
+    // A panic fails its statement like any error, and the session goes on.
+    std::panic::set_hook(Box::new(|panic| eprintln!("FAILED: a fault in Skep itself: {panic}")));
+    let program = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| Args::read().and_then(run));
+    match program.map(|program| program.join()) {
+        Ok(Ok(Ok(status))) => status,
+        Ok(Ok(Err(failure))) => failure.report(),
+        Ok(Err(_)) => Failure::Panic.report(),
+        Err(error) => Failure::Start(error).report(),
+    }
+}
+
+fn run(args: Args) -> Result<ExitCode, Failure> {
+    let mut runner = Runner::new(&args)?;
+    for file in &args.init {
+        runner.run(&mut Script::from_file(file)?)?;
+    }
+    match (&args.execute, &args.file) {
+        _ if runner.has_quit() => {}
+        (Some(hql), _) => runner.run(&mut Script::new(hql))?,
+        (None, Some(file)) => runner.run(&mut Script::from_file(file)?)?,
+        (None, None) if std::io::stdin().is_terminal() => return shell::run(&mut runner).map(|()| ExitCode::SUCCESS),
+        (None, None) => runner.run_lines(std::io::stdin().lock())?,
+    }
+    Ok(if runner.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

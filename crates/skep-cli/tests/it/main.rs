@@ -1,0 +1,9 @@
+//! Drives the real program in scratch directories.
+
+mod cases;
+mod command_line;
+mod errors;
+mod output;
+mod processes;
+mod program;
+mod terminal;
