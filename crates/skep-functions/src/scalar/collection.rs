@@ -5,10 +5,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int32Array, UInt32Array, make_comparator};
-use datafusion::arrow::buffer::BooleanBuffer;
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, Int32Array, Scalar, UInt32Array, make_comparator,
+};
+use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer};
 use datafusion::arrow::compute::kernels::cmp::not_distinct;
 use datafusion::arrow::compute::{SortOptions, concat, take};
+use datafusion::arrow::datatypes::{DataType, Float32Type, Float64Type};
 use datafusion::arrow::row::{RowConverter, SortField};
 use datafusion::logical_expr::Expr;
 
@@ -211,7 +214,7 @@ fn map_side<const SIDE: usize>(call: Call) -> Result<TypedExpr> {
 struct Search<'a> {
     batch: &'a Batch,
     lists: Lists<'a>,
-    values: Option<datafusion::arrow::buffer::NullBuffer>,
+    values: Option<NullBuffer>,
     equality: Equality,
 }
 
@@ -223,11 +226,12 @@ enum Equality {
 
 impl<'a> Search<'a> {
     fn new(batch: &'a Batch) -> Result<Self> {
-        let (lists, values) = (Lists::new(batch, 0), batch.stored(1));
+        let lists = Lists::new(batch, 0);
+        let [elements, values] = [&lists.elements, batch.stored(1)].map(with_one_zero);
         let equality = if batch.is_constant(1) && !values.data_type().is_nested() {
-            Equality::Known(not_distinct(&lists.elements, batch.datum(1).as_ref())?.into_parts().0)
+            Equality::Known(not_distinct(&elements, &Scalar::new(&values))?.into_parts().0)
         } else {
-            Equality::Compared(make_comparator(&lists.elements, values, SortOptions::default())?)
+            Equality::Compared(make_comparator(&elements, &values, SortOptions::default())?)
         };
         Ok(Self { batch, lists, values: values.logical_nulls(), equality })
     }
@@ -251,6 +255,15 @@ impl<'a> Search<'a> {
     #[inline]
     fn position(&self, row: usize) -> Option<Option<usize>> {
         Some(self.candidates(row)?.position(|element| self.is_equal(element, row)))
+    }
+}
+
+/// Arrow tells -0.0 from 0.0, and Hive does not.
+fn with_one_zero(values: &ArrayRef) -> ArrayRef {
+    match values.data_type() {
+        DataType::Float32 => Arc::new(values.as_primitive::<Float32Type>().unary::<_, Float32Type>(|x| x + 0.0)),
+        DataType::Float64 => Arc::new(values.as_primitive::<Float64Type>().unary::<_, Float64Type>(|x| x + 0.0)),
+        _ => Arc::clone(values),
     }
 }
 

@@ -2,6 +2,10 @@
 
 use std::net::Ipv6Addr;
 
+use skep_formats::java::Regex;
+
+use super::arguments::{each, failed};
+use super::memo::Memo;
 use crate::kit::*;
 
 pub(super) const DEFINITIONS: &[Definition] = &[Definition::scalar(
@@ -13,11 +17,32 @@ pub(super) const DEFINITIONS: &[Definition] = &[Definition::scalar(
         2 => call.map_text((Str, Str), HiveType::String, |(url, part), out| {
             Url::parse(url)?.part(part).map(|part| out.push_str(part))
         }),
-        _ => call.map_slice((Str, Str), HiveType::String, |url, (part, key)| {
-            Url::parse(url).filter(|_| part == "QUERY")?.query_value(key)
-        }),
+        _ => query_value(&call),
     },
 )];
+
+/// Hive pastes the key into a regular expression, so a key that is more than a word is one.
+fn query_value(call: &Call) -> Result<TypedExpr> {
+    call.kernel(HiveType::String, each(call, Str)?, |batch| {
+        let (mut matchers, refuse) = (Memo::new(), |error| failed("parse_url", error));
+        let prepare = |key: &str| {
+            let is_word = key.chars().all(|next| next.is_alphanumeric() || matches!(next, '_' | '-'));
+            let regex = (!is_word).then(|| Regex::new(&format!("(&|^){key}=([^&]*)"))).transpose();
+            Ok(regex.map_err(refuse)?.map(|regex| regex.matcher()))
+        };
+        batch.try_map_text((Str, Str, Str), |(url, part, key), out| {
+            let Some(url) = Url::parse(url).filter(|_| part == "QUERY") else { return Ok(None) };
+            let value = match (matchers.get(key, prepare)?, url.part(part)) {
+                (Some(matcher), Some(query)) => match matcher.find_groups(query).map_err(refuse)? {
+                    true => matcher.group(2).map(|value| &query[value]),
+                    false => None,
+                },
+                _ => url.query_value(key),
+            };
+            Ok(value.map(|value| out.push_str(value)))
+        })
+    })
+}
 
 /// The protocols that Java has a handler for. It refuses the rest.
 const PROTOCOLS: [&str; 8] = ["http", "https", "ftp", "file", "mailto", "jar", "jrt", "jmod"];

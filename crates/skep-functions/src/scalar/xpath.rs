@@ -55,12 +55,22 @@ pub(super) const DEFINITIONS: &[Definition] = &[
         },
     ),
     typed!(["xpath_boolean"], "a boolean: true if it selects a node.", Boolean, |value| value.boolean()),
-    typed!(["xpath_short"], "a smallint, or 0 if it is no number.", SmallInt, |value| value.number() as i32 as i16),
-    typed!(["xpath_int"], "an int, or 0 if it is no number.", Int, |value| value.number() as i32),
-    typed!(["xpath_long"], "a bigint, or 0 if it is no number.", BigInt, |value| value.number() as i64),
-    typed!(["xpath_float"], "a float, or NaN if it is no number.", Float, |value| value.number() as f32),
-    typed!(["xpath_double", "xpath_number"], "a double, or NaN if it is no number.", Double, |value| value.number()),
+    typed!(["xpath_short"], "a smallint, or 0 if it is no number.", SmallInt, |value| number(value) as i32 as i16),
+    typed!(["xpath_int"], "an int, or 0 if it is no number.", Int, |value| number(value) as i32),
+    typed!(["xpath_long"], "a bigint, or 0 if it is no number.", BigInt, |value| number(value) as i64),
+    typed!(["xpath_float"], "a float, or NaN if it is no number.", Float, |value| number(value) as f32),
+    typed!(["xpath_double", "xpath_number"], "a double, or NaN if it is no number.", Double, number),
 ];
+
+/// XPath's numbers have no plus and no exponent, which the engine would take.
+fn number(value: Value) -> f64 {
+    let is_plain = |text: String| text.trim_ascii().bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
+    if matches!(value, Value::Number(_) | Value::Boolean(_)) || is_plain(value.string()) {
+        value.number()
+    } else {
+        f64::NAN
+    }
+}
 
 fn single<O: Output>(call: &Call, result: HiveType, convert: fn(Value) -> O) -> Result<TypedExpr> {
     call.kernel(result, each(call, Str)?, move |batch| {
@@ -112,9 +122,19 @@ impl<'a> Engine<'a> {
         let package = Package::new();
         let document = package.as_document();
         parse(xml, document).map_err(|reason| failed("xpath", format_args!("malformed XML: {reason}")))?;
-        let value = compiled.evaluate(&Context::new(), document.root());
+        let value = compiled.evaluate(&context_for(path), document.root());
         value.map(|value| Some(convert(value))).map_err(|error| failed("xpath", format_args!("'{path}': {error}")))
     }
+}
+
+/// The engine panics on a prefix that has no namespace, so whatever could be one gets a namespace that no node is in.
+fn context_for<'d>(path: &str) -> Context<'d> {
+    let mut context = Context::new();
+    for before in path.split(':').rev().skip(1) {
+        let name = before.char_indices().rev().take_while(|(_, next)| !" /[(@|,=".contains(*next));
+        name.for_each(|(start, _)| context.set_namespace(&before[start..], "unmatched"));
+    }
+    context
 }
 
 fn compile(path: &str) -> Result<Option<XPath>> {

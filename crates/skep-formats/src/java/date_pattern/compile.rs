@@ -89,6 +89,7 @@ pub(super) fn item(letter: char, count: usize) -> Option<Item> {
         ('w', _) => number(Field::WeekOfYear, 2, Unsigned),
         ('W', _) => number(Field::WeekOfMonth, 1, Unsigned),
         ('a', _) => text(Field::HalfDay),
+        ('B', 1 | 4) => text(Field::DayPeriod),
         ('H', _) => small(Field::Hour),
         ('k', _) => small(Field::HourFromOne),
         ('K', _) => small(Field::HourOfHalfDay),
@@ -127,7 +128,7 @@ fn zone_item(letter: char, count: usize) -> Option<Item> {
     };
     Some(match (letter, count) {
         ('V', 2) => Item::ZoneId,
-        ('z', 1..=4) => Item::ZoneName { full: count == 4 },
+        ('z', 1..=4) | ('v', 1 | 4) => Item::ZoneName { full: count == 4 },
         ('O', 1 | 4) | ('Z', 4) => Item::LocalizedOffset { full: count == 4 },
         ('X', 1..=5) | ('Z', 5) => offset(count, "Z"),
         ('Z', 1..=3) => offset(2, "+0000"),

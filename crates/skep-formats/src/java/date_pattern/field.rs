@@ -25,6 +25,8 @@ pub(super) enum Field {
     WeekOfYear,
     WeekOfMonth,
     HalfDay,
+    /// From 1 for midnight, through the parts of the day that English names.
+    DayPeriod,
     Hour,
     HourFromOne,
     HourOfHalfDay,
@@ -64,6 +66,14 @@ impl Moment {
             Field::Month => month.into(),
             Field::Day => day.into(),
             Field::HalfDay => self.time / (NANOS_PER_DAY / 2),
+            Field::DayPeriod => match seconds() / 60 {
+                0 => 1,
+                720 => 3,
+                360..720 => 2,
+                721..1080 => 4,
+                1080..1260 => 5,
+                _ => 6,
+            },
             Field::Hour => (seconds() / 3600).into(),
             Field::HourFromOne => ((seconds() / 3600 + 23) % 24 + 1).into(),
             Field::HourOfHalfDay => (seconds() / 3600 % 12).into(),
@@ -142,6 +152,9 @@ impl Field {
             (Self::Weekday, 3) => &["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
             (Self::Weekday, 4) => &["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
             (Self::Weekday, 5) => &["M", "T", "W", "T", "F", "S", "S"],
+            (Self::DayPeriod, 3 | 4) => {
+                &["midnight", "in the morning", "noon", "in the afternoon", "in the evening", "at night"]
+            }
             (Self::HalfDay, 3) if letters == 1 => &["AM", "PM"],
             _ => return None,
         })

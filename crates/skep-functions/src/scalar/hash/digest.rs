@@ -14,7 +14,6 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
         hex_digest::<md5::Md5>(&call, HiveType::String)
     }),
     Definition::scalar(&["sha1", "sha"], "sha1(str | binary)", "The SHA-1 digest, in hexadecimal.", 1..=1, |call| {
-        call.input(0, TextOrBinary)?;
         hex_digest::<sha1::Sha1>(&call, HiveType::String)
     }),
     Definition::scalar(

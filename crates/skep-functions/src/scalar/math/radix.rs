@@ -51,8 +51,13 @@ fn conv((text, from, to): (&str, i32, i32), out: &mut String) -> Option<()> {
         return None;
     }
     // Reading stops at the first character that is no digit, and a number too large has all its bits set.
-    let digits = text.strip_prefix('-').unwrap_or(text).chars().map_while(|digit| digit.to_digit(from as u32));
-    let size = digits.fold(0_u64, |size, digit| size.saturating_mul(from as u64).saturating_add(digit.into()));
+    let mut digits = text.strip_prefix('-').unwrap_or(text).chars().map_while(|digit| digit.to_digit(from as u32));
+    let size = digits.try_fold(0_u64, |size, digit| {
+        let longer = u128::from(size) * from as u128 + u128::from(digit);
+        // Hive's check for overflow is signed, and misses it once the top bit is set.
+        if size.cast_signed() < 0 { Some(longer as u64) } else { longer.try_into().ok() }
+    });
+    let size = size.unwrap_or(u64::MAX);
     let (has_minus, has_top_bit) = (text.starts_with('-'), size.cast_signed() < 0);
     let size = match (to < 0, has_minus, has_top_bit) {
         (false, true, true) => u64::MAX,

@@ -23,8 +23,8 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     unary!("sin", "The sine of x radians.", libm::sin),
     unary!("cos", "The cosine of x radians.", libm::cos),
     unary!("tan", "The tangent of x radians.", libm::tan),
-    unary!("asin", "The arc sine in radians, or NaN outside -1 to 1.", libm::asin),
-    unary!("acos", "The arc cosine in radians, or NaN outside -1 to 1.", libm::acos),
+    unary!("asin", "The arc sine in radians, or NULL outside -1 to 1.", |x| within_one(x).map(libm::asin)),
+    unary!("acos", "The arc cosine in radians, or NULL outside -1 to 1.", |x| within_one(x).map(libm::acos)),
     unary!("atan", "The arc tangent in radians.", libm::atan),
     unary!("sinh", "The hyperbolic sine.", libm::sinh),
     unary!("cosh", "The hyperbolic cosine.", libm::cosh),
@@ -52,6 +52,11 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
 #[inline]
 fn above(x: f64, bound: f64) -> Option<f64> {
     if x <= bound { None } else { Some(x) }
+}
+
+#[inline]
+fn within_one(x: f64) -> Option<f64> {
+    if x.abs() > 1.0 { None } else { Some(x) }
 }
 
 #[inline]

@@ -130,12 +130,16 @@ fn array_join(call: Call) -> Result<TypedExpr> {
     let call = call.with_default(2, TypedExpr::null());
     let is_flat = |given: &HiveType| matches!(given, HiveType::Array(element) if element.is_primitive());
     require(&call, 0, "an array of primitive values", is_flat)?;
-    let (width, are_truths) = (padded_width(call.hive_type(0)), call.hive_type(0).children() == [&HiveType::Boolean]);
+    // Elements are printed as Java prints them, which differs from a cast for these.
+    let (width, element) = (padded_width(call.hive_type(0)), call.hive_type(0).children().pop());
+    let are_truths = element == Some(&HiveType::Boolean);
+    let have_fractions = matches!(element, Some(HiveType::Decimal { scale: 1.., .. }));
     call.kernel(HiveType::String, vec![texts(&call, 0)?, call.input(1, Str)?, call.input(2, Str)?], move |batch| {
         let (lists, separators, null_texts) = (Lists::new(batch, 0), batch.column(1, Str), batch.column(2, Str));
         let printed = |text| match text {
             Some("TRUE") if are_truths => Some("true"),
             Some("FALSE") if are_truths => Some("false"),
+            Some(digits) if have_fractions => Some(str::trim_end_matches(digits, '0').trim_end_matches('.')),
             other => other,
         };
         build_text(batch.rows(), |row, out| {

@@ -68,10 +68,13 @@ fn instr(call: Call) -> Result<TypedExpr> {
     if call.arg(3).constant_integer().is_some_and(|occurrence| occurrence <= 0) {
         return Err(call.invalid("the occurrence must be positive"));
     }
-    call.map((Str, Str, Count, Count), HiveType::Int, |(text, part, from, occurrence)| {
+    // Hive finds nothing from a 0 in a column, and searches backwards from a constant one.
+    let from_zero = if call.arg(2).constant().is_some() { -1 } else { 0 };
+    call.map((Str, Str, Count, Count), HiveType::Int, move |(text, part, from, occurrence)| {
         let skipped = usize::try_from(occurrence).ok()?.checked_sub(1)?;
         let starts_here = |&start: &usize| text[start..].starts_with(part);
         let starts = text.char_indices().map(|(start, _)| start);
+        let from = if from == 0 { from_zero } else { from };
         let found = match from {
             0 => None,
             1.. => starts.skip(from as usize - 1).filter(starts_here).nth(skipped),

@@ -50,15 +50,18 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A mark that may end a sentence, with the closing punctuation and the space after it.
 static ENDING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"[!?。！？][!?。！？.．\p{Pe}\p{Pf}"']*\s*|[।॥\u{2029}]\s*|[.．][.．\p{Pe}\p{Pf}"']*\s+"#)
+    Regex::new(r#"[!?。！？][!?。！？.．\p{Pe}\p{Pf}"']*\s*|[।॥\u{2029}]\s*|[.．][.．\p{Pe}\p{Pf}"']*\s*"#)
         .expect("the pattern is valid")
 });
 
 fn sentence_end(text: &str) -> usize {
-    // A full stop before a small letter or a digit ends an abbreviation.
-    let goes_on = |ending: &regex::Match| {
-        ending.as_str().starts_with(['.', '．'])
-            && text[ending.end()..].starts_with(|next: char| next.is_lowercase() || next.is_numeric())
+    let ends = |ending: &regex::Match| {
+        let (mark, rest) = (ending.as_str(), &text[ending.end()..]);
+        let word = rest.trim_start_matches(['"', '\'', '(', '[', '“', '‘', '«', '¿', '¡']);
+        let is_opened = word.len() < rest.len() || mark.ends_with('"');
+        // A full stop needs a space and a capital after it, or opening punctuation and any letter.
+        let starts_sentence = |next: char| is_opened || (mark.ends_with(char::is_whitespace) && !next.is_lowercase());
+        !mark.starts_with(['.', '．']) || word.starts_with(|next: char| next.is_alphabetic() && starts_sentence(next))
     };
-    ENDING.find_iter(text).find(|ending| !goes_on(ending)).map_or(text.len(), |ending| ending.end())
+    ENDING.find_iter(text).find(ends).map_or(text.len(), |ending| ending.end())
 }

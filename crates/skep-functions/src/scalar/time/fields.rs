@@ -1,6 +1,9 @@
 //! The parts of a date, timestamp or interval.
 
-use skep_formats::value::{NANOS_PER_DAY, NANOS_PER_SECOND, civil_from_days, split_seconds, split_timestamp};
+use skep_formats::value::{
+    NANOS_PER_DAY, NANOS_PER_SECOND, civil_from_days, parse_timestamp, parse_timestamp_lenient, split_seconds,
+    split_timestamp,
+};
 
 use super::{days_since_monday, iso_week};
 use crate::kit::*;
@@ -87,9 +90,20 @@ fn of_clock<const SECONDS: i64, const COUNT: i64>(call: Call) -> Result<TypedExp
     if *call.hive_type(0) == HiveType::IntervalDayTime {
         return of_interval(call, Decimal, |nanos| ((nanos / NANOS_PER_SECOND) as i64 / SECONDS % COUNT) as i32);
     }
-    call.map(Timestamp, HiveType::Int, |nanos| {
-        Some((split_seconds(nanos).0.rem_euclid(SECONDS * COUNT) / SECONDS) as i32)
-    })
+    let field = |nanos| (split_seconds(nanos).0.rem_euclid(SECONDS * COUNT) / SECONDS) as i32;
+    if call.hive_type(0).is_text() {
+        return call.map(Str, HiveType::Int, move |text| {
+            parse_timestamp_lenient(text.as_bytes()).or_else(|| time_of_day(text)).map(field)
+        });
+    }
+    call.map(Timestamp, HiveType::Int, move |nanos| Some(field(nanos)))
+}
+
+/// Reads `HH:mm:ss` or `HH:mm`, with no date.
+fn time_of_day(text: &str) -> Option<i128> {
+    let (mut timestamp, time) = (*b"1970-01-01 00:00:00", text.trim_ascii().as_bytes());
+    matches!(time.len(), 5 | 8).then(|| timestamp[11..][..time.len()].copy_from_slice(time))?;
+    parse_timestamp(&timestamp)
 }
 
 /// `carrier` reads the interval as it is stored.

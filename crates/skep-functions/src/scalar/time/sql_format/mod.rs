@@ -92,7 +92,7 @@ const TOKENS: &[(&str, Field, usize)] = {
         ("ff6", Fraction, 6), ("ff7", Fraction, 7), ("ff8", Fraction, 8), ("ff9", Fraction, 9), ("ff", Fraction, 9),
         ("a.m.", Meridiem, 4), ("p.m.", Meridiem, 4), ("am", Meridiem, 2), ("pm", Meridiem, 2), ("q", Quarter, 1),
         ("ww", AlignedWeek, 2), ("w", AlignedWeekOfMonth, 1), ("iyyy", IsoYear, 4), ("iyy", IsoYear, 3),
-        ("iy", IsoYear, 2), ("iw", IsoWeek, 2), ("id", IsoWeekday, 1), ("i", IsoYear, 1), ("tzh", ZoneHour, 3),
+        ("iy", IsoYear, 2), ("iw", IsoWeek, 2), ("id", IsoWeekday, 2), ("i", IsoYear, 1), ("tzh", ZoneHour, 3),
         ("tzm", ZoneMinute, 2),
     ]
 };
