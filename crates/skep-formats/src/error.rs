@@ -74,7 +74,10 @@ pub enum Error {
     /// RegexSerDe's pattern could not be run on a line.
     #[error(transparent)]
     Pattern(#[from] crate::java::PatternError),
-    /// The bytes could not be read or written, or a compressed file is cut or corrupt.
+    /// A compressed file does not decompress to its end.
+    #[error("the compressed file is cut or corrupt: {0}")]
+    Corrupt(#[source] std::io::Error),
+    /// The bytes could not be read or written.
     #[error(transparent)]
     Io(#[from] std::io::Error),
     /// A row filter failed, or a request or batch does not fit the table's columns.

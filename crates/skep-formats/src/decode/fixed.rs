@@ -13,16 +13,16 @@ use crate::Result;
 
 /// A quick way to read the usual spellings of a type.
 pub(super) trait FastPath<T>: Send {
-    /// Appends a value for each of at most [`LANES`] spans, and sets `good` to 1 for those that are right.
-    fn read(&self, bytes: &[u8], spans: &[Span], values: &mut Vec<T>, good: &mut Lanes<u8>);
+    /// Appends a value for each of the first `count` spans, and sets `good` to 1 for those that are right.
+    fn read(&self, bytes: &[u8], spans: &Lanes<Span>, count: usize, values: &mut Vec<T>, good: &mut Lanes<u8>);
 }
 
 /// For types that have only their exact parser.
 pub(super) struct NoFastPath;
 
 impl<T: Default + Clone> FastPath<T> for NoFastPath {
-    fn read(&self, _: &[u8], spans: &[Span], values: &mut Vec<T>, _: &mut Lanes<u8>) {
-        values.resize(values.len() + spans.len(), T::default());
+    fn read(&self, _: &[u8], _: &Lanes<Span>, count: usize, values: &mut Vec<T>, _: &mut Lanes<u8>) {
+        values.resize(values.len() + count, T::default());
     }
 }
 
@@ -51,7 +51,16 @@ impl<T: ArrowPrimitiveType, F: FastPath<T::Native>> FixedDecoder<T, F> {
         let mut unparsed = 0;
         for spans in spans.chunks(LANES) {
             let mut good = [0; LANES];
-            self.fast.read(text.bytes, spans, &mut self.values, &mut good);
+            let mut filled;
+            let lanes = match spans.first_chunk() {
+                Some(lanes) => lanes,
+                None => {
+                    filled = [Span::MISSING; LANES];
+                    filled[..spans.len()].copy_from_slice(spans);
+                    &filled
+                }
+            };
+            self.fast.read(text.bytes, lanes, spans.len(), &mut self.values, &mut good);
             if self.null_parses {
                 self.refuse_nulls(text, spans, &mut good);
             }

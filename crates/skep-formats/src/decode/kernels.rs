@@ -1,6 +1,6 @@
 //! The fast paths, for numbers, dates and timestamps in their usual spelling.
 //!
-//! Each takes up to [`LANES`] fields, loads eight-byte words of them into arrays, and then does the same arithmetic on
+//! Each takes [`LANES`] fields, loads eight-byte words of them into arrays, and then does the same arithmetic on
 //! every lane without a branch. That is a shape which the compiler turns into vector instructions of whatever set its
 //! caller was dispatched to. A lane that is not marked good goes to the exact parser, so a kernel may refuse anything,
 //! but must agree with that parser on what it takes.
@@ -15,7 +15,7 @@ pub(super) const LANES: usize = 64;
 pub(super) type Lanes<T> = [T; LANES];
 
 /// The most digits that a `u64` always holds.
-pub(super) const MAX_DIGITS: u64 = 19;
+const MAX_DIGITS: u64 = 19;
 
 const fn repeat(byte: u8) -> u64 {
     u64::from_le_bytes([byte; 8])
@@ -36,19 +36,23 @@ pub(super) fn first_match(word: u64, byte: u8) -> u64 {
 }
 
 #[inline(always)]
-fn gather(bytes: &[u8], spans: &[Span], position: impl Fn(Span) -> usize) -> Lanes<u64> {
+fn gather(bytes: &[u8], spans: &Lanes<Span>, position: impl Fn(Span) -> u32) -> Lanes<u64> {
+    let last = bytes.len().checked_sub(8).expect("a text is padded");
     let mut words = [0; LANES];
-    for (word, span) in words.iter_mut().zip(spans) {
-        *word = word_at(bytes, position(*span));
+    for lane in 0..LANES {
+        let position = position(spans[lane]) as usize;
+        assert!(position <= last);
+        // SAFETY: eight bytes follow the position, as was just checked with one comparison where a slice takes two.
+        words[lane] = u64::from_le_bytes(unsafe { bytes.as_ptr().add(position).cast::<[u8; 8]>().read() });
     }
     words
 }
 
 #[inline(always)]
-fn lengths(spans: &[Span]) -> Lanes<u32> {
+fn lengths(spans: &Lanes<Span>) -> Lanes<u32> {
     let mut lengths = [0; LANES];
-    for (length, span) in lengths.iter_mut().zip(spans) {
-        *length = span.len();
+    for lane in 0..LANES {
+        lengths[lane] = spans[lane].len();
     }
     lengths
 }
@@ -70,69 +74,89 @@ fn join_four(digits: u32) -> u32 {
 #[inline(always)]
 fn join_eight(digits: u64) -> u64 {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+    let fours = pairs.wrapping_mul(100 << 16 | 1);
+    (fours >> 16 & 0xffff) * 10_000 + (fours >> 48)
 }
 
-/// Fields of the form `-123.45`, with at most [`MAX_DIGITS`] digits.
-pub(super) struct Numbers {
+/// A field of the form `-123.45`, with at most [`MAX_DIGITS`] digits.
+#[derive(Clone, Copy)]
+pub(super) struct Number {
     /// The digits, as one whole number.
-    pub(super) magnitude: Lanes<u64>,
-    /// All ones after a minus sign, otherwise zero.
-    pub(super) negative: Lanes<u64>,
+    pub(super) magnitude: u64,
+    pub(super) negative: bool,
     /// How many digits there are. Zero where the field has another form.
-    pub(super) digits: Lanes<u64>,
+    pub(super) digits: u64,
     /// How many of them follow the point.
-    pub(super) scale: Lanes<u64>,
+    pub(super) scale: u64,
 }
 
-/// Reads numbers a word at a time, counted from their ends, for as many words as the longest needs.
+impl Number {
+    /// It is right if the magnitude fits.
+    #[inline(always)]
+    pub(super) fn signed(self) -> i64 {
+        if self.negative { self.magnitude.wrapping_neg() } else { self.magnitude }.cast_signed()
+    }
+}
+
+/// Hands each lane's number to `take`. It loads as many words from the fields' ends as the longest needs.
 #[inline(always)]
-pub(super) fn numbers<const POINT: bool>(bytes: &[u8], spans: &[Span]) -> Numbers {
-    const LONGEST: u32 = 24;
+pub(super) fn numbers<const POINT: bool>(bytes: &[u8], spans: &Lanes<Span>, mut take: impl FnMut(usize, Number)) {
     let mut lengths = lengths(spans);
     let mut longest = 0;
     for length in &mut lengths {
-        *length = if *length > LONGEST { 0 } else { *length };
+        *length = if *length > 24 { 0 } else { *length };
         longest = longest.max(*length);
     }
-
-    let (mut magnitude, mut negative, mut scale) = ([0u64; LANES], [0u64; LANES], [0u64; LANES]);
-    let (mut points, mut faults) = ([0u64; LANES], [0u64; LANES]);
-    for word_number in (0..longest.div_ceil(8)).rev() {
-        let after = i64::from(8 * word_number);
-        let words = gather(bytes, spans, |span| span.end as usize - after as usize - 8);
+    let last = gather(bytes, spans, |span| span.end - 8);
+    if longest <= 8 {
         for lane in 0..LANES {
-            // The bytes of this word that come before the field.
-            let before = after + 8 - i64::from(lengths[lane]);
-            let shift = 8 * before.clamp(0, 7);
-            let mut digits = if before < 8 { (words[lane] ^ repeat(b'0')) >> shift } else { 0 };
-            let minus = (before >= 0) & (digits & 0xff == u64::from(b'-' ^ b'0'));
-            digits = if minus { digits & !0xff } else { digits } << shift;
-            negative[lane] |= if minus { !0 } else { 0 };
-
-            let mut unit = 100_000_000;
-            if POINT {
-                // The digits before the point move up to close its gap.
-                let point = first_match(digits, b'.' ^ b'0');
-                let moved = if point == 0 { 0 } else { point | (point - 1) };
-                digits = (digits << 8 & moved) | (digits & !moved);
-                let following = after as u64 + u64::from(point.leading_zeros() / 8);
-                scale[lane] = if point == 0 { scale[lane] } else { following };
-                points[lane] += u64::from(point != 0);
-                unit = if point == 0 { unit } else { unit / 10 };
-            }
-            faults[lane] |= non_digits(digits);
-            magnitude[lane] = magnitude[lane].wrapping_mul(unit).wrapping_add(join_eight(digits));
+            take(lane, number::<POINT, 1>([last[lane]], lengths[lane]));
         }
+        return;
     }
-
-    let mut digits = [0; LANES];
+    let middle = gather(bytes, spans, |span| span.end - 16);
+    if longest <= 16 {
+        for lane in 0..LANES {
+            take(lane, number::<POINT, 2>([middle[lane], last[lane]], lengths[lane]));
+        }
+        return;
+    }
+    let first = gather(bytes, spans, |span| span.end - 24);
     for lane in 0..LANES {
-        let count = u64::from(lengths[lane]).wrapping_add(negative[lane]).wrapping_sub(points[lane]);
-        digits[lane] = if (faults[lane] == 0) & (points[lane] <= 1) & (count <= MAX_DIGITS) { count } else { 0 };
+        take(lane, number::<POINT, 3>([first[lane], middle[lane], last[lane]], lengths[lane]));
     }
-    Numbers { magnitude, negative, digits, scale }
+}
+
+/// The number in the last `length` bytes of these words.
+#[inline(always)]
+fn number<const POINT: bool, const WORDS: usize>(words: [u64; WORDS], length: u32) -> Number {
+    let (mut magnitude, mut negative, mut scale, mut points, mut faults) = (0u64, false, 0, 0, 0);
+    for position in 0..WORDS {
+        // How many bytes follow this word, and how many of its own come before the field.
+        let after = 8 * (WORDS - 1 - position) as u64;
+        let before = after.cast_signed() + 8 - i64::from(length);
+        let shift = 8 * before.clamp(0, 7);
+        let mut digits = if before < 8 { (words[position] ^ repeat(b'0')) >> shift } else { 0 };
+        let minus = (before >= 0) & (digits & 0xff == u64::from(b'-' ^ b'0'));
+        digits = if minus { digits & !0xff } else { digits } << shift;
+        negative |= minus;
+
+        let mut unit = 100_000_000;
+        if POINT {
+            // The digits before the point move up to close its gap.
+            let point = first_match(digits, b'.' ^ b'0');
+            let moved = if point == 0 { 0 } else { point | (point - 1) };
+            digits = (digits << 8 & moved) | (digits & !moved);
+            scale = if point == 0 { scale } else { after + u64::from(point.leading_zeros() / 8) };
+            points += u64::from(point != 0);
+            unit = if point == 0 { unit } else { unit / 10 };
+        }
+        faults |= non_digits(digits);
+        magnitude = magnitude.wrapping_mul(unit).wrapping_add(join_eight(digits));
+    }
+    let count = u64::from(length) - u64::from(negative) - points;
+    let digits = if (faults == 0) & (points <= 1) & (count <= MAX_DIGITS) { count } else { 0 };
+    Number { magnitude, negative, digits, scale }
 }
 
 /// The bytes of a word that must be digits, as their values, and a fault unless the others are as in `pattern`.
@@ -171,28 +195,30 @@ fn days(first_word: u64, day: u32) -> (i32, bool) {
 
 /// Reads `yyyy-MM-dd`.
 #[inline(always)]
-pub(super) fn dates(bytes: &[u8], spans: &[Span], values: &mut Lanes<i32>, good: &mut Lanes<u8>) {
+pub(super) fn dates(bytes: &[u8], spans: &Lanes<Span>, good: &mut Lanes<u8>) -> Lanes<i32> {
+    let mut values = [0; LANES];
     let lengths = lengths(spans);
-    let first = gather(bytes, spans, |span| span.start as usize);
-    let second = gather(bytes, spans, |span| span.start as usize + 8);
+    let first = gather(bytes, spans, |span| span.start);
+    let second = gather(bytes, spans, |span| span.start + 8);
     for lane in 0..LANES {
         let (day, fault) = match_pattern(second[lane] << 48 | repeat(b'0') >> 16, b"00000000");
         let (days, valid) = days(first[lane], pair_at(day, 6));
         values[lane] = days;
         good[lane] = u8::from(valid & (fault == 0) & (lengths[lane] == 10));
     }
+    values
 }
 
 /// Reads `yyyy-MM-dd HH:mm:ss`, with a blank or a `T` and any fraction, as seconds and nanoseconds.
 #[inline(always)]
-pub(super) fn timestamps(bytes: &[u8], spans: &[Span], good: &mut Lanes<u8>) -> (Lanes<i64>, Lanes<u64>) {
+pub(super) fn timestamps(bytes: &[u8], spans: &Lanes<Span>, good: &mut Lanes<u8>) -> (Lanes<i64>, Lanes<u64>) {
     const WHOLE: u32 = "yyyy-MM-dd HH:mm:ss".len() as u32;
     const T_FOR_BLANK: u64 = ((b'T' ^ b' ') as u64) << 16;
     let lengths = lengths(spans);
-    let date = gather(bytes, spans, |span| span.start as usize);
-    let clock = gather(bytes, spans, |span| span.start as usize + 8);
-    let tail = gather(bytes, spans, |span| span.start as usize + 16);
-    let last = gather(bytes, spans, |span| span.start as usize + 21);
+    let date = gather(bytes, spans, |span| span.start);
+    let clock = gather(bytes, spans, |span| span.start + 8);
+    let tail = gather(bytes, spans, |span| span.start + 16);
+    let last = gather(bytes, spans, |span| span.start + 21);
     let (mut seconds, mut nanos) = ([0; LANES], [0; LANES]);
     for lane in 0..LANES {
         let iso = (clock[lane] >> 16) as u8 == b'T';

@@ -3,6 +3,7 @@
 //! Whatever finds the fields hands a decoder their [`Span`]s. Nested types split theirs and hand the pieces down, so
 //! every level gets the same fast paths.
 
+mod fast_paths;
 mod fixed;
 mod kernels;
 mod map;
@@ -57,6 +58,14 @@ pub(crate) struct Span {
 impl Span {
     /// A field that its row lacks. Its length is `u32::MAX`, which no fast path takes.
     pub(crate) const MISSING: Self = Self { start: PADDING as u32, end: PADDING as u32 - 1 };
+
+    /// The field that ends one byte before the next one starts.
+    #[inline(always)]
+    pub(crate) fn before_separator(start: u32, next: u32) -> Self {
+        // As one word, this is a load, an addition and a store.
+        let both = (u64::from(start) | u64::from(next) << 32) - (1 << 32);
+        Self { start: both as u32, end: (both >> 32) as u32 }
+    }
 
     #[inline(always)]
     fn len(self) -> u32 {

@@ -72,7 +72,7 @@ impl Rules {
 
     /// A string's bytes without their escapes. An escape at the very end stays.
     pub(super) fn unescape<'a>(&self, field: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
-        let Some(escape) = self.escape.filter(|escape| field.contains(escape)) else { return field };
+        let Some(escape) = self.escape.filter(|escape| memchr::memchr(*escape, field).is_some()) else { return field };
         scratch.clear();
         let mut bytes = field.iter().copied();
         while let Some(byte) = bytes.next() {

@@ -23,6 +23,8 @@ pub(super) struct Index {
     starts: Vec<u32>,
     /// For each line, the position of its first field in `starts`.
     lines: Vec<u32>,
+    /// How many fields the shortest row has.
+    fewest_fields: u32,
     pub(super) ascii: bool,
     pub(super) has_escapes: bool,
 }
@@ -45,6 +47,8 @@ impl Index {
                 start == block.range.start || block.bytes[start - 1..=start] != *b"\r\n"
             });
         }
+        self.fewest_fields =
+            dispatch!(simd, _simd => rows.iter().fold(u32::MAX, |fewest, row| fewest.min(row.next - row.first)));
     }
 
     /// Fills the index, and gives the number of entries in `lines` and whether there was a CR.
@@ -102,11 +106,21 @@ impl Index {
     /// Replaces `spans` with each row's field at this position, or with all from there to the line's end.
     pub(super) fn fields(&self, column: u32, takes_rest: bool, rows: &[Row], spans: &mut Vec<Span>) {
         let starts = self.starts.as_slice();
-        let span = |field: usize, next: usize| Span { start: starts[field], end: starts[next] - 1 };
         spans.clear();
-        spans.extend(rows.iter().map(|row| {
+        if column < self.fewest_fields && !takes_rest {
+            let starts = &starts[column as usize..];
+            let last = starts.len().checked_sub(2).expect("the index has room to spare");
+            return spans.extend(rows.iter().map(move |row| {
+                assert!(row.first as usize <= last);
+                // SAFETY: two entries lie there, as was just checked with one comparison where a slice takes two.
+                let [start, next] = unsafe { starts.as_ptr().add(row.first as usize).cast::<[u32; 2]>().read() };
+                Span::before_separator(start, next)
+            }));
+        }
+        spans.extend(rows.iter().map(move |row| {
             let (field, next) = (row.first as usize + column as usize, row.next as usize);
-            if field < next { span(field, if takes_rest { next } else { field + 1 }) } else { Span::MISSING }
+            let end = if takes_rest { next } else { field + 1 };
+            if field < next { Span::before_separator(starts[field], starts[end]) } else { Span::MISSING }
         }));
     }
 }

@@ -1,6 +1,6 @@
 //! A split of a file as blocks of whole lines. LF, CR LF and a lone CR each end a line.
 
-use std::io::{self, Read, SeekFrom};
+use std::io::{self, ErrorKind, Read, SeekFrom};
 use std::ops::Range;
 
 use memchr::{memchr2, memrchr2};
@@ -256,12 +256,15 @@ impl LineReader {
         let space = &mut self.buffer[start..start + wanted];
         let count = match &mut self.input {
             Input::Closed => 0,
-            Input::Compressed(stream) => read_fully(stream, space)?,
+            Input::Compressed(stream) => read_fully(stream, space).map_err(|error| match error.kind() {
+                ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData => Error::Corrupt(error),
+                _ => Error::Io(error),
+            })?,
             Input::Plain { source, length } => match read_fully(source, space)? {
                 count if count == wanted => count,
                 _ => {
                     let message = format!("the file is shorter than the {length} bytes that were listed");
-                    return Err(io::Error::new(io::ErrorKind::UnexpectedEof, message).into());
+                    return Err(io::Error::new(ErrorKind::UnexpectedEof, message).into());
                 }
             },
         };
@@ -277,7 +280,7 @@ fn read_fully(input: &mut impl Read, space: &mut [u8]) -> io::Result<usize> {
         match input.read(&mut space[filled..]) {
             Ok(0) => break,
             Ok(count) => filled += count,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }
     }

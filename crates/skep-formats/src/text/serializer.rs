@@ -55,13 +55,16 @@ pub(super) struct Serializer {
     null: Vec<u8>,
     /// What a string's escapes go in front of.
     escaped: Bytes,
+    /// The bytes that need a closer look wherever they stand.
+    special: [bool; 256],
 }
 
 impl Serializer {
     pub(super) fn new(serde: LazySimple) -> Self {
         let breaks = [b'\n', b'\r'].into_iter().filter(|_| serde.escapes_line_breaks);
-        let escaped = serde.rules.separators.iter().copied().chain(serde.rules.escape).chain(breaks).collect();
-        Self { null: serde.rules.null.clone().unwrap_or_default(), escaped, serde }
+        let escaped: Bytes = serde.rules.separators.iter().copied().chain(serde.rules.escape).chain(breaks).collect();
+        let special = std::array::from_fn(|byte| escaped.has(byte as u8) || is_break(byte as u8));
+        Self { null: serde.rules.null.clone().unwrap_or_default(), escaped, special, serde }
     }
 
     /// Appends a line of the columns' names. Nothing reads it back, so only a line break in one matters.
@@ -166,7 +169,7 @@ impl Serializer {
             }
             Values::Primitive(values @ (Primitive::String(_) | Primitive::Char(..))) => {
                 values.write(row, out);
-                self.escape(start, place, out)
+                if self.is_plain(&out[start..]) { Ok(()) } else { self.escape(start, place, out) }
             }
             Values::Primitive(values) => {
                 match values {
@@ -206,13 +209,15 @@ impl Serializer {
         }
     }
 
+    #[inline]
+    fn is_plain(&self, text: &[u8]) -> bool {
+        !text.iter().fold(false, |any, byte| any | self.special[usize::from(*byte)])
+    }
+
     /// Escapes the string that starts at `start`, if the table has escapes, and checks it.
     fn escape(&self, start: usize, place: Place, out: &mut Vec<u8>) -> Result<(), Clash> {
         let escape = self.serde.rules.escape;
         if let Some(escape) = escape {
-            if !out[start..].iter().any(|byte| self.escaped.has(*byte) | is_break(*byte)) {
-                return Ok(());
-            }
             for byte in out.split_off(start) {
                 match byte {
                     _ if !self.escaped.has(byte) => out.push(byte),
@@ -235,6 +240,9 @@ impl Serializer {
     /// Finds a byte at which a reader would end this text, or a last escape that would hide the separator after it.
     #[inline]
     fn check(&self, text: &[u8], place: Place) -> Result<(), u8> {
+        if self.is_plain(text) {
+            return Ok(());
+        }
         let mut bytes = text.iter().copied();
         while let Some(byte) = bytes.next() {
             if place.enders.has(byte) {

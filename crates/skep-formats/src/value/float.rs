@@ -5,7 +5,7 @@ use std::ops::Neg;
 use std::str::FromStr;
 
 use super::cursor::{Cursor, magnitude};
-use super::{trim, write_integer};
+use super::{POWERS_OF_TEN, trim, write_integer};
 
 /// Reads a `DOUBLE` as Java does: trimmed, decimal or hexadecimal, perhaps with a last `d` or `f`,
 /// or exactly `NaN` or `Infinity`.
@@ -89,6 +89,8 @@ fn write(out: &mut Vec<u8>, value: impl zmij::Float, wide: f64, category: FpCate
     let shortest = shortest.trim_start_matches('-');
     let (digits, exponent) = if size < 2f64.powi(63) && size.fract() == 0.0 {
         (whole_number_digits(size as u64, mantissa_bits), 0)
+    } else if (2f64.powi(63)..2f64.powi(127)).contains(&size) {
+        huge_number_digits(size as u128, mantissa_bits)
     } else if category == FpCategory::Subnormal && !shortest.contains('.') {
         // Java prints two digits, so the smallest double is 4.9E-324 and not 5.0E-324.
         decompose(&format!("{size:.1e}"))
@@ -103,6 +105,17 @@ fn write(out: &mut Vec<u8>, value: impl zmij::Float, wide: f64, category: FpCate
 fn whole_number_digits(whole: u64, mantissa_bits: u32) -> u64 {
     let unit = 10u64.pow((1u64 << whole.ilog2().saturating_sub(mantissa_bits + 1)).ilog10());
     (whole + unit / 2) / unit * unit
+}
+
+/// Java 17 takes no digits that lie exactly halfway to the next number, so 2e23 is 1.9999999999999998E23.
+fn huge_number_digits(whole: u128, mantissa_bits: u32) -> (u64, i64) {
+    let margin = 1 << (whole.ilog2() - mantissa_bits - u32::from(whole.is_power_of_two()));
+    let rounded = |exponent: u32| {
+        let unit = POWERS_OF_TEN[exponent as usize].cast_unsigned();
+        let digits = (whole + unit / 2) / unit;
+        ((digits * unit).abs_diff(whole) < margin).then_some((digits as u64, exponent.into()))
+    };
+    (0..whole.ilog10()).rev().find_map(rounded).unwrap_or_default()
 }
 
 /// The digits of a number such as `1.25e-7`, and the power of ten to multiply them by.

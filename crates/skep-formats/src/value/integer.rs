@@ -57,17 +57,3 @@ pub(crate) fn write_prefix<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], le
     out.extend_from_slice(&bytes);
     out.truncate(end);
 }
-
-/// Writes at least `width` digits, with zeros in front.
-pub(super) fn write_padded(out: &mut Vec<u8>, value: u64, width: usize) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(value).as_bytes();
-    out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
-    out.extend_from_slice(digits);
-}
-
-/// The two digits of a number below 100.
-#[inline]
-pub(super) fn two_digits(value: u32) -> [u8; 2] {
-    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
-}

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::cursor::{Cursor, fraction_nanos};
-use super::integer::{two_digits, write_padded};
+use super::integer::{EIGHT_DIGITS, ZEROS, eight_digits, write_integer};
 use super::{
     NANOS_PER_DAY, NANOS_PER_SECOND, Zone, civil_from_days, days_from_civil, days_in_month, join_timestamp,
     split_timestamp, trim,
@@ -106,14 +106,35 @@ fn sixtieths(cursor: &mut Cursor, width: usize) -> Option<i64> {
 #[inline]
 pub fn write_date(out: &mut Vec<u8>, days: i32) {
     let (year, month, day) = civil_from_days(days);
-    let ([m1, m2], [d1, d2]) = (two_digits(month), two_digits(day));
-    if let Ok(year @ ..=9999) = u32::try_from(year) {
-        let ([y1, y2], [y3, y4]) = (two_digits(year / 100), two_digits(year % 100));
-        out.extend_from_slice(&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2]);
-    } else {
-        out.push(if year < 0 { b'-' } else { b'+' });
-        write_padded(out, year.unsigned_abs().into(), 4);
-        out.extend_from_slice(&[b'-', m1, m2, b'-', d1, d2]);
+    if !(0..=9999).contains(&year) {
+        write_year_prefix(out, year);
+    }
+    let year = year.unsigned_abs();
+    let head = pair(year / 100) | pair(year) << 16 | pair(month) << 40 | u64::from_le_bytes(*b"\0\0\0\0-\0\0-");
+    out.extend_from_slice(&(u128::from(head) | u128::from(pair(day)) << 64).to_le_bytes()[..10]);
+}
+
+/// The last two digits of a number, as the low bytes of a word.
+#[inline(always)]
+fn pair(number: u32) -> u64 {
+    const PAIRS: [u16; 100] = {
+        let mut pairs = [0; 100];
+        let mut number = 0;
+        while number < 100 {
+            pairs[number as usize] = u16::from_le_bytes([b'0' + number / 10, b'0' + number % 10]);
+            number += 1;
+        }
+        pairs
+    };
+    PAIRS[number as usize % 100].into()
+}
+
+/// Writes what comes before the last four digits of a year.
+#[cold]
+fn write_year_prefix(out: &mut Vec<u8>, year: i32) {
+    out.push(if year < 0 { b'-' } else { b'+' });
+    if year.abs() > 9999 {
+        write_integer(out, (year.abs() / 10_000).into());
     }
 }
 
@@ -139,10 +160,10 @@ pub fn write_timestamp_tz(out: &mut Vec<u8>, instant: i128, zone: Zone) {
 /// Writes a blank and `HH:mm:ss.SSSSSSSSS`.
 pub(super) fn write_clock(out: &mut Vec<u8>, nanos_of_day: u64) {
     let seconds = (nanos_of_day / NANOS_PER_SECOND as u64) as u32;
-    let [[h1, h2], [m1, m2], [s1, s2]] = [seconds / 3600, seconds / 60 % 60, seconds % 60].map(two_digits);
-    out.extend_from_slice(&[b' ', h1, h2, b':', m1, m2, b':', s1, s2, b'.']);
-    let fraction = (nanos_of_day % NANOS_PER_SECOND as u64) as u32;
-    let pairs = [10_000_000, 100_000, 1000, 10].map(|unit| two_digits(fraction / unit % 100));
-    out.extend_from_slice(pairs.as_flattened());
-    out.push(b'0' + (fraction % 10) as u8);
+    let clock = pair(seconds / 3600) | pair(seconds / 60 % 60) << 24 | pair(seconds % 60) << 48;
+    out.push(b' ');
+    out.extend_from_slice(&(clock | u64::from_le_bytes(*b"\0\0:\0\0:\0\0")).to_le_bytes());
+    let fraction = nanos_of_day % NANOS_PER_SECOND as u64;
+    out.extend_from_slice(&[b'.', b'0' + (fraction / EIGHT_DIGITS) as u8]);
+    out.extend_from_slice(&(eight_digits(fraction % EIGHT_DIGITS) | ZEROS).to_le_bytes());
 }

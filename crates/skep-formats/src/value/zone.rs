@@ -5,7 +5,6 @@ use chrono_tz::Tz;
 
 use super::calendar::SECONDS_PER_DAY;
 use super::cursor::Cursor;
-use super::integer::two_digits;
 use super::{NANOS_PER_SECOND, civil_from_days, days_from_civil, is_leap_year, split_seconds};
 
 /// A time zone as Java names it: a region such as `Europe/Oslo`, or an offset such as `+05:30` or `GMT-8`.
@@ -73,10 +72,9 @@ impl Zone {
             Rules::Fixed { prefix, seconds: 0 } => out.extend_from_slice(prefix.as_bytes()),
             Rules::Fixed { prefix, seconds } => {
                 let size = seconds.unsigned_abs();
-                let [[h1, h2], [m1, m2], [s1, s2]] = [size / 3600, size / 60 % 60, size % 60].map(two_digits);
-                let offset = [if seconds < 0 { b'-' } else { b'+' }, h1, h2, b':', m1, m2, b':', s1, s2];
-                out.extend_from_slice(prefix.as_bytes());
-                out.extend_from_slice(offset.strip_suffix(b":00").unwrap_or(&offset));
+                let sign = if seconds < 0 { '-' } else { '+' };
+                let offset = format!("{prefix}{sign}{:02}:{:02}:{:02}", size / 3600, size / 60 % 60, size % 60);
+                out.extend_from_slice(offset.strip_suffix(":00").unwrap_or(&offset).as_bytes());
             }
         }
     }

@@ -1,0 +1,8 @@
+//! The crate as its users meet it.
+
+mod print;
+mod read;
+mod registry;
+mod table;
+mod values;
+mod write;

@@ -1,0 +1,39 @@
+use std::sync::Arc;
+
+use skep_formats::{Classes, Codec, Descriptor, Error, Format, FormatFactory, FormatRegistry, Result, ScanRequest};
+
+use crate::table::{Table, message};
+
+#[test]
+fn a_missing_class_passes_create_and_fails_by_name_when_needed() {
+    let table = Table { classes: Classes::stored_as("orc").unwrap(), ..Table::new("n int") };
+    FormatRegistry::default().validate(&table.descriptor()).unwrap();
+    assert!(message(table.format()).contains("OrcSerde"));
+
+    let format = Table { classes: Classes::stored_as("SequenceFile").unwrap(), ..table }.format().unwrap();
+    assert!(message(format.scanner(&ScanRequest::new([0]))).contains("SequenceFileInputFormat"));
+    assert!(message(format.writer(None)).contains("HiveSequenceFileOutputFormat"));
+}
+
+#[test]
+fn a_registered_input_format_comes_before_the_serde() {
+    #[derive(Debug)]
+    struct Custom;
+    impl FormatFactory for Custom {
+        fn open(&self, table: &Descriptor) -> Result<Arc<dyn Format>> {
+            Err(Error::Other(format!("opened with {} column", table.columns.len()).into()))
+        }
+    }
+    let mut registry = FormatRegistry::default();
+    registry.register("com.example.Input", Arc::new(Custom));
+    let mut table = Table::new("n int");
+    table.classes.input_format = "com.example.Input";
+    assert_eq!(message(registry.open(&table.descriptor())), "opened with 1 column");
+}
+
+#[test]
+fn codecs_are_found_by_hadoop_class() {
+    assert_eq!(Codec::of_class("org.apache.hadoop.io.compress.DefaultCodec").unwrap(), Codec::Deflate);
+    assert_eq!(Codec::of_class("org.apache.hadoop.io.compress.BZip2Codec").unwrap(), Codec::Bzip2);
+    assert!(message(Codec::of_class("org.apache.hadoop.io.compress.SnappyCodec")).contains("SnappyCodec"));
+}
