@@ -1,5 +1,6 @@
 //! What the catalog knows of databases, tables and partitions. The JSON form of these types is a stored format.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -28,6 +29,9 @@ pub struct Database {
     pub created: u64,
     /// Its `DBPROPERTIES`.
     pub properties: Properties,
+    /// The Java class of each function created in it, by the function's name in lower case.
+    #[serde(default)]
+    pub functions: BTreeMap<String, String>,
 }
 
 impl Database {

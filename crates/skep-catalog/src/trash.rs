@@ -41,6 +41,8 @@ pub enum TrashCause {
     Truncate,
     /// Other files took the place of these.
     Overwrite,
+    /// A file or directory was removed by its path.
+    Remove,
 }
 
 impl fmt::Display for TrashCause {
@@ -50,6 +52,7 @@ impl fmt::Display for TrashCause {
             Self::DropPartition => "DROP PARTITION",
             Self::Truncate => "TRUNCATE",
             Self::Overwrite => "OVERWRITE",
+            Self::Remove => "REMOVE",
         })
     }
 }
@@ -68,7 +71,7 @@ pub struct TrashContents {
     pub holders: Vec<String>,
 }
 
-/// A directory whose files are in the trash.
+/// A directory whose files are in the trash, or for [`TrashCause::Remove`] perhaps one file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KeptDirectory {
     /// Where the files were.

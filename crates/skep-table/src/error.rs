@@ -82,7 +82,7 @@ pub enum Error {
         /// Why not.
         reason: &'static str,
     },
-    /// The source of a load names no data file.
+    /// The source of a load names no data file, or a path to remove or move is missing.
     #[error("no files match {0}")]
     NoFiles(Location),
     /// The source of a load is not a valid glob.

@@ -60,4 +60,4 @@ pub use notice::Notice;
 pub use read::{DataFile, ReadPoint, Selection};
 pub use source::{Discovery, PartitionSource};
 pub use warehouse::{Options, Warehouse};
-pub use write::{Destination, Load, StagedFile, Write, WriteMode};
+pub use write::{Destination, Import, Load, Origin, StagedFile, Write, WriteMode};

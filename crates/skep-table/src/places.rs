@@ -46,6 +46,11 @@ pub(crate) fn declare(storage: &Storage, location: &mut String) -> Result<Option
     Ok((real != declared).then(|| real.into()))
 }
 
+/// The canonical form of a location in which a last symbolic link stands for itself.
+pub(crate) fn canonical_entry(storage: &Storage, location: &Location) -> Result<Location> {
+    Ok(storage.canonical(&location.join(".."))?.join(location.name()))
+}
+
 /// Hive's name for another file called `name`: `a.txt.gz` becomes `a.txt_copy_1.gz`.
 pub(crate) fn copy_name(name: &str, number: usize) -> String {
     let (stem, extension) = name.split_at(name.rfind('.').filter(|&dot| dot > 0).unwrap_or(name.len()));

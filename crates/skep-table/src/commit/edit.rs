@@ -88,17 +88,27 @@ impl<'a> Edit<'a> {
         self.bring(from, to);
     }
 
-    /// Moves a table's or partition's directory to a free place.
-    pub(crate) async fn move_directory(&mut self, from: &Location, to: &Location) -> Result<()> {
-        let adapter = self.warehouse.storage().adapter(from)?;
+    pub(crate) async fn refuse_if_unmovable(&mut self, from: &Location, to: &Location) -> Result<()> {
         let cannot = |reason| Err(Error::CannotMove { from: from.clone(), to: to.clone(), reason });
         self.refuse_if_protected(from)?;
         if from.overlaps(to) {
             return cannot("one is inside the other");
         }
+        let adapter = self.warehouse.storage().adapter(from)?;
         if !from.is_on_store_of(to) || !adapter.can_rename(from, to).await? {
-            return cannot("they are on different file systems");
+            return cannot("they are on different file systems, or the source is a symbolic link");
         }
+        // A name that the store refuses must fail the statement before its commit.
+        if adapter.stat(to).await?.is_none() {
+            adapter.check_writable(to).await?;
+        }
+        Ok(())
+    }
+
+    /// Moves a table's or partition's directory to a free place.
+    pub(crate) async fn move_directory(&mut self, from: &Location, to: &Location) -> Result<()> {
+        let adapter = self.warehouse.storage().adapter(from)?;
+        self.refuse_if_unmovable(from, to).await?;
         self.create_directory(to).await?;
         if !adapter.list(to).await?.is_empty() {
             return Err(Error::Occupied(to.clone()));

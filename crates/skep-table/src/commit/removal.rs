@@ -125,7 +125,7 @@ impl Edit<'_> {
 }
 
 fn is_drop(cause: TrashCause) -> bool {
-    matches!(cause, TrashCause::DropTable | TrashCause::DropPartition)
+    matches!(cause, TrashCause::DropTable | TrashCause::DropPartition | TrashCause::Remove)
 }
 
 /// The entries that a truncate or an overwrite takes from a directory.

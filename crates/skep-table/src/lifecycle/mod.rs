@@ -9,3 +9,4 @@ mod trash;
 
 pub use self::partition::NewPartition;
 pub(crate) use self::partition::checked_values;
+pub(crate) use self::table::lock_table_and;

@@ -78,7 +78,12 @@ impl Warehouse {
         edit.commit().await
     }
 
-    fn new_partitions(&self, table: &Table, wanted: &[NewPartition], if_not_exists: bool) -> Result<Vec<Partition>> {
+    pub(crate) fn new_partitions(
+        &self,
+        table: &Table,
+        wanted: &[NewPartition],
+        if_not_exists: bool,
+    ) -> Result<Vec<Partition>> {
         let (mut added, mut seen) = (Vec::new(), HashSet::new());
         for wanted in wanted {
             let partition = self.new_partition(table, wanted)?;
@@ -143,22 +148,40 @@ impl Warehouse {
         values: &[String],
         alter: impl FnOnce(&mut Partition) -> Result<(), E> + Send,
     ) -> Result<Vec<Notice>, E> {
-        let (transaction, (old, table)) = self
+        let mut alter = Some(alter);
+        let once = |partition: &mut Partition| alter.take().map_or(Ok(()), |alter| alter(partition));
+        self.alter_partitions(name, &[values.to_vec()], once).await
+    }
+
+    /// Changes several partitions in one commit, each as [`Warehouse::alter_partition`] would.
+    pub async fn alter_partitions<E: From<Error>>(
+        &self,
+        name: &TableName,
+        values: &[Vec<String>],
+        mut alter: impl FnMut(&mut Partition) -> Result<(), E> + Send,
+    ) -> Result<Vec<Notice>, E> {
+        let (transaction, (mut partitions, table)) = self
             .lock(&format!("ALTER TABLE {name} PARTITION"), |locks| {
                 let table = self.stored_table(name)?;
                 locks.table(&table, LockMode::Exclusive);
-                Ok((self.existing_partition(&table, values)?, table))
+                Ok((self.existing_partitions(&table, values)?, table))
             })
             .await?;
-        let mut partition = old.clone();
-        alter(&mut partition)?;
-        partition = Partition { values: old.values, real_location: old.real_location, ..partition };
-        if partition.location != old.location {
-            partition.real_location = declare(self.storage(), &mut partition.location)?;
+        for partition in &mut partitions {
+            let old = partition.clone();
+            alter(partition)?;
+            (partition.values, partition.real_location) = (old.values, old.real_location);
+            if partition.location != old.location {
+                partition.real_location = declare(self.storage(), &mut partition.location)?;
+            }
         }
         let mut edit = Edit::new(self, &transaction);
-        edit.put_partitions(&table, vec![partition], IfExists::Replace);
+        edit.put_partitions(&table, partitions, IfExists::Replace);
         Ok(edit.commit().await?)
+    }
+
+    pub(super) fn existing_partitions(&self, table: &Table, values: &[Vec<String>]) -> Result<Vec<Partition>> {
+        values.iter().map(|values| self.existing_partition(table, values)).collect()
     }
 
     pub(super) fn existing_partition(&self, table: &Table, values: &[String]) -> Result<Partition> {

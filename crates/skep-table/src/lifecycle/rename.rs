@@ -7,7 +7,7 @@ use skep_types::TableName;
 use super::partition::{checked_values, partition_exists, prune_above};
 use super::table::lock_table_and;
 use crate::commit::Edit;
-use crate::places::{LocationSet, TablePlace, declare};
+use crate::places::{LocationSet, TablePlace, canonical_entry, declare};
 use crate::{Error, Notice, Result, Warehouse};
 
 impl Warehouse {
@@ -48,7 +48,7 @@ impl Warehouse {
             return Ok(None);
         }
         let (place, default) = (TablePlace::of(self.storage(), table)?, self.default_location(table)?);
-        let is_default = self.storage().canonical(&default.join(".."))?.child(default.name()) == place.real;
+        let is_default = canonical_entry(self.storage(), &default)? == place.real;
         Ok(is_default.then_some(place))
     }
 

@@ -117,9 +117,7 @@ impl Warehouse {
                     return Err(Error::NotManaged { action: "truncate", table: name.clone() });
                 }
                 let partitions = match partitions {
-                    Some(all) => {
-                        all.iter().map(|values| self.existing_partition(&table, values)).collect::<Result<_>>()?
-                    }
+                    Some(values) => self.existing_partitions(&table, values)?,
                     None => self.partitions(&table, &PartitionFilter::All)?,
                 };
                 let place = TablePlace::of(self.storage(), &table)?;
@@ -139,7 +137,7 @@ impl Warehouse {
 }
 
 /// Locks a table's name, its directory, and those of these directories that lie outside it.
-pub(super) fn lock_table_and(
+pub(crate) fn lock_table_and(
     locks: &mut Locks<'_>,
     table: &Table,
     place: &TablePlace,

@@ -67,10 +67,12 @@ impl Warehouse {
         }
         for (kept, original) in moves {
             let adapter = self.storage().adapter(&kept)?;
-            if adapter.stat(&kept).await?.is_none() {
+            // A removed link may lead nowhere from the trash.
+            let is_path = cause == TrashCause::Remove;
+            if adapter.stat(&kept.join(if is_path { ".." } else { "" })).await?.is_none() {
                 return Err(Error::FileGone(kept));
             }
-            if !replaces && adapter.list(&original).await?.iter().any(|entry| !is_hidden(&entry.name)) {
+            if !replaces && !is_path && adapter.list(&original).await?.iter().any(|entry| !is_hidden(&entry.name)) {
                 edit.notices.push(Notice::FilesJoined(original.clone()));
             }
             edit.bring(kept, original);

@@ -7,6 +7,7 @@ use skep_catalog::Stage;
 use skep_storage::{Content, Location};
 
 use super::{DataFile, ReadPoint};
+use crate::places::canonical_entry;
 use crate::{Error, Result, Warehouse};
 
 /// Where each stage moved things, in order.
@@ -45,7 +46,7 @@ impl Warehouse {
 
     /// Where the file was listed, and each place to which commits have sent it.
     fn trail(&self, file: &DataFile) -> Result<Vec<Location>> {
-        let real = self.storage().canonical(&file.location.join(".."))?.child(file.location.name());
+        let real = canonical_entry(self.storage(), &file.location)?;
         let mut trail = vec![file.location.clone()];
         for stage in self.moves_since(file.listed_at)?.iter() {
             let names = if let [_, .., last] = &trail[..] { vec![last] } else { vec![&real, &file.location] };

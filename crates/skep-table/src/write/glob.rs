@@ -1,9 +1,19 @@
-//! Finding the files that the source of a load names.
+//! Expanding globs, and finding the files that the source of a load names.
 
 use globset::Glob;
 use skep_storage::{Entry, EntryKind, FileInfo, Location, StorageAdapter, is_hidden};
 
-use crate::{Error, Result};
+use crate::{Error, Result, Warehouse};
+
+impl Warehouse {
+    /// The location itself if it exists, and otherwise all that it matches as a glob, sorted by path. A segment matches
+    /// a hidden name only if it starts like one.
+    pub async fn glob(&self, pattern: &Location) -> Result<Vec<(Location, Entry)>> {
+        let mut found = matches(&**self.storage().adapter(pattern)?, pattern).await?;
+        found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(found)
+    }
+}
 
 pub(super) struct Sources {
     /// Sorted by path.
@@ -23,10 +33,7 @@ pub(super) fn fixed_part(source: &Location) -> Location {
 
 /// The file that the source names, the files in the directory that it names, or all that it matches as a glob.
 pub(super) async fn find(adapter: &dyn StorageAdapter, source: &Location) -> Result<Sources> {
-    let mut matches = match adapter.stat(source).await? {
-        Some(entry) => vec![(source.clone(), entry)],
-        None => expand(adapter, source).await?,
-    };
+    let mut matches = matches(adapter, source).await?;
     if let [(directory, Entry { kind: EntryKind::Directory, .. })] = &matches[..] {
         matches = children(adapter, directory).await?;
     }
@@ -45,7 +52,10 @@ pub(super) async fn find(adapter: &dyn StorageAdapter, source: &Location) -> Res
     if files.is_empty() { Err(Error::NoFiles(source.clone())) } else { Ok(Sources { files, nested }) }
 }
 
-async fn expand(adapter: &dyn StorageAdapter, source: &Location) -> Result<Vec<(Location, Entry)>> {
+async fn matches(adapter: &dyn StorageAdapter, source: &Location) -> Result<Vec<(Location, Entry)>> {
+    if let Some(entry) = adapter.stat(source).await? {
+        return Ok(vec![(source.clone(), entry)]);
+    }
     let start = fixed_part(source);
     let Some(patterns) = source.relative_to(&start).filter(|rest| !rest.is_empty()) else { return Ok(Vec::new()) };
     let mut matches = vec![(start, Entry::directory(String::new()))];

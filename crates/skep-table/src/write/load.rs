@@ -1,22 +1,19 @@
 //! `LOAD DATA`.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
 use std::sync::Arc;
 
-use futures::TryStreamExt;
 use skep_catalog::LockMode;
-use skep_storage::object_store::ObjectStoreExt;
-use skep_storage::{Content, FileInfo, Location, is_hidden};
+use skep_storage::{Location, is_hidden};
 use skep_types::TableName;
 
+use super::copy::copy;
 use super::glob;
 use super::target::Target;
 use crate::lifecycle::checked_values;
-use crate::places::{LocationSet, copy_name};
-use crate::{Destination, Error, Notice, PartitionSource, Result, StagedFile, Warehouse, Write, WriteMode};
+use crate::places::{LocationSet, canonical_entry, copy_name};
+use crate::{Destination, Error, Notice, PartitionSource, Result, Warehouse, Write, WriteMode};
 
-const COPIED_AT_ONCE: u64 = 4 << 20;
 const LONGEST_NAME: usize = 255;
 
 /// A request to put existing files into a table, byte for byte.
@@ -63,7 +60,7 @@ impl Warehouse {
         };
         let (mut edit, mut moved) = (write.edit(), LocationSet::default());
         for file in &sources.files {
-            let source = self.storage().canonical(&file.location.join(".."))?.child(file.location.name());
+            let source = canonical_entry(self.storage(), &file.location)?;
             let mut keeps = load.keep_source || sources.nested;
             match (source.relative_to(&directory), load.mode) {
                 // It is part of the table already.
@@ -88,7 +85,9 @@ impl Warehouse {
                 edit.bring_unsynced(source, place);
                 advance(file.size);
             } else {
-                self.copy(file, write.stage(&directory, &name).await?, &mut advance).await?;
+                let mut staged = write.stage(&directory, &name).await?;
+                copy(self.storage(), &file.location, &mut *staged.writer, &mut advance).await?;
+                staged.finish().await?;
                 if !keeps {
                     edit.delete(source);
                 }
@@ -114,34 +113,6 @@ impl Warehouse {
             })
             .await?;
         Write::new(self, transaction, vec![target]).await
-    }
-
-    async fn copy(&self, file: &FileInfo, mut copy: StagedFile, advance: &mut (impl FnMut(u64) + Send)) -> Result<()> {
-        let location = &file.location;
-        let opened = self.storage().adapter(location)?.open(location).await?;
-        match opened.ok_or_else(|| Error::FileGone(location.clone()))?.1 {
-            Content::File(source) => loop {
-                let mut piece = Vec::with_capacity(file.size.min(COPIED_AT_ONCE) as usize);
-                let read = (&source).take(COPIED_AT_ONCE).read_to_end(&mut piece);
-                let length = read.map_err(skep_storage::Error::failed("read", location))? as u64;
-                copy.write(piece.into()).await?;
-                advance(length);
-                // Local files never make the task wait, and it could not be cancelled without this.
-                tokio::task::yield_now().await;
-                if length < COPIED_AT_ONCE {
-                    break;
-                }
-            },
-            Content::Object { store, meta } => {
-                let failed = skep_storage::Error::failed("read", location);
-                let mut pieces = store.get(&meta.location).await.map_err(&failed)?.into_stream();
-                while let Some(piece) = pieces.try_next().await.map_err(&failed)? {
-                    advance(piece.len() as u64);
-                    copy.write(piece).await?;
-                }
-            }
-        }
-        copy.finish().await
     }
 }
 

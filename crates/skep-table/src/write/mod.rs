@@ -1,10 +1,15 @@
 //! Adding and replacing rows: with files that the caller writes, or with files that exist.
 
+mod copy;
 mod glob;
+mod import;
 mod load;
+mod paths;
 mod staged;
 mod target;
 
+pub use self::import::Import;
 pub use self::load::Load;
+pub use self::paths::Origin;
 pub use self::staged::{StagedFile, Write};
 pub use self::target::{Destination, WriteMode};

@@ -179,7 +179,7 @@ impl Write {
 
 /// A file of a [`Write`], hidden until the commit.
 pub struct StagedFile {
-    writer: Box<dyn FileWriter>,
+    pub(super) writer: Box<dyn FileWriter>,
     write: Write,
     /// Whether a piece failed or was cancelled, and so may be missing.
     damaged: bool,

@@ -144,10 +144,8 @@ impl Target {
             if table.temporary {
                 warehouse.temporary.reserve_directory(&warehouse.core).await?;
             }
-            let files =
-                warehouse.storage().adapter(directory)?.list_data_files(std::slice::from_ref(directory)).await?;
-            if self.place.declared != warehouse.default_location(table)? && !files.concat().is_empty() {
-                return Err(Error::Occupied(directory.clone()));
+            if self.place.declared != warehouse.default_location(table)? {
+                warehouse.require_no_data(directory).await?;
             }
         }
         Ok(())

@@ -10,12 +10,12 @@ use skep_storage::{EntryKind, Location, Storage, StorageAdapter};
 use skep_storage_local::LocalAdapter;
 use skep_table::Disposal::{Purge, Trash};
 use skep_table::WriteMode::{Append, Overwrite};
-use skep_table::{Destination, Error, Options, Warehouse};
+use skep_table::{Destination, Error, Import, Options, Origin, Warehouse};
 
 use crate::faulty::{Fault, Faulty, Flat};
 use crate::lab::*;
 
-const STATEMENTS: [&str; 17] = [
+const STATEMENTS: [&str; 20] = [
     "append",
     "overwrite",
     "multi-insert",
@@ -33,6 +33,9 @@ const STATEMENTS: [&str; 17] = [
     "exchange",
     "undrop",
     "restore",
+    "put",
+    "remove",
+    "import",
 ];
 
 async fn run(warehouse: &Warehouse, statement: &str) -> Done {
@@ -62,6 +65,16 @@ async fn run(warehouse: &Warehouse, statement: &str) -> Done {
         "exchange" => warehouse.exchange_partitions(&parts, &name("spare"), &[values("a"), values("b")]).await,
         "undrop" => warehouse.undrop_table(&name("gone")).await,
         "restore" => warehouse.restore(warehouse.trash()?[0].id).await,
+        "put" => {
+            warehouse
+                .put_paths(["f", "h"].map(|file| (inbox.child(file), Origin::Bytes("put".into()))).into(), true)
+                .await
+        }
+        "remove" => warehouse.remove_paths(&[inbox.child("f"), inbox.child("g")], Trash).await,
+        "import" => {
+            let files = ["f", "g"].map(|file| (vec![], file.into(), inbox.child(file))).into();
+            warehouse.import(Import { table: managed("new"), create: true, partitions: vec![], files }).await
+        }
         _ => unreachable!(),
     }
 }

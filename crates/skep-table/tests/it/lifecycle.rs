@@ -79,6 +79,8 @@ async fn rename_never_mixes_data_into_a_place_that_is_in_use() {
     for taken in ["stray", "claimed"] {
         assert!(matches!(lab.rename_table(&name("a"), &name(taken)).await, Err(Error::Occupied(_))));
     }
+    let too_long = lab.rename_table(&name("a"), &name(&"x".repeat(256))).await;
+    assert!(matches!(too_long, Err(Error::Storage(_))));
     assert_eq!(lab.rows("a").await, ["1"]);
 }
 

@@ -1,0 +1,44 @@
+//! Copying a file from any store.
+
+use std::io::Read;
+
+use futures::TryStreamExt;
+use skep_storage::object_store::ObjectStoreExt;
+use skep_storage::{Content, FileWriter, Location, Storage};
+
+use crate::{Error, Result};
+
+const COPIED_AT_ONCE: u64 = 4 << 20;
+
+/// Writes all the bytes of a file, and tells `advance` the length of each piece.
+pub(super) async fn copy(
+    storage: &Storage,
+    source: &Location,
+    writer: &mut dyn FileWriter,
+    advance: &mut (dyn FnMut(u64) + Send),
+) -> Result<()> {
+    let opened = storage.adapter(source)?.open(source).await?;
+    match opened.ok_or_else(|| Error::FileGone(source.clone()))? {
+        (info, Content::File(file)) => loop {
+            let mut piece = Vec::with_capacity(info.size.min(COPIED_AT_ONCE) as usize);
+            let read = (&file).take(COPIED_AT_ONCE).read_to_end(&mut piece);
+            let length = read.map_err(skep_storage::Error::failed("read", source))? as u64;
+            writer.write(piece.into()).await?;
+            advance(length);
+            // Local files never make the task wait, and it could not be cancelled without this.
+            tokio::task::yield_now().await;
+            if length < COPIED_AT_ONCE {
+                return Ok(());
+            }
+        },
+        (_, Content::Object { store, meta }) => {
+            let failed = skep_storage::Error::failed("read", source);
+            let mut pieces = store.get(&meta.location).await.map_err(&failed)?.into_stream();
+            while let Some(piece) = pieces.try_next().await.map_err(&failed)? {
+                advance(piece.len() as u64);
+                writer.write(piece).await?;
+            }
+            Ok(())
+        }
+    }
+}
