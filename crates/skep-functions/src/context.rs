@@ -1,6 +1,6 @@
 use std::fmt;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use skep_formats::value::Zone;
 use skep_types::DEFAULT_DATABASE;
@@ -64,6 +64,15 @@ impl Context {
     /// When the statement started.
     pub fn start_time(&self) -> SystemTime {
         self.start_time
+    }
+
+    /// The start as a `TIMESTAMP` in the session's zone, to the millisecond as in Hive.
+    pub(crate) fn wall_clock(&self) -> i128 {
+        let millis = match self.start_time.duration_since(UNIX_EPOCH) {
+            Ok(after) => after.as_millis() as i128,
+            Err(before) => -(before.duration().as_millis() as i128),
+        };
+        self.time_zone.to_local(millis * 1_000_000)
     }
 
     /// The current database.

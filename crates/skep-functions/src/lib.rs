@@ -28,6 +28,7 @@ mod cast;
 mod complex;
 mod context;
 mod error;
+mod java_random;
 mod kit;
 mod literal;
 mod operator;
@@ -37,6 +38,8 @@ mod session;
 mod table;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod typed;
 mod types;
 mod user;

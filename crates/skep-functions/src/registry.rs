@@ -13,7 +13,7 @@ use crate::user::{Implementation, UserFunction};
 use crate::{AggregateCall, Context, Error, Result, Signature, TableCall, TypedExpr};
 use crate::{cast, complex, operator, scalar, session, table, window};
 
-fn definitions() -> impl Iterator<Item = &'static Definition> {
+pub(crate) fn definitions() -> impl Iterator<Item = &'static Definition> {
     let lone_tables = [cast::DEFINITIONS, session::DEFINITIONS, table::DEFINITIONS, window::DEFINITIONS];
     let tables = [operator::TABLES, complex::TABLES, scalar::TABLES, aggregate::TABLES];
     tables.into_iter().flatten().copied().chain(lone_tables).flatten()

@@ -1,7 +1,5 @@
 //! Functions that report on the session. Each is a constant within a statement.
 
-use std::time::UNIX_EPOCH;
-
 use crate::kit::*;
 use crate::{Context, cast};
 
@@ -37,7 +35,7 @@ pub(crate) static DEFINITIONS: &[Definition] = &[
         |call| Ok(TypedExpr::string(call.context().user())),
     ),
     Definition::scalar(
-        &["version"],
+        &["version", "buildversion"],
         "version()",
         "The release of Hive that is followed, then Skep's own.",
         0..=0,
@@ -48,11 +46,6 @@ pub(crate) static DEFINITIONS: &[Definition] = &[
     }),
 ];
 
-/// The session's wall clock, to the millisecond as in Hive.
 fn start_time(context: &Context) -> TypedExpr {
-    let millis = match context.start_time().duration_since(UNIX_EPOCH) {
-        Ok(after) => after.as_millis() as i128,
-        Err(before) => -(before.duration().as_millis() as i128),
-    };
-    TypedExpr::unscaled(context.time_zone().to_local(millis * 1_000_000), HiveType::Timestamp)
+    TypedExpr::unscaled(context.wall_clock(), HiveType::Timestamp)
 }

@@ -14,6 +14,7 @@ use super::percentile::Fractions;
 use super::state::state;
 use super::{Aggregate, Aggregation};
 use crate::complex::build_list;
+use crate::java_random::JavaRandom;
 use crate::kit::*;
 
 pub(super) static DEFINITIONS: &[Definition] = &[
@@ -38,6 +39,7 @@ pub(super) static DEFINITIONS: &[Definition] = &[
 ];
 
 const DEFAULT_BINS: usize = 10_000;
+const HIVES_SEED: i64 = 31183;
 
 /// Up to this many bins, they are merged after every row, exactly as in Hive. That takes a pass over all of them, so
 /// more bins are left to grow and merged in bulk.
@@ -95,15 +97,11 @@ state! {
 }
 
 impl Bins {
-    /// `nextDouble` of a `java.util.Random` with the seed that Hive uses.
     fn next_random(&mut self) -> f64 {
-        const MULTIPLIER: u64 = 0x5_DEEC_E66D;
-        let seed = self.random.get_or_insert(31183 ^ MULTIPLIER);
-        let mut next = |bits: u32| {
-            *seed = seed.wrapping_mul(MULTIPLIER).wrapping_add(11) & ((1 << 48) - 1);
-            *seed >> (48 - bits)
-        };
-        ((next(26) << 27) + next(27)) as f64 / (1u64 << 53) as f64
+        let mut generator = self.random.map_or_else(|| JavaRandom::new(HIVES_SEED), JavaRandom);
+        let number = generator.next_double();
+        self.random = Some(generator.0);
+        number
     }
 
     fn merge_closest_pair(&mut self) {

@@ -55,7 +55,11 @@ pub(super) fn average(call: Aggregation) -> Result<Aggregate> {
     };
     let extra = MEAN_DIGITS.min(MAX_DECIMAL_PRECISION - precision);
     let result = HiveType::Decimal { precision: precision + extra, scale: scale + extra };
-    Ok(call.fold(DecimalTotal::Mean { extra }, vec![call.input(0, Decimal)?], result))
+    // Hive's optimizer rewrites a group's `avg` as a division, which has only the digits that the sum's type leaves.
+    let rewritten = call.name() == "avg" && !call.over_window;
+    let computed =
+        if rewritten { extra.min(MAX_DECIMAL_PRECISION.saturating_sub(precision + SUM_DIGITS)) } else { extra };
+    Ok(call.fold(DecimalTotal::Mean { computed, padded: extra - computed }, vec![call.input(0, Decimal)?], result))
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -140,8 +144,8 @@ impl Fold for DoubleTotal {
 enum DecimalTotal {
     /// NULL if it has more digits than these.
     Sum(Digits),
-    /// Rounded half away from zero to so many more digits than the values have.
-    Mean { extra: u8 },
+    /// Rounded half away from zero to `computed` more digits than the values have, then `padded` with zeros.
+    Mean { computed: u8, padded: u8 },
 }
 
 state! {
@@ -171,12 +175,13 @@ impl DecimalTotal {
         match *self {
             _ if state.count == 0 || state.laps != 0 || !fits(MAX_DECIMAL_PRECISION) => None,
             Self::Sum(digits) => fits(digits.precision).then_some(state.sum),
-            Self::Mean { extra } => {
-                let (factor, count) = (POWERS_OF_TEN[usize::from(extra)], i128::from(state.count));
-                match state.sum.checked_mul(factor) {
-                    Some(sum) => Some(rounded_quotient(sum, count)),
-                    None => rounded_quotient(i256::from(state.sum) * i256::from(factor), count.into()).to_i128(),
-                }
+            Self::Mean { computed, padded } => {
+                let (factor, count) = (POWERS_OF_TEN[usize::from(computed)], i128::from(state.count));
+                let mean = match state.sum.checked_mul(factor) {
+                    Some(sum) => rounded_quotient(sum, count),
+                    None => rounded_quotient(i256::from(state.sum) * i256::from(factor), count.into()).to_i128()?,
+                };
+                mean.checked_mul(POWERS_OF_TEN[usize::from(padded)])
             }
         }
     }

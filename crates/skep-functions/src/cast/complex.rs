@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, ListArray, RecordBatch, StringViewBuilder, StructArray};
 use datafusion::arrow::datatypes::DataType;
+use datafusion::common::DataFusionError;
+use skep_formats::Printer;
 use skep_formats::carrier::arrow_type;
+use skep_formats::value::Zone;
 use skep_types::HiveType;
 
 use super::{Converter, unsupported};
 use crate::Result;
 use crate::complex::build_map;
+use crate::kit::Batch;
 use crate::types::pairs_inside;
 
 pub(super) fn convert(converter: Converter, array: &ArrayRef, from: &HiveType, to: &HiveType) -> Result<ArrayRef> {
@@ -35,4 +39,17 @@ pub(super) fn convert(converter: Converter, array: &ArrayRef, from: &HiveType, t
         }
         _ => Err(unsupported(from, to)),
     }
+}
+
+/// The values as a query prints them.
+pub(super) fn print(values: &Batch, from: &HiveType, zone: Zone) -> Result<ArrayRef> {
+    let batch = RecordBatch::try_from_iter([("value", values.array(0)?)])?;
+    let printer = Printer::new(&batch, [from], zone).map_err(|cause| DataFusionError::External(cause.into()))?;
+    let (mut texts, mut text) = (StringViewBuilder::with_capacity(values.rows()), Vec::new());
+    for row in 0..values.rows() {
+        text.clear();
+        printer.write_cell(row, 0, &mut text);
+        texts.append_option((!printer.is_null(row, 0)).then(|| String::from_utf8_lossy(&text)));
+    }
+    Ok(Arc::new(texts.finish()))
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, new_null_array};
 use datafusion::logical_expr::{Cast, Expr};
 use skep_formats::carrier::arrow_type;
-use skep_formats::value::Zone;
+use skep_formats::value::{Zone, split_timestamp};
 use skep_types::HiveType::{self, *};
 
 pub(crate) use self::time::timestamp_in_range;
@@ -27,7 +27,7 @@ pub fn cast(value: TypedExpr, to: &HiveType, context: &Context) -> Result<TypedE
         return Ok(value);
     }
     check(&from, to, context).map_err(|error| match error {
-        Error::Cast { .. } => Error::Cast { from: from.clone(), to: to.clone() },
+        Error::Cast { .. } => unsupported(&from, to),
         other => other,
     })?;
     if value.is_null() {
@@ -44,16 +44,23 @@ pub fn cast(value: TypedExpr, to: &HiveType, context: &Context) -> Result<TypedE
         .into_kernel(to.clone(), move |batch| converter.convert(batch.stored(0), &from, &target))
 }
 
-/// Converts a value for a column of type `to`, as `INSERT` does. Hive applies the rules of [`cast`] there.
+/// Converts a value for a column of type `to`, as `INSERT` does: like [`cast`], but a complex value does not become text.
 pub fn assign(value: TypedExpr, to: &HiveType, context: &Context) -> Result<TypedExpr> {
+    if !keeps_shape(&value.hive_type, to) {
+        return Err(unsupported(&value.hive_type, to));
+    }
     cast(value, to, context)
+}
+
+fn keeps_shape(from: &HiveType, to: &HiveType) -> bool {
+    from.is_primitive() || pairs_inside(from, to).is_some_and(|mut pairs| pairs.all(|(from, to)| keeps_shape(from, to)))
 }
 
 fn check(from: &HiveType, to: &HiveType, context: &Context) -> Result<()> {
     let number = |hive_type: &HiveType| hive_type.is_numeric() || *hive_type == Boolean;
     let allowed = match (from, to) {
         _ if from == to => true,
-        (Void, _) => true,
+        (Void, _) | (_, String) => true,
         _ if !from.is_primitive() || !to.is_primitive() => match pairs_inside(from, to) {
             Some(mut pairs) => return pairs.try_for_each(|(from, to)| check(from, to, context)),
             None => false,
@@ -67,7 +74,7 @@ fn check(from: &HiveType, to: &HiveType, context: &Context) -> Result<()> {
         (_, Timestamp) if number(from) => return check_strictness(from, to, context),
         _ => false,
     };
-    if allowed { Ok(()) } else { Err(Error::Cast { from: from.clone(), to: to.clone() }) }
+    if allowed { Ok(()) } else { Err(unsupported(from, to)) }
 }
 
 fn check_strictness(from: &HiveType, to: &HiveType, context: &Context) -> Result<()> {
@@ -103,13 +110,15 @@ fn widens_natively(from: &HiveType, to: &HiveType) -> bool {
 #[derive(Clone, Copy)]
 pub(crate) struct Converter {
     zone: Zone,
+    /// The day on which the statement started, where a bare time of day falls.
+    today: i32,
     integers_are_seconds: bool,
 }
 
 impl Converter {
     pub(crate) fn new(context: &Context) -> Self {
         let integers_are_seconds = context.flag("hive.int.timestamp.conversion.in.seconds", false);
-        Self { zone: context.time_zone(), integers_are_seconds }
+        Self { zone: context.time_zone(), today: split_timestamp(context.wall_clock()).0, integers_are_seconds }
     }
 
     /// Converts between types that [`cast`] accepts.
@@ -120,8 +129,9 @@ impl Converter {
         let values = Batch::new([(Arc::clone(array), false)], array.len(), arrow_type(to));
         match from {
             Void => Ok(new_null_array(values.result_type(), array.len())),
+            _ if !from.is_primitive() && *to == String => complex::print(&values, from, self.zone),
             _ if !from.is_primitive() => complex::convert(self, array, from, to),
-            _ if from.is_text() => text::parse(&values, from, to, self.zone),
+            _ if from.is_text() => text::parse(self, &values, from, to),
             _ if to.is_text() => self.convert(&text::print(&values, from, to, self.zone)?, &String, to),
             _ if is_moment(from) || is_moment(to) => time::convert(self, &values, from, to),
             _ => number::convert(&values, from, to),
@@ -138,9 +148,9 @@ pub(crate) fn is_cast_function(name: &str) -> bool {
 }
 
 macro_rules! cast_functions {
-    ($($name:literal => $to:expr,)*) => {
+    ($($name:literal $(| $synonym:literal)? => $to:expr,)*) => {
         &[$(Definition::scalar(
-            &[$name],
+            &[$name $(, $synonym)?],
             concat!($name, "(x)"),
             concat!("Converts x to the type ", $name, ", as CAST does."),
             1..=1,
@@ -154,13 +164,13 @@ macro_rules! cast_functions {
 }
 
 pub(crate) static DEFINITIONS: &[Definition] = cast_functions! {
-    "boolean" => Boolean,
-    "tinyint" => TinyInt,
-    "smallint" => SmallInt,
-    "int" => Int,
-    "bigint" => BigInt,
-    "float" => Float,
-    "double" => Double,
+    "boolean" | "udftoboolean" => Boolean,
+    "tinyint" | "udftobyte" => TinyInt,
+    "smallint" | "udftoshort" => SmallInt,
+    "int" | "udftointeger" => Int,
+    "bigint" | "udftolong" => BigInt,
+    "float" | "udftofloat" => Float,
+    "double" | "udftodouble" => Double,
     "decimal" => HiveType::DEFAULT_DECIMAL,
     "string" => String,
     "binary" => Binary,

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, AsArray};
 use skep_formats::value::{self, Zone, parse_integer, trim};
 
-use super::unsupported;
+use super::{Converter, unsupported};
 use crate::kit::*;
 
-pub(super) fn parse(texts: &Batch, from: &HiveType, to: &HiveType, zone: Zone) -> Result<ArrayRef> {
+pub(super) fn parse(converter: Converter, texts: &Batch, from: &HiveType, to: &HiveType) -> Result<ArrayRef> {
+    let Converter { zone, today, .. } = converter;
     fn each<O: Output>(texts: &Batch, parse: impl Fn(&[u8]) -> Option<O>) -> Result<ArrayRef> {
         texts.map(Str, |text| parse(text.as_bytes()))
     }
@@ -23,8 +24,10 @@ pub(super) fn parse(texts: &Batch, from: &HiveType, to: &HiveType, zone: Zone) -
         (_, &HiveType::Decimal { precision, scale }) => {
             each(texts, |text| value::parse_decimal(text, precision, scale))
         }
-        (_, HiveType::Date) => each(texts, value::parse_date),
-        (_, HiveType::Timestamp) => each(texts, value::parse_timestamp_lenient),
+        (_, HiveType::Date) => each(texts, |text| value::parse_date(text).or_else(|| time_of_day(text).map(|_| today))),
+        (_, HiveType::Timestamp) => each(texts, |text| {
+            value::parse_timestamp_lenient(text).or_else(|| Some(value::join_timestamp(today, time_of_day(text)?)))
+        }),
         (_, HiveType::TimestampLocalTz) => each(texts, |text| value::parse_timestamp_tz(text, zone)),
         (_, HiveType::IntervalYearMonth) => each(texts, value::parse_interval_year_month),
         (_, HiveType::IntervalDayTime) => each(texts, value::parse_interval_day_time),
@@ -38,6 +41,14 @@ pub(super) fn parse(texts: &Batch, from: &HiveType, to: &HiveType, zone: Zone) -
         (_, HiveType::Binary) => Ok(Arc::new(texts.stored(0).as_string_view().clone().to_binary_view())),
         _ => Err(unsupported(from, to)),
     }
+}
+
+/// The nanoseconds since midnight of `HH:mm` or `HH:mm:ss`.
+fn time_of_day(text: &[u8]) -> Option<i64> {
+    let mut timestamp = *b"1970-01-01 00:00:00";
+    let text = Some(trim(text)).filter(|text| matches!(text, [_, _, b':', _, _] | [_, _, b':', _, _, b':', _, _]))?;
+    timestamp["1970-01-01 ".len()..][..text.len()].copy_from_slice(text);
+    value::parse_timestamp(&timestamp)?.try_into().ok()
 }
 
 fn is_true(text: &str) -> bool {

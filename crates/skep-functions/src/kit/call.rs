@@ -83,9 +83,9 @@ impl<'a> Call<'a> {
         I::convert(self, index)
     }
 
-    /// An argument converted as `CAST` would.
+    /// An argument converted as `INSERT` would.
     pub(crate) fn convert(&self, index: usize, wanted: &HiveType) -> Result<Expr> {
-        match crate::cast(self.arg(index).clone(), wanted, self.context) {
+        match crate::assign(self.arg(index).clone(), wanted, self.context) {
             Ok(converted) => Ok(converted.expr),
             Err(Error::Cast { .. }) => Err(self.wrong_type(index, &format!("convertible to {wanted}"))),
             Err(other) => Err(other),

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use datafusion::arrow::array::{ArrayRef, Float64Array};
 use rand::Rng;
 
+use crate::java_random::JavaRandom;
 use crate::kit::*;
 use crate::scalar::arguments::{Integer, each};
 
@@ -42,23 +43,9 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     }),
 ];
 
-/// The 48-bit linear congruential generator that `java.util.Random` specifies.
-struct JavaRandom(u64);
-
 impl JavaRandom {
-    const MULTIPLIER: u64 = 0x5_DEEC_E66D;
-
-    fn new(seed: i64) -> Self {
-        Self(seed.cast_unsigned() ^ Self::MULTIPLIER)
-    }
-
-    fn bits(&mut self, count: u32) -> i64 {
-        self.0 = self.0.wrapping_mul(Self::MULTIPLIER).wrapping_add(11);
-        (self.0 << 16 >> (64 - count)).cast_signed()
-    }
-
     fn doubles(&mut self, count: usize) -> ArrayRef {
-        let double = |_| (self.bits(26) << 27 | self.bits(27)) as f64 / (1_u64 << 53) as f64;
+        let double = |_| self.next_double();
         Arc::new(Float64Array::from_iter_values((0..count).map(double)))
     }
 }

@@ -1,5 +1,7 @@
 //! Table functions. Each is an expression that gives an array of structs, which the planner unnests.
 
+mod tuple;
+
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, Int32Array, ListArray, StructArray, UInt32Array};
@@ -59,6 +61,20 @@ pub(crate) static DEFINITIONS: &[Definition] = &[
         "The row of all the arguments, n times.",
         2..=MANY,
         replicate,
+    ),
+    Definition::table(
+        &["json_tuple"],
+        "json_tuple(json, key, ...)",
+        "One row with the value of each key of a JSON object.",
+        2..=MANY,
+        tuple::json_tuple,
+    ),
+    Definition::table(
+        &["parse_url_tuple"],
+        "parse_url_tuple(url, part, ...)",
+        "One row with each part of a URL, named as for parse_url or as QUERY:key.",
+        2..=MANY,
+        tuple::parse_url_tuple,
     ),
 ];
 
