@@ -85,7 +85,7 @@ impl Bind<'_> {
             ExprKind::Tuple(values) => self.scalar("struct", self.exprs(values, names)?)?,
             ExprKind::Case(case) => self.case(case, names)?,
             ExprKind::Cast(cast) => match &cast.format {
-                Some(_) => return Err(Error::unsupported("CAST with FORMAT", expr.span)),
+                Some(pattern) => functions::cast_format(bind(&cast.operand)?, &cast.to, pattern, cx)?,
                 None => functions::cast(bind(&cast.operand)?, &cast.to, cx)?,
             },
             ExprKind::Function(call) => self.call(call, names)?,
