@@ -9,8 +9,7 @@ use datafusion::common::{Column, DFSchemaRef, FunctionalDependencies, Result};
 use datafusion::logical_expr::{Expr, LogicalPlan, UserDefinedLogicalNodeCore};
 use datafusion::physical_plan::ExecutionPlan;
 
-use super::in_order::PassExec;
-use super::{extension, only, unordered};
+use super::{PassExec, extension, only, unordered};
 use crate::algebra::size;
 
 /// Passes rows on unchanged, under a schema without functional dependencies.

@@ -3,6 +3,7 @@
 mod fence;
 mod in_order;
 mod ordered_aggregate;
+mod pass;
 mod single_value;
 mod spool;
 
@@ -19,6 +20,7 @@ use datafusion::physical_planner::{ExtensionPlanner, PhysicalPlanner};
 pub(crate) use fence::Fence;
 pub(crate) use in_order::InOrder;
 pub(crate) use ordered_aggregate::ordered_aggregate;
+pub(crate) use pass::PassExec;
 pub(crate) use single_value::single_value;
 pub(crate) use spool::Spool;
 

@@ -1,8 +1,8 @@
 //! The check that a scalar subquery gave at most one row.
 
-use datafusion::arrow::array::AsArray;
 use datafusion::arrow::compute::max;
-use datafusion::arrow::datatypes::{DataType, Int64Type};
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::cast::as_int64_array;
 use datafusion::common::utils::take_function_args;
 use datafusion::common::{Result, exec_err};
 use datafusion::logical_expr::{
@@ -33,7 +33,7 @@ impl ScalarUDFImpl for SingleValue {
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
         let [value, rows] = take_function_args(self.name(), call.args)?;
-        match max(rows.into_array(call.number_rows)?.as_primitive::<Int64Type>()) {
+        match max(as_int64_array(&rows.into_array(call.number_rows)?)?) {
             Some(rows @ 2..) => exec_err!("a scalar subquery gave {rows} rows, and may give at most one"),
             _ => Ok(value),
         }

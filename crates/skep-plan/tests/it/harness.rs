@@ -207,6 +207,7 @@ fn session() -> datafusion::execution::SessionState {
         .with_config(SessionConfig::new().with_target_partitions(3))
         .with_analyzer_rules(skep_plan::analyzer_rules())
         .with_optimizer_rules(skep_plan::optimizer_rules())
+        .with_physical_optimizer_rules(skep_plan::physical_rules())
         .with_query_planner(Arc::new(Planner))
         .build()
 }

@@ -19,6 +19,18 @@ fn order_by_takes_aliases_positions_and_other_columns() {
 }
 
 #[test]
+fn a_constant_that_a_join_or_a_rollup_makes_null_is_still_sorted() {
+    let flagged = |query: &str| query.replace("FLAGGED", "(SELECT 1 flag, k FROM u WHERE w IS NULL) x ON t.k = x.k");
+    Warehouse::new().check_in_order(&[
+        (&flagged("SELECT flag FROM t JOIN FLAGGED ORDER BY flag"), "1"),
+        (&flagged("SELECT flag FROM t LEFT JOIN FLAGGED ORDER BY flag DESC"), "NULL, NULL, NULL, 1"),
+        (&flagged("SELECT flag, count(*) FROM t LEFT JOIN FLAGGED GROUP BY flag ORDER BY flag"), "1 1, NULL 3"),
+        (&flagged("SELECT count(*) OVER (PARTITION BY flag) n FROM t LEFT JOIN FLAGGED ORDER BY n"), "1, 3, 3, 3"),
+        ("SELECT k, w FROM u WHERE k = 1 GROUP BY ROLLUP (k, w) ORDER BY k DESC, w", "NULL NULL, 1 10, 1 20, 1 NULL"),
+    ]);
+}
+
+#[test]
 fn nulls_are_greatest_unless_the_setting_says_otherwise() {
     let (up, down) = ("SELECT k FROM t ORDER BY k", "SELECT k FROM t SORT BY k DESC");
     let clustered = ("SELECT k FROM t CLUSTER BY k", "NULL, 1, 2, 3");

@@ -1,4 +1,4 @@
-//! The rules that optimize bound plans.
+//! The rules that optimize logical plans.
 
 use std::sync::Arc;
 

@@ -1,0 +1,105 @@
+//! The operator that runs fences and ordered inputs.
+
+use std::fmt;
+use std::sync::Arc;
+
+use datafusion::arrow::compute::SortOptions;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::{Result, Statistics};
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::{
+    Distribution, EquivalenceProperties, LexOrdering, OrderingRequirements, PhysicalExpr, PhysicalSortExpr,
+};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{
+    ChildStats, DisplayAs, DisplayFormatType, ExecutionPlan, InputDistributionRequirements, Partitioning,
+    PlanProperties, StatisticsArgs,
+};
+use futures::StreamExt;
+
+use super::only;
+
+/// Passes batches on, but no facts about their columns up and no work down. If it has keys, which are the input's
+/// last columns, it requires their order, so that the optimizer adds the sort, and then drops them.
+#[derive(Debug)]
+pub(crate) struct PassExec {
+    input: Arc<dyn ExecutionPlan>,
+    keys: Vec<SortOptions>,
+    kept: Vec<usize>,
+    properties: Arc<PlanProperties>,
+}
+
+impl PassExec {
+    pub(crate) fn over(input: Arc<dyn ExecutionPlan>, keys: Vec<SortOptions>) -> Result<Arc<dyn ExecutionPlan>> {
+        let kept: Vec<_> = (0..input.schema().fields().len() - keys.len()).collect();
+        let columns = EquivalenceProperties::new(Arc::new(input.schema().project(&kept)?));
+        let (emission, boundedness) = (input.properties().emission_type, input.properties().boundedness);
+        let partitioning = Partitioning::UnknownPartitioning(input.properties().partitioning.partition_count());
+        let properties = PlanProperties::new(columns, partitioning, emission, boundedness);
+        Ok(Arc::new(Self { input, keys, kept, properties: Arc::new(properties) }))
+    }
+}
+
+impl DisplayAs for PassExec {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl ExecutionPlan for PassExec {
+    fn name(&self) -> &str {
+        "PassExec"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn input_distribution_requirements(&self) -> InputDistributionRequirements {
+        let input =
+            if self.keys.is_empty() { Distribution::UnspecifiedDistribution } else { Distribution::SinglePartition };
+        InputDistributionRequirements::new(vec![input])
+    }
+
+    fn required_input_ordering(&self) -> Vec<Option<OrderingRequirements>> {
+        let schema = self.input.schema();
+        let keys = (self.kept.len()..).zip(&self.keys).map(|(index, options)| {
+            PhysicalSortExpr::new(Arc::new(Column::new(schema.field(index).name(), index)), *options)
+        });
+        vec![LexOrdering::new(keys).map(OrderingRequirements::from)]
+    }
+
+    fn benefits_from_input_partitioning(&self) -> Vec<bool> {
+        vec![false]
+    }
+
+    fn child_stats_requests(&self, partition: Option<usize>) -> Vec<ChildStats> {
+        vec![ChildStats::At(partition)]
+    }
+
+    fn statistics_from_inputs(&self, inputs: &[Arc<Statistics>], _: &StatisticsArgs) -> Result<Arc<Statistics>> {
+        Ok(Arc::new(only(inputs.to_vec())?.as_ref().clone().project(Some(&self.kept)).to_inexact()))
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        vec![&self.input]
+    }
+
+    fn with_new_children(self: Arc<Self>, children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+        Self::over(only(children)?, self.keys.clone())
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let kept = self.kept.clone();
+        let batches = self.input.execute(partition, context)?.map(move |batch| Ok(batch?.project(&kept)?));
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
+    }
+}

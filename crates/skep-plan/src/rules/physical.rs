@@ -1,0 +1,73 @@
+//! The rules that optimize physical plans.
+
+use std::sync::Arc;
+
+use datafusion::common::Result;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::config::ConfigOptions;
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::aggregates::AggregateExec;
+use datafusion::physical_plan::sorts::sort::SortExec;
+
+use crate::nodes::PassExec;
+
+/// The physical optimizer rules for bound plans: DataFusion's own and a guard. Keep the guard right before
+/// `EnsureRequirements`, and so after any rule that changes joins.
+pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
+    let mut rules = PhysicalOptimizer::new().rules;
+    let sorts_chosen = rules.iter().position(|rule| rule.name() == EnsureRequirements::new().name());
+    rules.insert(sorts_chosen.unwrap_or(0), Arc::new(ForgetConstantKeys));
+    rules
+}
+
+/// Hides from a sort, a window or a grouping that one of its keys is said to be constant.
+///
+/// DataFusion goes on believing so after an outer join or a grouping set has put NULLs in the column, and then skips
+/// the sort. After an inner join it skips the sort too, but later forgets why and rejects its own plan.
+#[derive(Debug)]
+struct ForgetConstantKeys;
+
+impl PhysicalOptimizerRule for ForgetConstantKeys {
+    fn name(&self) -> &str {
+        "forget_constant_keys"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        let guarded = plan.transform_up(|node| {
+            let has_sets =
+                node.downcast_ref::<AggregateExec>().is_some_and(|node| node.group_expr().has_grouping_set());
+            let mut keys = keys_of_inputs(node.as_ref()).into_iter();
+            node.map_children(|input| {
+                let facts = input.properties().equivalence_properties();
+                let has_constant = keys.next().into_iter().flatten().any(|key| facts.is_expr_constant(&key).is_some());
+                if has_constant && (has_sets || input.exists(|below| Ok(below.children().len() == 2))?) {
+                    return PassExec::over(input, Vec::new()).map(Transformed::yes);
+                }
+                Ok(Transformed::no(input))
+            })
+        });
+        Ok(guarded?.data)
+    }
+}
+
+/// What an operator sorts or groups each of its inputs by.
+fn keys_of_inputs(node: &dyn ExecutionPlan) -> Vec<Vec<Arc<dyn PhysicalExpr>>> {
+    if let Some(sort) = node.downcast_ref::<SortExec>() {
+        return vec![sort.expr().iter().map(|key| Arc::clone(&key.expr)).collect()];
+    }
+    if let Some(aggregate) = node.downcast_ref::<AggregateExec>() {
+        return vec![aggregate.group_expr().input_exprs()];
+    }
+    let orders = node.required_input_ordering().into_iter();
+    orders
+        .map(|order| order.iter().flat_map(|order| order.first().iter()).map(|key| Arc::clone(&key.expr)).collect())
+        .collect()
+}
