@@ -1,7 +1,7 @@
 //! One pass of vector instructions that finds every field and line of a block.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, u8x64, u32x8};
 
 use super::lines::Block;
 use crate::decode::Span;
@@ -147,7 +147,7 @@ fn escaped_bytes(escapes: u64, escape_next: &mut u64) -> u64 {
 
 /// Writes `base` plus the position of each set bit. It works in groups, and may leave rubbish after the last.
 #[inline(always)]
-fn flatten<S: Simd>(simd: S, mut marks: u64, base: u32, out: &mut [u32; VECTOR]) {
+fn flatten<S: Simd>(simd: S, marks: u64, base: u32, out: &mut [u32; VECTOR]) {
     #[cfg(target_arch = "x86_64")]
     if simd.level().as_avx512().is_some() {
         let positions = u8x64::from_fn(simd, |position| position as u8);
@@ -162,17 +162,29 @@ fn flatten<S: Simd>(simd: S, mut marks: u64, base: u32, out: &mut [u32; VECTOR])
         }
         return;
     }
-    let _ = simd;
-    for group in out.as_chunks_mut::<8>().0 {
-        for entry in group {
-            *entry = base + marks.trailing_zeros();
-            marks &= marks.wrapping_sub(1);
-        }
-        if marks == 0 {
-            break;
-        }
+    // Elsewhere a table has the positions for each byte of the mask. A loop over the bits would be mispredicted.
+    let (mut written, mut bases) = (0, u32x8::splat(simd, base));
+    for bits in marks.to_le_bytes() {
+        (bases + u32x8::from_slice(simd, &SET_BITS[usize::from(bits)])).store_slice(&mut out[written..written + 8]);
+        bases += 8;
+        written += bits.count_ones() as usize;
     }
 }
+
+/// For each byte, the positions of its set bits.
+static SET_BITS: [[u32; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        let mut bits = byte;
+        while bits != 0 {
+            table[byte][(byte ^ bits).count_ones() as usize] = bits.trailing_zeros();
+            bits &= bits - 1;
+        }
+        byte += 1;
+    }
+    table
+};
 
 /// The number of lines in a block.
 pub(super) fn count_lines(block: &Block, simd: Level) -> usize {
