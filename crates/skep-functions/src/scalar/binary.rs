@@ -72,7 +72,12 @@ pub(super) fn write_hex<const CAPITALS: bool>(bytes: &[u8], out: &mut String) ->
         }
     };
     // SAFETY: only ASCII digits are appended.
-    unsafe { out.as_mut_vec() }.extend(bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]));
+    let out = unsafe { out.as_mut_vec() };
+    let start = out.len();
+    out.resize(start + 2 * bytes.len(), b'0');
+    for (pair, byte) in out[start..].as_chunks_mut().0.iter_mut().zip(bytes) {
+        *pair = [digit(byte >> 4), digit(byte & 15)];
+    }
     Some(())
 }
 

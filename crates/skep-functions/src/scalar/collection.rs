@@ -254,7 +254,16 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn position(&self, row: usize) -> Option<Option<usize>> {
-        Some(self.candidates(row)?.position(|element| self.is_equal(element, row)))
+        let mut list = self.candidates(row)?;
+        // A short list's bits are one word, which spares a loop whose length cannot be predicted.
+        if let (Equality::Known(equal), ..=56) = (&self.equality, list.len())
+            && let start = equal.offset() + list.start
+            && let Some(&word) = equal.values()[start / 8..].first_chunk()
+        {
+            let first = (u64::from_le_bytes(word) >> (start % 8)).trailing_zeros() as usize;
+            return Some((first < list.len()).then_some(first));
+        }
+        Some(list.position(|element| self.is_equal(element, row)))
     }
 }
 

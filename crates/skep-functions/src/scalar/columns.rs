@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, ListArray, MAX_INLINE_VIEW_LEN, MapArray, NullBufferBuilder, StringViewArray,
+    Array, ArrayRef, AsArray, ByteView, ListArray, MAX_INLINE_VIEW_LEN, MapArray, NullBufferBuilder, StringViewArray,
     StringViewBuilder, StructArray,
 };
 use datafusion::arrow::buffer::{NullBuffer, OffsetBuffer};
@@ -69,10 +69,23 @@ impl<'a> Pieces<'a> {
     /// Adds a slice of the source's value at `position`.
     #[inline]
     pub(super) fn push(&mut self, position: usize, part: Option<&str>) -> Result<()> {
-        let view = |part| view_of_part(self.source.views()[position], self.source.value(position), part);
-        self.views.push(part.map_or(Ok(0), view)?);
+        self.views.push(part.map_or(Ok(0), |part| self.view(position, part))?);
         self.nulls.append(part.is_some());
         Ok(())
+    }
+
+    #[inline]
+    fn view(&self, position: usize, part: &str) -> Result<u128> {
+        let (view, whole) = (self.source.views()[position], self.source.value(position));
+        // Reading sixteen bytes and masking them takes no branch on the part's length.
+        if whole.len() > MAX_INLINE_VIEW_LEN as usize && part.len() <= MAX_INLINE_VIEW_LEN as usize {
+            let buffer = &self.source.data_buffers()[ByteView::from(view).buffer_index as usize];
+            let start = part.as_ptr().addr().wrapping_sub(buffer.as_ptr().addr());
+            if let Some(&bytes) = buffer.get(start..).and_then(<[u8]>::first_chunk) {
+                return Ok((u128::from_le_bytes(bytes) & ((1 << (8 * part.len())) - 1)) << 32 | part.len() as u128);
+            }
+        }
+        view_of_part(view, whole, part)
     }
 
     pub(super) fn finish(mut self) -> ArrayRef {

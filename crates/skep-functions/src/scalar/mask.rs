@@ -105,10 +105,14 @@ fn mask(call: &Call, first: usize, part: impl Fn(usize) -> Range<usize> + Send +
     if result.is_text() {
         let defaults = [Some('X'), Some('x'), Some('n'), None];
         let stand_ins: [_; 4] = std::array::from_fn(|kind| char_option(call, first + kind, defaults[kind]));
+        let width = if let HiveType::Char(length) = *call.hive_type(0) { length.into() } else { 0 };
         return call.map_text(Str, result, move |text, out| {
-            let part = part(text.chars().count());
+            // The padding of a `CHAR` counts.
+            let count = text.chars().count();
+            let (part, padding) = (part(count.max(width)), (count..width).map(|_| ' '));
             let masked = |(position, own)| stand_ins[kind(own)].filter(|_| part.contains(&position)).unwrap_or(own);
-            out.extend(text.chars().enumerate().map(masked));
+            out.extend(text.chars().chain(padding).enumerate().map(masked));
+            out.truncate(if width > 0 { out.trim_end_matches(' ').len() } else { out.len() });
             Some(())
         });
     }

@@ -171,6 +171,13 @@ impl Matcher {
     pub fn split(&mut self, text: &str, limit: usize, mut piece: impl FnMut(Range<usize>)) -> Result<(), PatternError> {
         let variant = self.regex.variant(text, false);
         let (mut start, mut from, mut pieces) = (0, 0, 1);
+        if let Some(&[byte]) = self.regex.0.translation.literal.as_deref().map(str::as_bytes) {
+            for end in memchr::memchr_iter(byte, text.as_bytes()).take(limit.saturating_sub(1)) {
+                piece(std::mem::replace(&mut start, end + 1)..end);
+            }
+            piece(start..text.len());
+            return Ok(());
+        }
         while pieces < limit
             && let Some(found) = self.search(variant, text, from, false)?
         {

@@ -108,7 +108,6 @@ fn each<'a, I: Input>(array: &'a dyn Array, _: I, hash: impl Fn(I::Value<'a>) ->
 
 fn java_hashes(array: &dyn Array, hive_type: &HiveType) -> Vec<i32> {
     let fold = |bits: i64| (bits ^ bits >> 32) as i32;
-    let bytes = |start, bytes: &[u8]| bytes.iter().map(|byte| byte.cast_signed().into()).fold(start, mix);
     match *hive_type {
         HiveType::Boolean => each(array, Bool, i32::from),
         HiveType::TinyInt => each(array, TinyInt, i32::from),
@@ -118,9 +117,9 @@ fn java_hashes(array: &dyn Array, hive_type: &HiveType) -> Vec<i32> {
         HiveType::BigInt => each(array, BigInt, fold),
         HiveType::Float => each(array, Float, float_bits),
         HiveType::Double => each(array, Double, |value| fold(double_bits(value))),
-        HiveType::String => each(array, Str, |text| bytes(0, text.as_bytes())),
-        HiveType::Char(_) | HiveType::Varchar(_) => each(array, Str, |text| bytes(1, text.as_bytes())),
-        HiveType::Binary => each(array, Bytes, |value| bytes(1, value)),
+        HiveType::String => each(array, Str, |text| polynomial(0, text.as_bytes())),
+        HiveType::Char(_) | HiveType::Varchar(_) => each(array, Str, |text| polynomial(1, text.as_bytes())),
+        HiveType::Binary => each(array, Bytes, |value| polynomial(1, value)),
         HiveType::Decimal { scale, .. } => each(array, Decimal, |value| {
             let (digits, scale) = without_trailing_zeros(value, scale);
             let words = [96, 64, 32, 0].map(|shift| (digits.unsigned_abs() >> shift) as i32);
@@ -158,6 +157,15 @@ fn murmur_hashes(array: &dyn Array, hive_type: &HiveType) -> Vec<i32> {
         HiveType::Timestamp | HiveType::TimestampLocalTz => each(array, Timestamp, murmur_of_timestamp),
         _ => java_hashes(array, hive_type).into_iter().map(|code| murmur3(&code.to_be_bytes())).collect(),
     }
+}
+
+/// Mixes in each byte as a signed number, eight to a step so that the multiplications overlap.
+#[inline]
+fn polynomial(start: i32, bytes: &[u8]) -> i32 {
+    let mixed = |start, bytes: &[u8]| bytes.iter().map(|byte| byte.cast_signed().into()).fold(start, mix);
+    let (chunks, tail) = bytes.as_chunks::<8>();
+    let step = |so_far: i32, chunk: &[u8; 8]| so_far.wrapping_mul(31_i32.wrapping_pow(8)).wrapping_add(mixed(0, chunk));
+    mixed(chunks.iter().fold(start, step), tail)
 }
 
 fn float_bits(value: f32) -> i32 {

@@ -2,6 +2,7 @@
 
 mod bucket;
 mod digest;
+mod md5;
 
 pub(super) use bucket::DEFINITIONS as BUCKET;
 pub use bucket::{BucketingVersion, bucket_hash};

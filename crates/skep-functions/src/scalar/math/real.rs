@@ -1,7 +1,7 @@
-//! Functions of doubles. Hive uses `StrictMath`; `libm` descends from the same library, so the last digits agree on
-//! every platform.
+//! Functions of doubles. Hive uses `StrictMath`; `libm` descends from the same library, so results are alike on every
+//! platform, and at most the last digit differs from Hive's.
 
-use std::f64::consts::{E, LN_2, PI};
+use std::f64::consts::{E, LN_2, LOG10_E, PI};
 
 use crate::kit::*;
 
@@ -19,7 +19,7 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     unary!("exp", "e to the power of x.", libm::exp),
     unary!("ln", "The natural logarithm, or NULL unless x is positive.", ln),
     unary!("log2", "The logarithm to base 2, or NULL unless x is positive.", |x| ln(x).map(|ln| ln / LN_2)),
-    unary!("log10", "The logarithm to base 10, or NULL unless x is positive.", |x| above(x, 0.0).map(libm::log10)),
+    unary!("log10", "The logarithm to base 10, or NULL unless x is positive.", |x| above(x, 0.0).map(log10)),
     unary!("sin", "The sine of x radians.", libm::sin),
     unary!("cos", "The cosine of x radians.", libm::cos),
     unary!("tan", "The tangent of x radians.", libm::tan),
@@ -62,6 +62,16 @@ fn within_one(x: f64) -> Option<f64> {
 #[inline]
 fn ln(x: f64) -> Option<f64> {
     above(x, 0.0).map(libm::log)
+}
+
+/// As `StrictMath` does it: the powers of two by a logarithm of 2 in two parts, and the rest by the natural logarithm.
+fn log10(x: f64) -> f64 {
+    const LOG10_2_HIGH: f64 = f64::from_bits(0x3FD3_4413_509F_6000);
+    const LOG10_2_LOW: f64 = f64::from_bits(0x3D59_FEF3_11F1_2B36);
+    let (fraction, exponent) = libm::frexp(x);
+    let (rest, twos) =
+        if x < 1.0 { (fraction, f64::from(exponent)) } else { (2.0 * fraction, f64::from(exponent - 1)) };
+    twos * LOG10_2_LOW + LOG10_E * libm::log(rest) + twos * LOG10_2_HIGH
 }
 
 #[inline]

@@ -60,6 +60,9 @@ fn round<const TO_EVEN: bool>(call: Call) -> Result<TypedExpr> {
         HiveType::Float => {
             call.map((Double, Integer), HiveType::Float, |(x, d)| Some(round_double::<TO_EVEN>(x, d) as f32))
         }
+        _ if call.arg(1).constant_integer() == Some(0) => {
+            call.map(Double, HiveType::Double, |x| Some(round_whole::<TO_EVEN>(x)))
+        }
         _ => call.map((Double, Integer), HiveType::Double, |(x, d)| Some(round_double::<TO_EVEN>(x, d))),
     }
 }
@@ -103,7 +106,14 @@ fn round_decimal(call: &Call, rounding: Rounding) -> Result<TypedExpr> {
     let wanted = if cuts { call.arg(1).constant_integer() } else { call.constant_integer(1)? }.unwrap_or(0);
     let new_scale = wanted.clamp(0, MAX_DECIMAL_PRECISION.into()) as u8;
     let carry = u8::from(!cuts && wanted < scale.into());
+    let fits_64_bits = precision <= 18;
     let precision = (precision - scale + carry + new_scale).clamp(1, MAX_DECIMAL_PRECISION);
+    if fits_64_bits && rounding == Rounding::HalfUp && (0..scale.into()).contains(&wanted) && !call.arg(1).is_null() {
+        let unit = POWERS_OF_TEN[usize::from(scale - new_scale)] as i64;
+        return call.map(Decimal, HiveType::Decimal { precision, scale: new_scale }, move |x| {
+            Some(i128::from((x as i64 + (x as i64).signum() * (unit / 2)) / unit))
+        });
+    }
     let limit = POWERS_OF_TEN[usize::from(precision)];
     call.map((Decimal, Integer), HiveType::Decimal { precision, scale: new_scale }, move |(x, wanted)| {
         round_unscaled(x, scale, wanted.min(new_scale.into()), new_scale, rounding)
@@ -140,6 +150,15 @@ pub(in crate::scalar) fn round_double<const TO_EVEN: bool>(x: f64, scale: i64) -
     }
 }
 
+#[inline]
+fn round_whole<const TO_EVEN: bool>(x: f64) -> f64 {
+    // Doubles of this size have no fraction, so adding it rounds half to even.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    let size = x.abs();
+    let even = if size < WHOLE { size + WHOLE - WHOLE } else { size };
+    (even + if !TO_EVEN && size - even == 0.5 { 1.0 } else { 0.0 }).copysign(x) + 0.0
+}
+
 fn round_digits(x: f64, digits: fn(f64) -> Digits, scale: i64, rounding: Rounding) -> f64 {
     if x.is_finite() {
         digits(x).round(scale.clamp(-400, 400) as i32, rounding).to_double().copysign(x) + 0.0
@@ -156,6 +175,12 @@ mod tests {
     fn the_short_way_rounds_as_the_digits_do() {
         let halves = (0..3000).map(|step| f64::from(step * 37 - 50_000) / 1000.0 + 0.005);
         for x in halves.flat_map(|x| [x, x.next_up(), x.next_down(), x * 1e9]) {
+            for x in [x, x - 0.005, 0.5_f64.next_down()] {
+                assert_eq!(
+                    [round_whole::<false>(x), round_whole::<true>(x)],
+                    [round_double::<false>(x, 0), round_double::<true>(x, 0)]
+                );
+            }
             for scale in [0, 2, 3] {
                 assert_eq!(round_double::<false>(x, scale), round_digits(x, Digits::shortest, scale, Rounding::HalfUp));
                 assert_eq!(

@@ -1,14 +1,20 @@
 //! Letter case.
 
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, AsArray, MAX_INLINE_VIEW_LEN, StringViewArray};
+use datafusion::arrow::buffer::Buffer;
+
 use crate::kit::*;
 use crate::scalar::arguments::Text;
+use crate::scalar::columns::all_ascii;
 
 pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     Definition::scalar(&["upper", "ucase"], "upper(str)", "Turns the letters of str into capitals.", 1..=1, |call| {
-        change_case(&call, str::make_ascii_uppercase, |text, out| out.extend(text.chars().flat_map(char::to_uppercase)))
+        change_case::<b'a'>(&call, |text, out| out.extend(text.chars().flat_map(char::to_uppercase)))
     }),
     Definition::scalar(&["lower", "lcase"], "lower(str)", "Turns the letters of str into small ones.", 1..=1, |call| {
-        change_case(&call, str::make_ascii_lowercase, write_lowercase)
+        change_case::<b'A'>(&call, write_lowercase)
     }),
     Definition::scalar(
         &["initcap"],
@@ -25,9 +31,9 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     ),
 ];
 
-fn change_case(
+/// `FIRST` is the first of the ASCII letters that change.
+fn change_case<const FIRST: u8>(
     call: &Call,
-    ascii: impl Fn(&mut str) + Send + Sync + 'static,
     unicode: impl Fn(&str, &mut String) + Send + Sync + 'static,
 ) -> Result<TypedExpr> {
     let (result, longest) = match call.hive_type(0) {
@@ -35,17 +41,41 @@ fn change_case(
         bounded @ HiveType::Varchar(length) => (bounded.clone(), usize::from(*length)),
         _ => (HiveType::String, usize::MAX),
     };
-    call.map_text(Str, result, move |text, out| {
+    let write = move |text: &str, out: &mut String| {
         if text.is_ascii() {
             out.push_str(text);
-            ascii(out);
+            if FIRST == b'a' { out.make_ascii_uppercase() } else { out.make_ascii_lowercase() }
         } else {
             // A letter can become several, as ß does.
             unicode(text, out);
             out.truncate(super::byte_offset(out, longest).unwrap_or(out.len()));
         }
         Some(())
+    };
+    call.kernel(result, vec![call.input(0, Str)?], move |batch| {
+        match flip_in_bulk::<FIRST>(batch.stored(0).as_string_view()) {
+            Some(flipped) => Ok(Arc::new(flipped)),
+            None => batch.map_text(Str, &write),
+        }
     })
+}
+
+/// Changes the case of the letters from `FIRST` on in whole buffers, if those are ASCII and hold little else.
+fn flip_in_bulk<const FIRST: u8>(texts: &StringViewArray) -> Option<StringViewArray> {
+    let flip = |byte: u8| byte ^ if byte.wrapping_sub(FIRST) < 26 { 0x20 } else { 0 };
+    let buffer_bytes: usize = texts.data_buffers().iter().map(|buffer| buffer.len()).sum();
+    (buffer_bytes <= 4 * texts.total_buffer_bytes_used() && all_ascii(texts)).then_some(())?;
+    let buffers: Vec<_> = texts
+        .data_buffers()
+        .iter()
+        .map(|buffer| Buffer::from_vec(buffer.iter().map(|&byte| flip(byte)).collect::<Vec<_>>()))
+        .collect();
+    let views = texts.views().iter().map(|&view| {
+        let text_bits = if view as u32 <= MAX_INLINE_VIEW_LEN { u128::MAX << 32 } else { u128::from(u32::MAX) << 32 };
+        view & !text_bits | u128::from_le_bytes(view.to_le_bytes().map(flip)) & text_bits
+    });
+    // SAFETY: only ASCII letters have changed, alike in the buffers and in the views' own copies.
+    Some(unsafe { StringViewArray::new_unchecked(views.collect(), buffers, texts.nulls().cloned()) })
 }
 
 fn write_lowercase(text: &str, out: &mut String) {

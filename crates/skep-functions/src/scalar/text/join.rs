@@ -110,7 +110,7 @@ fn concat_ws(call: Call) -> Result<TypedExpr> {
                     Joined::One(texts) => {
                         let Some(text) = texts.get(row) else { continue };
                         out.push_str(before);
-                        write_padded(text, width, out);
+                        out.push_str(text);
                     }
                     Joined::Many(lists) => {
                         let Some(texts) = lists.texts(row) else { continue };

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, Int32Array, make_comparator};
+use datafusion::arrow::array::{Array, AsArray, Int32Array, make_comparator};
 use datafusion::arrow::compute::SortOptions;
 use memchr::memmem::Finder;
 
 use super::{byte_offset, char_count};
 use crate::kit::*;
 use crate::scalar::arguments::{Count, Text, require};
+use crate::scalar::columns::all_ascii;
 use crate::scalar::memo::Memo;
 
 pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
@@ -54,15 +55,21 @@ fn from_one(position: Option<usize>) -> i32 {
     position.map_or(0, |position| position as i32 + 1)
 }
 
+/// Where the argument at `part` first occurs in the one at `text`. `both_empty` is the answer for '' in ''.
+fn first_position(call: &Call, text: usize, part: usize, both_empty: i32) -> Result<TypedExpr> {
+    call.kernel(HiveType::Int, vec![call.input(text, Str)?, call.input(part, Str)?], move |batch| {
+        let (mut finders, is_ascii) = (Memo::new(), all_ascii(batch.stored(0).as_string_view()));
+        batch.try_map((Str, Str), |(text, part)| {
+            let found = finders.get(part, |part| Ok(Finder::new(part)))?.find(text.as_bytes());
+            let position = from_one(if is_ascii { found } else { found.map(|start| char_count(&text[..start])) });
+            Ok(Some(if text.is_empty() { position.min(both_empty) } else { position }))
+        })
+    })
+}
+
 fn instr(call: Call) -> Result<TypedExpr> {
     if call.len() == 2 {
-        return call.kernel(HiveType::Int, <(Str, Str)>::convert_from(&call, 0)?, |batch| {
-            let mut finders = Memo::new();
-            batch.try_map((Str, Str), |(text, part)| {
-                let found = finders.get(part, |part| Ok(Finder::new(part)))?.find(text.as_bytes());
-                Ok(Some(from_one(found.filter(|_| !text.is_empty()).map(|start| char_count(&text[..start])))))
-            })
-        });
+        return first_position(&call, 0, 1, 0);
     }
     let call = call.with_default(3, TypedExpr::int(1));
     if call.arg(3).constant_integer().is_some_and(|occurrence| occurrence <= 0) {
@@ -85,7 +92,9 @@ fn instr(call: Call) -> Result<TypedExpr> {
 }
 
 fn locate(call: Call) -> Result<TypedExpr> {
-    let call = call.with_default(2, TypedExpr::int(1));
+    if call.len() == 2 {
+        return first_position(&call, 1, 0, 1);
+    }
     // A NULL start finds nothing, as 0 does.
     let from = TypedExpr::new(call.input(2, Int)?, HiveType::Int);
     let from = crate::Functions::new().scalar("coalesce", vec![from, TypedExpr::int(0)], call.context())?;

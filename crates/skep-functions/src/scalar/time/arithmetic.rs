@@ -2,11 +2,10 @@
 
 use skep_formats::java::DatePattern;
 use skep_formats::value::{
-    NANOS_PER_SECOND, Zone, civil_from_days, days_from_civil, days_in_month, join_timestamp, split_seconds,
-    split_timestamp,
+    NANOS_PER_SECOND, Zone, days_from_civil, days_in_month, join_timestamp, split_seconds, split_timestamp,
 };
 
-use super::{days_since_monday, start_of_period};
+use super::days::{civil, date_texts, day_of, days_since_monday, start_of_period};
 use crate::kit::*;
 use crate::scalar::arguments::{Count, Text, failed, require};
 use crate::scalar::math::{round_double, truncate_number};
@@ -62,7 +61,7 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
         as_text(
             &call,
             call.map(Date, HiveType::Date, |days| {
-                let (year, month, day) = civil_from_days(days);
+                let (year, month, day) = civil(days);
                 days.checked_add((days_in_month(year, month) - day) as i32)
             }),
         )
@@ -112,7 +111,7 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
 ];
 
 fn as_text(call: &Call, date: Result<TypedExpr>) -> Result<TypedExpr> {
-    crate::cast(date?, &HiveType::String, call.context())
+    call.kernel(HiveType::String, vec![date?.expr], |batch| date_texts(batch.stored(0)))
 }
 
 fn add_months(call: Call) -> Result<TypedExpr> {
@@ -130,7 +129,7 @@ fn add_months(call: Call) -> Result<TypedExpr> {
 
 #[inline]
 fn months_later(days: i32, months: i32) -> Option<i32> {
-    let (year, month, day) = civil_from_days(days);
+    let (year, month, day) = civil(days);
     let count = (year * 12 + month as i32 - 1).checked_add(months)?;
     let (new_year, new_month) = (count.div_euclid(12), count.rem_euclid(12) as u32 + 1);
     let last = days_in_month(new_year, new_month);
@@ -140,7 +139,7 @@ fn months_later(days: i32, months: i32) -> Option<i32> {
 fn months_between(end: i128, start: i128) -> f64 {
     let [end, start] = [end, start].map(|nanos| {
         let (days, time) = split_timestamp(nanos);
-        let (year, month, day) = civil_from_days(days);
+        let (year, month, day) = civil(days);
         let seconds = i64::from(day) * 86_400 + time / NANOS_PER_SECOND as i64;
         (year * 12 + month as i32, day, day == days_in_month(year, month), seconds)
     });
@@ -183,7 +182,7 @@ fn floor(call: &Call, floor: impl Fn(i128) -> Option<i128> + Send + Sync + 'stat
 
 #[inline]
 fn floor_days(nanos: i128, first_day: impl Fn(i32) -> Option<i32>) -> Option<i128> {
-    Some(join_timestamp(first_day(split_timestamp(nanos).0)?, 0))
+    Some(join_timestamp(first_day(day_of(nanos))?, 0))
 }
 
 #[inline]

@@ -130,6 +130,9 @@ fn unix_timestamp(call: Call) -> Result<TypedExpr> {
         HiveType::TimestampLocalTz => call.kernel(HiveType::BigInt, vec![call.arg(0).expr.clone()], |batch| {
             batch.map(Timestamp, |instant| Some(split_seconds(instant).0))
         }),
+        given if !given.is_text() && zone == Zone::UTC => {
+            call.map(Timestamp, HiveType::BigInt, |time| Some(split_seconds(time).0))
+        }
         given if !given.is_text() => call.map(Timestamp, HiveType::BigInt, move |wall_clock| Some(seconds(wall_clock))),
         _ if call.len() == 1 => {
             call.map(Str, HiveType::BigInt, move |text| parse_timestamp(text.as_bytes()).map(seconds))

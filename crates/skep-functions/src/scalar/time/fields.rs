@@ -1,22 +1,19 @@
 //! The parts of a date, timestamp or interval.
 
-use skep_formats::value::{
-    NANOS_PER_DAY, NANOS_PER_SECOND, civil_from_days, parse_timestamp, parse_timestamp_lenient, split_seconds,
-    split_timestamp,
-};
+use skep_formats::value::{NANOS_PER_DAY, NANOS_PER_SECOND, split_seconds};
 
-use super::{days_since_monday, iso_week};
+use super::days::{civil, day_of, days_since_monday, iso_week};
 use crate::kit::*;
 
 pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     Definition::scalar(&["year"], "year(date | interval)", "The year, or an interval's whole years.", 1..=1, |call| {
         match call.hive_type(0) {
             HiveType::IntervalYearMonth => of_interval(call, Int, |months| months / 12),
-            _ => of_date(&call, |days| Some(year_of_era(civil_from_days(days).0))),
+            _ => of_date(&call, |days| Some(year_of_era(civil(days).0))),
         }
     }),
     Definition::scalar(&["quarter"], "quarter(date)", "The quarter, from 1 to 4.", 1..=1, |call| {
-        of_date(&call, |days| Some(civil_from_days(days).1.div_ceil(3) as i32))
+        of_date(&call, |days| Some(civil(days).1.div_ceil(3) as i32))
     }),
     Definition::scalar(
         &["month"],
@@ -25,7 +22,7 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
         1..=1,
         |call| match call.hive_type(0) {
             HiveType::IntervalYearMonth => of_interval(call, Int, |months| months % 12),
-            _ => of_date(&call, |days| Some(civil_from_days(days).1 as i32)),
+            _ => of_date(&call, |days| Some(civil(days).1 as i32)),
         },
     ),
     Definition::scalar(
@@ -35,7 +32,7 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
         1..=1,
         |call| match call.hive_type(0) {
             HiveType::IntervalDayTime => of_interval(call, Decimal, |nanos| (nanos / NANOS_PER_DAY) as i32),
-            _ => of_date(&call, |days| Some(civil_from_days(days).2 as i32)),
+            _ => of_date(&call, |days| Some(civil(days).2 as i32)),
         },
     ),
     Definition::scalar(
@@ -80,7 +77,7 @@ fn year_of_era(year: i32) -> i32 {
 
 fn of_date(call: &Call, field: impl Fn(i32) -> Option<i32> + Send + Sync + 'static) -> Result<TypedExpr> {
     match call.hive_type(0) {
-        HiveType::Timestamp => call.map(Timestamp, HiveType::Int, move |nanos| field(split_timestamp(nanos).0)),
+        HiveType::Timestamp => call.map(Timestamp, HiveType::Int, move |nanos| field(day_of(nanos))),
         _ => call.map(Date, HiveType::Int, field),
     }
 }
@@ -90,20 +87,9 @@ fn of_clock<const SECONDS: i64, const COUNT: i64>(call: Call) -> Result<TypedExp
     if *call.hive_type(0) == HiveType::IntervalDayTime {
         return of_interval(call, Decimal, |nanos| ((nanos / NANOS_PER_SECOND) as i64 / SECONDS % COUNT) as i32);
     }
-    let field = |nanos| (split_seconds(nanos).0.rem_euclid(SECONDS * COUNT) / SECONDS) as i32;
-    if call.hive_type(0).is_text() {
-        return call.map(Str, HiveType::Int, move |text| {
-            parse_timestamp_lenient(text.as_bytes()).or_else(|| time_of_day(text)).map(field)
-        });
-    }
-    call.map(Timestamp, HiveType::Int, move |nanos| Some(field(nanos)))
-}
-
-/// Reads `HH:mm:ss` or `HH:mm`, with no date.
-fn time_of_day(text: &str) -> Option<i128> {
-    let (mut timestamp, time) = (*b"1970-01-01 00:00:00", text.trim_ascii().as_bytes());
-    matches!(time.len(), 5 | 8).then(|| timestamp[11..][..time.len()].copy_from_slice(time))?;
-    parse_timestamp(&timestamp)
+    call.map(Timestamp, HiveType::Int, |nanos| {
+        Some((split_seconds(nanos).0.rem_euclid(SECONDS * COUNT) / SECONDS) as i32)
+    })
 }
 
 /// `carrier` reads the interval as it is stored.

@@ -4,7 +4,7 @@ use skep_formats::value::{civil_from_days, days_from_civil, join_timestamp};
 
 use super::Field::{self, *};
 use super::{Item, Pattern, SEPARATORS, TOKENS, Token, eat, eat_while};
-use crate::scalar::time::{days_since_monday, iso_week};
+use crate::scalar::time::days::{days_since_monday, iso_week};
 
 /// The value that the text gave each field.
 struct Values([Option<i32>; ZoneMinute as usize + 1]);

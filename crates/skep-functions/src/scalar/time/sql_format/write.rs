@@ -4,7 +4,7 @@ use skep_formats::value::{civil_from_days, days_from_civil, split_timestamp};
 
 use super::{Field, Item, Pattern, Token};
 use crate::scalar::math::digits::write_display;
-use crate::scalar::time::{days_since_monday, iso_week};
+use crate::scalar::time::days::{days_since_monday, iso_week};
 
 impl Pattern {
     pub(super) fn write(&self, nanos: i128, out: &mut String) -> Option<()> {
