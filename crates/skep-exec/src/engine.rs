@@ -1,12 +1,13 @@
-use std::fmt::Debug;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use datafusion::execution::runtime_env::RuntimeEnv;
-use skep_catalog::Table;
+
 use skep_formats::FormatRegistry;
 use skep_functions::Functions;
-use skep_table::{PartitionSource, Warehouse};
+use skep_table::Warehouse;
+
+use crate::PathPartitions;
 
 /// The parts that statements run on. Any number of [`Session`](crate::Session)s share one.
 #[derive(Debug)]
@@ -38,14 +39,4 @@ impl Engine {
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
         }
     }
-}
-
-/// Finds partitions by their directories rather than in the catalog.
-pub trait PathPartitions: Debug + Send + Sync {
-    /// The source of a table whose properties ask for partitions from paths, or `None` if they do not.
-    /// Fails if those properties are wrong.
-    fn projected(&self, warehouse: &Warehouse, table: &Table) -> skep_table::Result<Option<Arc<dyn PartitionSource>>>;
-
-    /// The `key=value` directories below a table's location, which `MSCK` compares with the catalog.
-    fn directories(&self, warehouse: &Warehouse) -> Arc<dyn PartitionSource>;
 }

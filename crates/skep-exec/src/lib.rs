@@ -25,9 +25,10 @@ mod statement;
 mod write;
 
 pub use datafusion::{self, arrow};
-pub use engine::{Engine, PathPartitions};
+pub use engine::Engine;
 pub use error::{Error, ErrorKind, Result};
 pub use monitor::{Monitor, Notice, Progress};
+pub use partition::{PathPartitions, PathSource, Sieve};
 pub use rows::Rows;
 pub use script::{MAX_SOURCE_DEPTH, Script};
 pub use session::Session;

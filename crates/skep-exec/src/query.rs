@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::datasource::provider_as_source;
+use datafusion::common::tree_node::TreeNode;
 use datafusion::execution::{SessionState, SessionStateBuilder, TaskContext};
-use datafusion::logical_expr::{LogicalPlan, TableScan};
+use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use datafusion::prelude::SessionConfig;
@@ -13,7 +12,7 @@ use skep_plan::{Binder, BoundQuery};
 use skep_table::ReadPoint;
 
 use crate::Result;
-use crate::scan::{self, ListedTable, RowOrder};
+use crate::scan::{self, ListedTable, RowOrder, attach_files, hive_scan};
 use crate::scope::Scope;
 
 /// Below this many bytes of input, handing batches between threads costs more than it gains.
@@ -66,12 +65,12 @@ async fn plan_at(
     mut queries: Vec<BoundQuery>,
 ) -> Result<Option<Vec<PlannedQuery>>> {
     let mut state = session_state(scope);
-    let mut scans = Vec::new();
+
     for query in &mut queries {
         query.plan = state.optimize(&query.plan)?;
-        collect_scans(&query.plan, &mut scans)?;
     }
-    let Some(listed) = scan::list(scope, point, &scans).await? else { return Ok(None) };
+    let plans: Vec<_> = queries.iter().map(|query| &query.plan).collect();
+    let Some(listed) = scan::list(scope, point, &state, &plans).await? else { return Ok(None) };
     scope.monitor.set_bytes(0, listed.iter().map(ListedTable::bytes).sum());
     let is_small = !listed.is_empty() && listed.iter().map(ListedTable::work).sum::<u64>() < SMALL_INPUT_BYTES;
 
@@ -102,40 +101,8 @@ fn session_state(scope: &Scope) -> SessionState {
         .build()
 }
 
-fn hive_scan(plan: &LogicalPlan) -> Option<&TableScan> {
-    match plan {
-        LogicalPlan::TableScan(scan) if scan::HiveTable::of(scan).is_some() => Some(scan),
-        _ => None,
-    }
-}
-
 fn reads_a_table(plan: &LogicalPlan) -> Result<bool> {
     Ok(plan.exists(|node| Ok(hive_scan(node).is_some()))?)
-}
-
-fn collect_scans(plan: &LogicalPlan, scans: &mut Vec<TableScan>) -> Result<()> {
-    plan.apply(|node| {
-        scans.extend(hive_scan(node).cloned());
-        Ok(TreeNodeRecursion::Continue)
-    })?;
-    Ok(())
-}
-
-/// Gives each scan its files, in the order of [`collect_scans`].
-fn attach_files(
-    plan: LogicalPlan,
-    listed: &mut impl Iterator<Item = ListedTable>,
-    order: RowOrder,
-) -> Result<LogicalPlan> {
-    let attached = plan.transform_down(|mut node| {
-        let table = hive_scan(&node).and_then(|_| listed.next());
-        if let (LogicalPlan::TableScan(scan), Some(table)) = (&mut node, table) {
-            scan.source = provider_as_source(Arc::new(table.in_order(order)));
-            return Ok(Transformed::yes(node));
-        }
-        Ok(Transformed::no(node))
-    })?;
-    Ok(attached.data)
 }
 
 /// Whether each output row comes from one input row. Hive runs such a query as a fetch, in file order.

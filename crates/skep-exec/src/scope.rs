@@ -9,10 +9,11 @@ use skep_functions::Context;
 use skep_hql::ast::ObjectName;
 use skep_plan::{Binder, BoxError, Macro, Relation, Resolver};
 use skep_storage::Location;
-use skep_table::{DataFile, PartitionSource, Selection, Warehouse};
+use skep_table::{DataFile, Selection, Warehouse};
 use skep_types::{DatabaseName, Properties, TableName, nearest};
 
 use crate::error::At;
+use crate::partition::PathSource;
 use crate::scan::HiveTable;
 use crate::settings::Settings;
 use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result};
@@ -81,7 +82,7 @@ impl Scope {
     }
 
     /// The source of a table whose partitions come from paths.
-    pub(crate) fn projected_partitions(&self, table: &Table) -> Result<Option<Arc<dyn PartitionSource>>> {
+    pub(crate) fn projected_partitions(&self, table: &Table) -> Result<Option<Arc<dyn PathSource>>> {
         Ok(self.engine.paths.projected(&self.warehouse, table)?)
     }
 

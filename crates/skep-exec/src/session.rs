@@ -105,6 +105,12 @@ impl Session {
         &self.monitor
     }
 
+    /// Fails on paths that a walk found not to fit, or makes notices of them if `hive.msck.path.validation` says so.
+    #[doc(hidden)]
+    pub fn check_misfits(&self, misfits: &[(skep_storage::Location, String)]) -> Result<()> {
+        crate::partition::check_misfits(&self.scope()?, misfits)
+    }
+
     async fn run(&mut self, pending: &mut Pending, script: &mut Script) -> Result<Rows> {
         if self.settings.flag("hive.variable.substitute")
             && let Cow::Owned(substituted) = skep_hql::substitute(&pending.text, |name| self.settings.variable(name))?

@@ -26,6 +26,20 @@ impl Skep {
         Self::builder(directory).open()
     }
 
+    /// An empty warehouse that vanishes with its last session. Its catalog is in memory, and its managed tables are in
+    /// the system's temporary directory. External tables are left as they are.
+    pub fn temporary() -> Result<Self> {
+        let scratch = tempfile::Builder::new().prefix("skep-").tempdir();
+        let scratch =
+            scratch.map_err(|source| ErrorKind::Io { action: "make a temporary directory".into(), source })?;
+        let (builder, root) = (Self::builder(&scratch), Location::from_path(&scratch)?);
+        builder.start(
+            &root,
+            SqliteCatalog::in_memory().map_err(skep_table::Error::from)?,
+            Paths { _scratch: Some(scratch) },
+        )
+    }
+
     /// Like [`Skep::open`], with choices.
     pub fn builder(directory: impl AsRef<Path>) -> Builder {
         Builder {

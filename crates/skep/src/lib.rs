@@ -15,13 +15,17 @@
 //! # Ok(()) }
 //! ```
 //!
+//! A [`Directory`] makes a tree of files a table with no DDL.
+//!
 //! This crate wires the parts together and finds partitions from directory paths. Each part is a crate that is useful
 //! alone, and a module here.
 
 mod builder;
+mod directory;
 mod projection;
 
 pub use builder::{Builder, Skep};
+pub use directory::Directory;
 pub use skep_catalog as catalog;
 pub use skep_exec::{
     Error, ErrorKind, Monitor, Notice, Progress, Result, Rows, Script, Session, WAREHOUSE_SETTING, arrow, datafusion,

@@ -1,17 +1,18 @@
 //! Choosing the partitions that a condition allows, before any of them is listed.
 
-use datafusion::arrow::array::{AsArray, RecordBatch};
+use datafusion::arrow::array::{AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
-use datafusion::common::ScalarValue;
 use datafusion::logical_expr::utils::{conjunction, disjunction, split_binary};
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
-use skep_catalog::{Comparison, KeyValue, Partition, PartitionFilter, Table};
-use skep_formats::value::write_date;
+use skep_catalog::{Partition, PartitionFilter, Table};
+use skep_storage::Location;
+use skep_table::Discovery;
 use skep_types::Column;
 
-use super::key_batch;
+use super::filter::catalog_filter;
+use super::{PathSource, check_misfits, key_batch};
 use crate::Result;
-use crate::expression::evaluate_once;
+use crate::expression::compile;
 use crate::scope::Scope;
 
 /// Some partitions of a table, and a row of typed keys for each.
@@ -22,28 +23,96 @@ pub(crate) struct Selected {
 
 /// The partitions that may hold a row for which all the conditions hold. A condition on keys alone is applied exactly.
 pub(crate) async fn select(scope: &Scope, table: &Table, conditions: &[Expr]) -> Result<Selected> {
-    let keys = &table.partition_keys;
-    let conditions: Vec<Expr> = conditions.iter().filter_map(|condition| implied_on_keys(condition, keys)).collect();
-    let filter = PartitionFilter::And(conditions.iter().map(|condition| catalog_filter(condition, keys)).collect());
-    let partitions = if table.is_partitioned() { candidates(scope, table, &filter).await? } else { Vec::new() };
-    let keys = key_batch(keys, partitions.iter().map(|partition| &partition.values[..]), &scope.context)?;
-    let mut selected = Selected { partitions, keys };
-    for condition in &conditions {
-        let keep = evaluate_once(condition, &selected.keys)?;
-        let mut answers = keep.as_boolean().iter();
-        selected.partitions.retain(|_| answers.next() == Some(Some(true)));
-        selected.keys = filter_record_batch(&selected.keys, keep.as_boolean())?;
-    }
+    let (selected, misfits) =
+        select_from(scope, table, scope.projected_partitions(table)?.as_deref(), conditions).await?;
+    check_misfits(scope, &misfits)?;
     Ok(selected)
+}
+
+/// Like [`select`], from these paths or else from the catalog. Also gives the paths that did not fit.
+pub(crate) async fn select_from(
+    scope: &Scope,
+    table: &Table,
+    paths: Option<&dyn PathSource>,
+    conditions: &[Expr],
+) -> Result<(Selected, Vec<(Location, String)>)> {
+    let keys = &table.partition_keys;
+    let conditions = implied(conditions, keys);
+    let filter = PartitionFilter::And(conditions.iter().map(|condition| catalog_filter(condition, keys)).collect());
+    let Discovery { mut partitions, skipped } = search(scope, table, paths, &filter, &conditions).await?;
+    let mut keys = key_batch(keys, partitions.iter().map(|partition| &partition.values[..]), &scope.context)?;
+    if let Some(kept) = verdicts(&conditions, &keys)? {
+        let mut answers = kept.values().iter();
+        partitions.retain(|_| answers.next() == Some(true));
+        keys = filter_record_batch(&keys, &kept)?;
+    }
+    Ok((Selected { partitions, keys }, skipped))
 }
 
 /// At least the partitions that match, from the catalog or from the table's paths.
 pub(super) async fn candidates(scope: &Scope, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
-    let Some(source) = scope.projected_partitions(table)? else {
-        return Ok(scope.warehouse.partitions(table, filter)?);
+    let found = search(scope, table, scope.projected_partitions(table)?.as_deref(), filter, &[]).await?;
+    check_misfits(scope, &found.skipped)?;
+    Ok(found.partitions)
+}
+
+async fn search(
+    scope: &Scope,
+    table: &Table,
+    paths: Option<&dyn PathSource>,
+    filter: &PartitionFilter,
+    conditions: &[Expr],
+) -> Result<Discovery> {
+    let Some(paths) = paths else {
+        let partitions = if table.is_partitioned() { scope.warehouse.partitions(table, filter)? } else { Vec::new() };
+        return Ok(Discovery { partitions, skipped: Vec::new() });
     };
-    scope.warehouse.settle(table).await?;
-    Ok(source.find(table, filter).await?)
+    for root in paths.directories(table, &[])? {
+        scope.warehouse.settle(&Table { location: root.into(), real_location: None, ..table.clone() }).await?;
+    }
+    // A condition may fail on a value that no partition turns out to have. Only the test of those found can tell.
+    let sieve = |known: &[usize], rows: &[&[String]]| match sift(scope, table, conditions, known, rows) {
+        Ok(Some(kept)) => kept.values().iter().collect(),
+        _ => vec![true; rows.len()],
+    };
+    Ok(paths.search(table, filter, &sieve).await?)
+}
+
+/// Tests what the conditions imply for the keys at these positions.
+fn sift(
+    scope: &Scope,
+    table: &Table,
+    conditions: &[Expr],
+    known: &[usize],
+    rows: &[&[String]],
+) -> Result<Option<BooleanArray>> {
+    let known: Vec<_> = known.iter().map(|&position| table.partition_keys[position].clone()).collect();
+    let conditions = implied(conditions, &known);
+    if conditions.is_empty() {
+        return Ok(None);
+    }
+    verdicts(&conditions, &key_batch(&table.partition_keys, rows.iter().copied(), &scope.context)?)
+}
+
+/// For which rows all the conditions are true, if there are any. Each is tried only on the rows that are left.
+fn verdicts(conditions: &[Expr], keys: &RecordBatch) -> Result<Option<BooleanArray>> {
+    let mut kept = None;
+    for condition in conditions {
+        let condition = compile(condition, keys.schema_ref())?;
+        let answers = match &kept {
+            Some(kept) => condition.evaluate_selection(keys, kept)?,
+            None => condition.evaluate(keys)?,
+        };
+        let answers = answers.into_array(keys.num_rows())?;
+        let is_left = |row| kept.as_ref().is_none_or(|kept: &BooleanArray| kept.value(row));
+        let holds = answers.as_boolean().iter().enumerate().map(|(row, answer)| answer == Some(true) && is_left(row));
+        kept = Some(BooleanArray::new(holds.collect(), None));
+    }
+    Ok(kept)
+}
+
+fn implied(conditions: &[Expr], keys: &[Column]) -> Vec<Expr> {
+    conditions.iter().filter_map(|condition| implied_on_keys(condition, keys)).collect()
 }
 
 /// Whether an expression reads at least one of these columns, and no other.
@@ -65,60 +134,4 @@ fn implied_on_keys(condition: &Expr, keys: &[Column]) -> Option<Expr> {
         }
         _ => None,
     }
-}
-
-/// As much of a condition as a partition source can test by itself.
-fn catalog_filter(condition: &Expr, keys: &[Column]) -> PartitionFilter {
-    let parts = |op| split_binary(condition, op).into_iter().map(|part| catalog_filter(part, keys)).collect();
-    let compare = |key: &Expr, op: Option<Operator>, constant: &Expr| {
-        Some(PartitionFilter::Compare {
-            key: key_position(key, keys)?,
-            op: comparison(op?)?,
-            value: key_value(constant)?,
-        })
-    };
-    let filter = match condition {
-        Expr::BinaryExpr(BinaryExpr { op: Operator::And, .. }) => Some(PartitionFilter::And(parts(Operator::And))),
-        Expr::BinaryExpr(BinaryExpr { op: Operator::Or, .. }) => Some(PartitionFilter::Or(parts(Operator::Or))),
-        Expr::BinaryExpr(BinaryExpr { left, op, right }) => {
-            compare(left, Some(*op), right).or_else(|| compare(right, op.swap(), left))
-        }
-        Expr::InList(list) if !list.negated => key_position(&list.expr, keys)
-            .zip(list.list.iter().map(key_value).collect())
-            .map(|(key, values)| PartitionFilter::In { key, values }),
-        _ => None,
-    };
-    filter.unwrap_or_default()
-}
-
-fn key_position(expr: &Expr, keys: &[Column]) -> Option<usize> {
-    let column = expr.try_as_col()?;
-    keys.iter().position(|key| key.name == column.name)
-}
-
-fn comparison(op: Operator) -> Option<Comparison> {
-    Some(match op {
-        Operator::Eq => Comparison::Eq,
-        Operator::Lt => Comparison::Lt,
-        Operator::LtEq => Comparison::LtEq,
-        Operator::Gt => Comparison::Gt,
-        Operator::GtEq => Comparison::GtEq,
-        _ => return None,
-    })
-}
-
-fn key_value(constant: &Expr) -> Option<KeyValue> {
-    Some(match constant.as_literal()? {
-        ScalarValue::Int8(value) => KeyValue::Integer((*value)?.into()),
-        ScalarValue::Int16(value) => KeyValue::Integer((*value)?.into()),
-        ScalarValue::Int32(value) => KeyValue::Integer((*value)?.into()),
-        ScalarValue::Int64(value) => KeyValue::Integer((*value)?),
-        ScalarValue::Utf8View(text) => KeyValue::Text(text.clone()?),
-        ScalarValue::Date32(days) => {
-            let mut text = Vec::new();
-            write_date(&mut text, (*days)?);
-            KeyValue::Text(String::from_utf8(text).ok()?)
-        }
-        _ => return None,
-    })
 }

@@ -2,47 +2,26 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::datasource::source::DataSourceExec;
-use datafusion::logical_expr::{Expr, TableScan, TableType};
+use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use skep_catalog::StorageDescriptor;
 use skep_formats::Format;
-use skep_table::{DataFile, ReadPoint, Selection};
+use skep_table::DataFile;
 
 use super::pieces::OPENING_COST;
 use super::source::FileScan;
+use super::totals::Totals;
 use super::{HiveTable, RowOrder};
-use crate::Result;
-use crate::partition::{self, Selected};
+use crate::partition::Selected;
 use crate::scope::Scope;
-
-/// Lists what these scans read, all as of one moment. `None` if a write has committed since `point`.
-pub(crate) async fn list(
-    scope: &Arc<Scope>,
-    point: ReadPoint,
-    scans: &[TableScan],
-) -> Result<Option<Vec<ListedTable>>> {
-    let mut chosen = Vec::with_capacity(scans.len());
-    for (scan, source) in scans.iter().filter_map(|scan| Some((scan, HiveTable::of(scan)?))) {
-        chosen.push((source, partition::select(scope, &source.table, &scan.filters).await?));
-    }
-    let selections: Vec<_> = chosen
-        .iter()
-        .map(|(source, selected)| Selection { table: &source.table, partitions: &selected.partitions })
-        .collect();
-    let Some(listings) = scope.warehouse.snapshot(point, &selections).await? else { return Ok(None) };
-    let listed = chosen.into_iter().zip(listings).map(|((source, selected), directories)| {
-        let files = TableFiles::new(scope, source.clone(), selected, directories)?;
-        Ok(ListedTable { files: Arc::new(files), order: RowOrder::Any })
-    });
-    listed.collect::<Result<_>>().map(Some)
-}
+use crate::{Monitor, Result};
 
 /// The files that one scan reads, and all that is needed to decode them.
 pub(super) struct TableFiles {
@@ -53,6 +32,7 @@ pub(super) struct TableFiles {
     /// Each distinct descriptor among the partitions, opened.
     pub(super) formats: Vec<(Arc<StorageDescriptor>, Arc<dyn Format>)>,
     pub(super) files: Vec<ListedFile>,
+    pub(super) totals: OnceLock<Totals>,
 }
 
 pub(super) struct ListedFile {
@@ -75,7 +55,7 @@ impl TableFiles {
             }
             files.extend(directory.into_iter().map(|data| ListedFile { data, partition, format }));
         }
-        Ok(Self { scope: Arc::clone(scope), source, keys: selected.keys, formats, files })
+        Ok(Self { scope: Arc::clone(scope), source, keys: selected.keys, formats, files, totals: OnceLock::new() })
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -89,12 +69,29 @@ impl TableFiles {
 }
 
 /// The provider that takes a [`HiveTable`]'s place for physical planning.
+#[derive(Clone)]
 pub(crate) struct ListedTable {
     files: Arc<TableFiles>,
     order: RowOrder,
+    monitor: Monitor,
 }
 
 impl ListedTable {
+    pub(super) fn new(
+        scope: &Arc<Scope>,
+        source: &HiveTable,
+        selected: Selected,
+        directories: Vec<Vec<DataFile>>,
+    ) -> Result<Self> {
+        let files = Arc::new(TableFiles::new(scope, source.clone(), selected, directories)?);
+        Ok(Self { files, order: RowOrder::Any, monitor: scope.monitor.clone() })
+    }
+
+    /// For a second reading, which must not count in the statement's progress and notices.
+    pub(super) fn unwatched(self) -> Self {
+        Self { monitor: Monitor::default(), ..self }
+    }
+
     pub(crate) fn in_order(self, order: RowOrder) -> Self {
         Self { order, ..self }
     }
@@ -138,7 +135,8 @@ impl TableProvider for ListedTable {
             (RowOrder::Files, _) => self.files.scope.engine.threads.get(),
             (RowOrder::Any, _) => session.config().target_partitions(),
         };
-        let scan = FileScan::new(Arc::clone(&self.files), &projection, filters, self.order, threads)?;
+        let scan =
+            FileScan::new(Arc::clone(&self.files), self.monitor.clone(), &projection, filters, self.order, threads)?;
         Ok(DataSourceExec::from_data_source(scan))
     }
 }

@@ -4,13 +4,19 @@
 //! and lists their files, which gives a [`ListedTable`]. That cuts the files into pieces, which the threads of a
 //! `FileScan` take in turn and decode.
 
+mod joins;
 mod layout;
 mod listed;
 mod pieces;
 mod reader;
+mod snapshot;
 mod source;
 mod table;
+mod totals;
 
-pub(crate) use listed::{ListedTable, list};
+pub(crate) use listed::ListedTable;
+use snapshot::scans_in;
+pub(crate) use snapshot::{attach_files, hive_scan, list};
 pub(crate) use source::RowOrder;
 pub(crate) use table::HiveTable;
+pub(crate) use totals::count_totals;

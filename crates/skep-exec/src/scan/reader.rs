@@ -12,15 +12,16 @@ use skep_storage::Content;
 use super::layout::Layout;
 use super::listed::{ListedFile, TableFiles};
 use super::pieces::FileRange;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Monitor, Result};
 
 /// The batches of these ranges, in order. Some may be empty, which lets a long scan be cancelled.
 pub(super) fn read(
     files: Arc<TableFiles>,
     layouts: Arc<[Layout]>,
+    monitor: Monitor,
     ranges: impl Iterator<Item = FileRange> + Send,
 ) -> impl Stream<Item = Result<RecordBatch>> + Send {
-    let reader = Reader { files, layouts, scanner: None, open: None };
+    let reader = Reader { files, layouts, monitor, scanner: None, open: None };
     futures::stream::try_unfold((reader, ranges), |(mut reader, mut ranges)| async move {
         loop {
             if let Some(batch) = reader.next_batch()? {
@@ -35,6 +36,7 @@ pub(super) fn read(
 struct Reader {
     files: Arc<TableFiles>,
     layouts: Arc<[Layout]>,
+    monitor: Monitor,
     /// The last scanner and the position of its format. It keeps its buffers from file to file.
     scanner: Option<(usize, Box<dyn Scanner>)>,
     /// The range being read, and the values that all its rows share.
@@ -67,8 +69,7 @@ impl Reader {
     /// The open range's next batch.
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         let (Some((range, file_values)), Some((_, scanner))) = (&self.open, &mut self.scanner) else { return Ok(None) };
-        let (file, table, monitor) =
-            (&self.files.files[range.file], &self.files.source.table, &self.files.scope.monitor);
+        let (file, table, monitor) = (&self.files.files[range.file], &self.files.source.table, &self.monitor);
         let decoded = scanner.next_batch().map_err(|error| failure(file, error))?;
         for (column, count) in scanner.take_unparsed() {
             let name = format!("{}.{}", table.name, table.storage.columns[column].name);

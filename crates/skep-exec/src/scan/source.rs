@@ -26,6 +26,7 @@ use super::layout::Layout;
 use super::listed::TableFiles;
 use super::pieces::{self, Piece};
 use super::reader;
+use crate::Monitor;
 use crate::partition::mentions_only;
 
 /// How many batches of a piece may be decoded before the pieces ahead of it have been read.
@@ -47,6 +48,7 @@ pub(crate) enum RowOrder {
 #[derive(Clone)]
 pub(super) struct FileScan {
     files: Arc<TableFiles>,
+    monitor: Monitor,
     layouts: Arc<[Layout]>,
     pieces: Arc<[Piece]>,
     filters: Vec<Expr>,
@@ -60,6 +62,7 @@ pub(super) struct FileScan {
 impl FileScan {
     pub(super) fn new(
         files: Arc<TableFiles>,
+        monitor: Monitor,
         projection: &[usize],
         filters: &[Expr],
         order: RowOrder,
@@ -83,10 +86,15 @@ impl FileScan {
             pieces: pieces.into(),
             projections: Vec::new(),
             files,
+            monitor,
             layouts,
             filters,
             order,
         })
+    }
+
+    pub(super) fn files(&self) -> &TableFiles {
+        &self.files
     }
 
     /// Decodes the pieces at these positions, one after another.
@@ -96,7 +104,7 @@ impl FileScan {
     ) -> impl Stream<Item = Result<RecordBatch>> + 'static {
         let (pieces, projections) = (Arc::clone(&self.pieces), self.projections.clone());
         let ranges = positions.map_while(move |position| pieces.get(position).cloned()).flatten();
-        reader::read(Arc::clone(&self.files), Arc::clone(&self.layouts), ranges)
+        reader::read(Arc::clone(&self.files), Arc::clone(&self.layouts), self.monitor.clone(), ranges)
             .map(move |batch| projections.iter().try_fold(batch?, |batch, projection| projection.project_batch(&batch)))
     }
 
@@ -205,13 +213,16 @@ impl fmt::Debug for FileScan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let table = &self.files.source.table;
         write!(f, "table={}", table.name)?;
+        let (totals, out_of) = (self.files.totals.get(), |total| format!(" of {total}"));
         if table.is_partitioned() {
-            write!(f, ", partitions={}", self.files.keys.num_rows())?;
+            let total = totals.map(|totals| out_of(totals.partitions)).unwrap_or_default();
+            write!(f, ", partitions={}{total}", self.files.keys.num_rows())?;
         }
+        let total = totals.and_then(|totals| totals.files).map(out_of).unwrap_or_default();
         let columns: Vec<&str> = self.schema.fields().iter().map(|field| field.name().as_str()).collect();
         write!(
             f,
-            ", files={}, bytes={}, columns=[{}]",
+            ", files={}{total}, bytes={}, columns=[{}]",
             self.files.files.len(),
             self.files.bytes(),
             columns.join(", ")

@@ -11,7 +11,7 @@ use crate::partition::mentions_only;
 /// A table in a logical plan. Its fields are its columns, its partition keys and the virtual columns.
 #[derive(Clone)]
 pub(crate) struct HiveTable {
-    pub(super) table: Arc<Table>,
+    pub(crate) table: Arc<Table>,
     pub(super) schema: SchemaRef,
 }
 

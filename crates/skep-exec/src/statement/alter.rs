@@ -8,7 +8,7 @@ use skep_hql::ast::{AlterAction, AlterTable, PartitionSpec};
 use super::definition::{self, check_columns, column, position, principal, properties, set_format};
 use super::{columns, constraints, partitions, refuse_managed_only, repair, require_managed};
 use crate::error::At;
-use crate::partition::Spec;
+use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
 use crate::{Error, Result};
 
@@ -130,6 +130,7 @@ fn follow_columns(scope: &Scope, table: &mut Table, action: &AlterAction) -> Res
 
 async fn alter_partitions(scope: &Scope, table: &Table, spec: &PartitionSpec, action: &AlterAction) -> Result<()> {
     let spec = Spec::bind(scope, table, spec)?;
+    require_registered(scope, table, "altering a partition")?;
     let partitions = match action {
         AlterAction::SetLocation(_) => vec![spec.existing(scope).await?],
         _ => spec.named(scope).await?,

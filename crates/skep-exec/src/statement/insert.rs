@@ -10,7 +10,7 @@ use skep_types::{Column, DEFAULT_PARTITION, Properties};
 
 use super::definition::{set_format, text_storage};
 use crate::error::At;
-use crate::partition::Spec;
+use crate::partition::{Spec, placer};
 use crate::query::{Consumer, PlannedQuery, plan_all};
 use crate::scope::Scope;
 use crate::write::{Sink, check_writable, write_all};
@@ -27,7 +27,7 @@ pub(super) async fn insert(scope: &Arc<Scope>, insert: &Insert) -> Result<()> {
                     name: target.table.name.clone(),
                     mode: write_mode(into.overwrite),
                     static_values: target.static_values.clone(),
-                    source: scope.projected_partitions(&target.table)?,
+                    source: placer(scope, &target.table, &target.static_values).await?,
                 };
                 (destination, Some(target))
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use datafusion::logical_expr::Expr;
-use skep_catalog::{Partition, Table};
+use skep_catalog::Table;
 use skep_functions::{TypedExpr, cast, like};
 use skep_hql::ast::{self, BinaryOp, ObjectName, PartitionComparison, PartitionOp, PartitionSpec};
 use skep_table::NewPartition;
@@ -13,11 +13,12 @@ use super::insert::check_new_values;
 use super::remove::{disposal, may_be_absent};
 use crate::error::At;
 use crate::expression::column;
-use crate::partition::{self, Spec};
+use crate::partition::{self, Spec, require_registered};
 use crate::scope::Scope;
 use crate::{Error, Result};
 
 pub(super) async fn add(scope: &Scope, table: &Table, given: &[ast::NewPartition], if_not_exists: bool) -> Result<()> {
+    require_registered(scope, table, "ADD PARTITION")?;
     let new_partition = |given: &ast::NewPartition| {
         let values = Spec::bind(scope, table, &given.spec)?.full_values()?;
         check_new_values(&values).at(given.spec.span)?;
@@ -35,9 +36,10 @@ pub(super) async fn drop(
     if_exists: bool,
     purge: bool,
 ) -> Result<()> {
+    require_registered(scope, table, "DROP PARTITION")?;
     let mut dropped = BTreeSet::new();
     for filter in filters {
-        let found = matching(scope, table, filter).await?;
+        let found = partition::select(scope, table, &conditions(scope, table, filter)?).await?.partitions;
         if found.is_empty() && !may_be_absent(scope, if_exists) {
             return Err(Error::invalid(format!("{} has no such partition", table.name)).at(filter.span));
         }
@@ -47,11 +49,9 @@ pub(super) async fn drop(
     Ok(())
 }
 
-/// The partitions for which all the comparisons hold.
-pub(super) async fn matching(scope: &Scope, table: &Table, filter: &ast::PartitionFilter) -> Result<Vec<Partition>> {
-    let conditions =
-        filter.comparisons.iter().map(|comparison| condition(scope, table, comparison).at(comparison.value.span));
-    Ok(partition::select(scope, table, &conditions.collect::<Result<Vec<_>>>()?).await?.partitions)
+/// A condition on the table's keys for each comparison.
+pub(super) fn conditions(scope: &Scope, table: &Table, filter: &ast::PartitionFilter) -> Result<Vec<Expr>> {
+    filter.comparisons.iter().map(|comparison| condition(scope, table, comparison).at(comparison.value.span)).collect()
 }
 
 /// A comparison in the key's own type, so that `month > '9'` holds for 10.
@@ -73,6 +73,7 @@ fn condition(scope: &Scope, table: &Table, comparison: &PartitionComparison) -> 
 }
 
 pub(super) async fn rename(scope: &Scope, table: &Table, from: &PartitionSpec, to: &PartitionSpec) -> Result<()> {
+    require_registered(scope, table, "renaming a partition")?;
     let from = Spec::bind(scope, table, from)?.existing(scope).await?;
     let values = Spec::bind(scope, table, to)?.full_values()?;
     check_new_values(&values).at(to.span)?;
@@ -82,6 +83,7 @@ pub(super) async fn rename(scope: &Scope, table: &Table, from: &PartitionSpec, t
 
 pub(super) async fn exchange(scope: &Scope, table: &Table, spec: &PartitionSpec, source: &ObjectName) -> Result<()> {
     let source = scope.stored_table(source)?;
+    [table, &source].into_iter().try_for_each(|table| require_registered(scope, table, "EXCHANGE PARTITION"))?;
     let moved = Spec::bind(scope, &source, spec)?.named(scope).await?;
     if moved.is_empty() {
         return Err(Error::invalid(format!("{} has no such partition", source.name)).at(spec.span));

@@ -5,7 +5,7 @@ use skep_hql::ast::{DropObject, DropTable, ObjectName, Truncate};
 use skep_table::Disposal;
 
 use crate::error::At;
-use crate::partition::Spec;
+use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
 use crate::{Error, Notice, Result};
 
@@ -58,6 +58,7 @@ async fn drop_relation(
 
 pub(super) async fn truncate(scope: &Scope, truncate: &Truncate) -> Result<()> {
     let table = scope.stored_table(&truncate.target.table)?;
+    require_registered(scope, &table, "TRUNCATE TABLE")?;
     if !truncate.columns.is_empty() {
         return Err(Error::unsupported("TRUNCATE TABLE ... COLUMNS"));
     }

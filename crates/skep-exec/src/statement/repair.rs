@@ -1,37 +1,38 @@
 //! `MSCK`: making the catalog's partitions agree with the directories.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashSet;
 
-use skep_catalog::{Partition, PartitionFilter, Table};
+use datafusion::logical_expr::Expr;
+use skep_catalog::{Partition, Table};
 use skep_hql::ast::{Msck, MsckMode};
 use skep_storage::Location;
 use skep_table::NewPartition;
-use skep_types::DEFAULT_PARTITION;
 
+use super::partitions::conditions;
 use crate::error::At;
-use crate::partition::{key_batch, require_partitioned, value_texts};
+use crate::partition::{self, check_misfits, require_partitioned};
 use crate::scope::Scope;
-use crate::{Error, Notice, Result, Rows};
+use crate::{Error, Result, Rows};
 
 pub(super) async fn msck(scope: &Scope, msck: &Msck) -> Result<Rows> {
     let table = scope.stored_table(&msck.table)?;
-    if msck.filter.is_some() {
-        return Err(Error::unsupported("MSCK with a partition filter"));
-    }
-    if msck.mode != MsckMode::Add {
-        return Err(Error::unsupported("MSCK ... DROP PARTITIONS or SYNC PARTITIONS"));
-    }
-    if !table.is_partitioned() || scope.projected_partitions(&table)?.is_some() {
-        return Ok(Rows::none());
-    }
-    let unknown = unregistered(scope, &table).await.at(msck.table.span())?;
-    let names: Vec<String> =
-        unknown.iter().map(|new| format!("{}:{}", table.name.table(), table.partition_name(&new.values))).collect();
-    let mut lines =
-        Vec::from_iter((!names.is_empty()).then(|| format!("Partitions not in metastore:\t{}", names.join("\t"))));
+    let conditions = msck.filter.as_ref().map(|filter| conditions(scope, &table, filter)).transpose()?;
+    let mut found = compare(scope, &table, &conditions.unwrap_or_default()).await.at(msck.table.span())?;
+    let name = |partition: &Partition| format!("{}:{}", table.name.table(), table.partition_name(&partition.values));
+    let line = |title: &str, partitions: &[Partition]| {
+        (!partitions.is_empty())
+            .then(|| format!("{title}:\t{}", Vec::from_iter(partitions.iter().map(name)).join("\t")))
+    };
+    let mut lines = Vec::from_iter(line("Partitions not in metastore", &found.unregistered));
+    lines.extend(line("Partitions missing from filesystem", &found.missing));
     if msck.repair {
-        scope.report(scope.warehouse.add_partitions(&table.name, unknown, true).await?);
-        lines.extend(names.iter().map(|name| format!("Repair: Added partition to metastore {name}")));
+        found.keep_for(msck.mode);
+        let database = table.name.database();
+        lines
+            .extend(found.unregistered.iter().map(|new| format!("Repair: Added partition to metastore {}", name(new))));
+        let dropped = |old| format!("Repair: Dropped partition from metastore hive.{database}.{}", name(old));
+        lines.extend(found.missing.iter().map(dropped));
+        found.mend(scope, &table).await?;
     }
     Ok(Rows::message(lines))
 }
@@ -39,50 +40,75 @@ pub(super) async fn msck(scope: &Scope, msck: &Msck) -> Result<Rows> {
 /// `ALTER TABLE ... RECOVER PARTITIONS`, which is `MSCK REPAIR` without its report.
 pub(super) async fn recover(scope: &Scope, table: &Table) -> Result<()> {
     require_partitioned(table)?;
-    scope.report(scope.warehouse.add_partitions(&table.name, unregistered(scope, table).await?, true).await?);
-    Ok(())
+    let mut found = compare(scope, table, &[]).await?;
+    found.keep_for(MsckMode::Add);
+    found.mend(scope, table).await
 }
 
-/// The directories that are partitions and that the catalog lacks.
-async fn unregistered(scope: &Scope, table: &Table) -> Result<Vec<NewPartition>> {
-    scope.warehouse.settle(table).await?;
-    let discovery = scope.engine.paths.directories(&scope.warehouse).discover(table).await?;
-    let mut faults: Vec<String> =
-        discovery.skipped.iter().map(|(location, reason)| format!("{location}: {reason}")).collect();
-    let registered: BTreeSet<_> =
-        scope.warehouse.partitions(table, &PartitionFilter::All)?.into_iter().map(|known| known.values).collect();
-    let mut found = BTreeMap::new();
-    for (directory, values) in discovery.partitions.iter().zip(normal_values(scope, table, &discovery.partitions)?) {
-        let Some(values) = values else {
-            faults.push(format!("{}: a value does not fit the type of its key", directory.location));
-            continue;
-        };
-        if !registered.contains(&values)
-            && let Some(twin) = found.insert(values, &directory.location)
-        {
-            return Err(Error::invalid(format!("{twin} and {} are the same partition", directory.location)));
+#[derive(Default)]
+struct Differences {
+    /// Directories that the catalog lacks, or has only at a place that is gone.
+    unregistered: Vec<Partition>,
+    /// Registered partitions whose directory is gone.
+    missing: Vec<Partition>,
+}
+
+async fn compare(scope: &Scope, table: &Table, conditions: &[Expr]) -> Result<Differences> {
+    if !table.is_partitioned() {
+        return Ok(Differences::default());
+    }
+    let registered = partition::select(scope, table, conditions).await?.partitions;
+    // The walk that has just named any misfits is all there is to such a table.
+    if scope.projected_partitions(table)?.is_some() {
+        return Ok(Differences::default());
+    }
+    let source = scope.engine.paths.directories(&scope.warehouse, table);
+    let (directories, misfits) = partition::select_from(scope, table, Some(&*source), conditions).await?;
+    check_misfits(scope, &misfits)?;
+
+    let walked: HashSet<_> = directories.partitions.iter().map(|directory| &directory.location).collect();
+    let (mut present, mut missing) = (HashSet::new(), Vec::new());
+    for partition in registered {
+        if walked.contains(&partition.location) || exists(scope, &partition).await? {
+            present.insert(partition.values);
+        } else {
+            missing.push(partition);
         }
     }
-    if let Some(first) = faults.first().filter(|_| scope.settings.is("hive.msck.path.validation", "throw")) {
-        return Err(Error::invalid(format!("{first}; SET hive.msck.path.validation=skip passes over such paths")));
+    let mut unregistered = directories.partitions;
+    unregistered.retain(|directory| !present.contains(&directory.values));
+    if let Some([first, second]) = unregistered.array_windows().find(|[a, b]| a.values == b.values) {
+        return Err(Error::invalid(format!("{} and {} are the same partition", first.location, second.location)));
     }
-    scope.monitor.notify(faults.into_iter().map(|fault| Notice::Skipped(format!("skipped {fault}"))));
-    found
-        .into_iter()
-        .map(|(values, location)| Ok(NewPartition { values, location: Some(Location::parse(location)?) }))
-        .collect()
+    Ok(Differences { unregistered, missing })
 }
 
-/// Each directory's values as their types spell them (`m=01` is `m=1`), or `None` if one does not parse.
-fn normal_values(scope: &Scope, table: &Table, directories: &[Partition]) -> Result<Vec<Option<Vec<String>>>> {
-    let keys = &table.partition_keys;
-    let typed = key_batch(keys, directories.iter().map(|directory| &directory.values[..]), &scope.context)?;
-    let normal = |(row, directory): (usize, &Partition)| {
-        let values = value_texts(keys, &typed, row, &scope.context)?;
-        let was_lost = |(normal, given): (&String, &String)| {
-            normal == DEFAULT_PARTITION && given != DEFAULT_PARTITION && !given.is_empty()
+async fn exists(scope: &Scope, partition: &Partition) -> Result<bool> {
+    let location = Location::parse(&partition.location)?;
+    Ok(scope.warehouse.storage().adapter(&location)?.stat(&location).await?.is_some())
+}
+
+impl Differences {
+    fn keep_for(&mut self, mode: MsckMode) {
+        match mode {
+            MsckMode::Add => {
+                let registered: HashSet<_> = self.missing.drain(..).map(|partition| partition.values).collect();
+                self.unregistered.retain(|directory| !registered.contains(&directory.values));
+            }
+            MsckMode::Drop => self.unregistered.clear(),
+            MsckMode::Sync => {}
+        }
+    }
+
+    async fn mend(self, scope: &Scope, table: &Table) -> Result<()> {
+        let new = |found: Partition| {
+            Ok(NewPartition { location: Some(Location::parse(&found.location)?), values: found.values })
         };
-        Ok((!values.iter().zip(&directory.values).any(was_lost)).then_some(values))
-    };
-    directories.iter().enumerate().map(normal).collect()
+        let add: Vec<_> = self.unregistered.into_iter().map(new).collect::<Result<_>>()?;
+        let forget: Vec<_> = self.missing.into_iter().map(|partition| partition.values).collect();
+        if !add.is_empty() || !forget.is_empty() {
+            scope.report(scope.warehouse.repair_partitions(&table.name, add, &forget).await?);
+        }
+        Ok(())
+    }
 }

@@ -33,6 +33,7 @@ pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Row
         return Err(Error::unsupported(format!("EXPLAIN {option}")));
     }
     let planned = plan_one(scope, Consumer::Reader, |binder| Ok(binder.query(query)?)).await?;
+    crate::scan::count_totals(&planned.plan).await;
     let operators = displayable(planned.plan.as_ref()).indent(true).to_string();
     Ok(Rows::list("Explain", operators.lines().map(str::to_owned)))
 }

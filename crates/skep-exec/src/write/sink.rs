@@ -1,29 +1,29 @@
-//! One destination of a statement, and a writer for each thread that feeds it.
+//! One destination of a statement, and what the threads that feed it share.
 
-use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::runtime::JoinSet;
+use datafusion::common::tree_node::TreeNode;
 use datafusion::error::DataFusionError;
-use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_plan::execute_stream_partitioned;
-use futures::TryStreamExt;
+use datafusion::physical_plan::sorts::sort::SortExec;
 use skep_catalog::{StorageDescriptor, Table};
-use skep_formats::{Codec, FileWriter, Format};
-use skep_table::{StagedFile, Write};
+use skep_formats::{Codec, Format};
+use skep_table::Write;
 use skep_types::{Column, Properties};
 
 use super::Checks;
-use super::router::Router;
+use super::writer::{OpenFile, Writer};
+use crate::partition::value_texts;
 use crate::query::PlannedQuery;
 use crate::scope::{Scope, check_servable};
 use crate::{Error, Result};
 
-/// A file's bytes go to its store in chunks of this size, or sooner when a thread holds too many in all.
-const CHUNK_BYTES: usize = 1 << 20;
-const MOST_BUFFERED_BYTES: usize = 32 << 20;
+/// How many files a thread writes at a time. A compressor takes up to some megabytes.
+const PLAIN_FILES_AT_ONCE: u32 = 128;
+const COMPRESSED_FILES_AT_ONCE: u32 = 16;
 
 /// Runs each query into its sink, then commits all of them or none. If the jobs could not be made, it only aborts.
 pub(crate) async fn write_all(scope: &Scope, write: Write, jobs: Result<Vec<(Sink, PlannedQuery)>>) -> Result<()> {
@@ -55,7 +55,7 @@ pub(crate) fn check_writable(table: &Table, storage: &StorageDescriptor) -> Resu
 
 /// Where one query's rows go. They hold the columns of `storage`, then the dynamic keys.
 pub(crate) struct Sink {
-    scope: Arc<Scope>,
+    pub(super) scope: Arc<Scope>,
     write: Write,
     destination: usize,
     storage: Arc<StorageDescriptor>,
@@ -63,15 +63,17 @@ pub(crate) struct Sink {
     format: Arc<dyn Format>,
     codec: Option<Codec>,
     static_values: Vec<String>,
-    dynamic_keys: Vec<Column>,
-    checks: Checks,
+    pub(super) dynamic_keys: Vec<Column>,
+    pub(super) checks: Checks,
     made: Mutex<Made>,
 }
 
 #[derive(Default)]
 struct Made {
     files: u64,
-    partitions: HashSet<Vec<String>>,
+    /// The values of the dynamic keys of each partition, in the order in which they turned up.
+    partitions: Vec<Vec<String>>,
+    numbers: HashMap<Vec<String>, u32>,
 }
 
 impl Sink {
@@ -117,33 +119,45 @@ impl Sink {
 
     async fn fill(self, query: PlannedQuery) -> Result<()> {
         let sink = Arc::new(self);
-        let mut streams = execute_stream_partitioned(query.plan, query.task)?;
-        if streams.len() == 1 {
-            Writer::new(Arc::clone(&sink)).drain(streams.remove(0)).await?;
-        }
-        let mut writers = JoinSet::new();
-        for stream in streams {
-            writers.spawn(Writer::new(Arc::clone(&sink)).drain(stream));
-        }
-        while let Some(ended) = writers.join_next().await {
-            if let Err(error) =
-                ended.unwrap_or_else(|panic| Err(DataFusionError::ExecutionJoin(Box::new(panic)).into()))
-            {
-                // No writer may stage another file once the write is aborted.
-                writers.shutdown().await;
-                return Err(error);
-            }
-        }
-        let is_empty = sink.made.lock().is_ok_and(|made| made.files == 0);
+        let are_sorted = query.plan.exists(|node| Ok(node.is::<SortExec>()))?;
+        let streams = execute_stream_partitioned(query.plan, query.task)?;
+        let backlogs = run_all(streams.into_iter().map(|stream| Writer::new(&sink).drain(stream)), usize::MAX).await?;
+        let backlogs: Arc<[_]> = backlogs.into_iter().flatten().collect();
+        let later_turns = 1..(sink.made().partitions.len() as u32).div_ceil(sink.partitions_a_turn());
+        let turns = later_turns.map(|turn| Writer::new(&sink).write_turn(turn, Arc::clone(&backlogs), are_sorted));
+        run_all(turns, sink.scope.engine.threads.get()).await?;
+        let is_empty = sink.made().files == 0;
         if is_empty && !sink.dynamic_keys.is_empty() && sink.scope.settings.flag("hive.error.on.empty.partition") {
             return Err(Error::invalid("the query gives no partition, and hive.error.on.empty.partition is set"));
         }
         Ok(())
     }
 
-    async fn create_file(&self, dynamic_values: &[String]) -> Result<OpenFile> {
-        self.count_file(dynamic_values)?;
-        let values = [&self.static_values, dynamic_values].concat();
+    pub(super) fn partitions_a_turn(&self) -> u32 {
+        if self.codec.is_some() { COMPRESSED_FILES_AT_ONCE } else { PLAIN_FILES_AT_ONCE }
+    }
+
+    /// The number of the partition that a row of dynamic keys belongs to.
+    pub(super) fn partition_of(&self, keys: &RecordBatch, row: usize) -> Result<u32> {
+        let values = value_texts(&self.dynamic_keys, keys, row, &self.scope.context)?;
+        let Made { partitions, numbers, .. } = &mut *self.made();
+        let number = *numbers.entry(values).or_insert_with_key(|values| {
+            partitions.push(values.clone());
+            partitions.len() as u32 - 1
+        });
+        self.check_limit("hive.exec.max.dynamic.partitions", partitions.len() as u64)?;
+        self.check_limit("hive.exec.max.dynamic.partitions.pernode", partitions.len() as u64)?;
+        Ok(number)
+    }
+
+    pub(super) async fn create_file(&self, partition: u32) -> Result<OpenFile> {
+        let values = {
+            let mut made = self.made();
+            made.files += 1;
+            self.check_limit("hive.exec.max.created.files", made.files)?;
+            let dynamic_values = made.partitions.get(partition as usize).into_iter().flatten();
+            Vec::from_iter(self.static_values.iter().chain(dynamic_values).cloned())
+        };
         let format = match (self.write.storage_for(self.destination, &values)?, self.write.table(self.destination)) {
             // New files must read like the partition's older ones, but no column of a row is left out.
             (Some(own), Some(table)) if own != self.storage => {
@@ -162,108 +176,41 @@ impl Sink {
         })
     }
 
-    fn count_file(&self, dynamic_values: &[String]) -> Result<()> {
-        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
-        made.files += 1;
-        made.partitions.insert(dynamic_values.to_vec());
-        let partitions = if self.dynamic_keys.is_empty() { 0 } else { made.partitions.len() as u64 };
-        let counts = [
-            ("hive.exec.max.dynamic.partitions", partitions),
-            ("hive.exec.max.dynamic.partitions.pernode", partitions),
-            ("hive.exec.max.created.files", made.files),
-        ];
-        for (setting, count) in counts {
-            if let Some(limit) = self.scope.settings.limit(setting).filter(|limit| count > *limit) {
-                return Err(Error::invalid(format!("the statement goes past {setting}={limit}")));
+    fn made(&self) -> MutexGuard<'_, Made> {
+        self.made.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn check_limit(&self, setting: &str, count: u64) -> Result<()> {
+        match self.scope.settings.limit(setting).filter(|limit| count > *limit) {
+            Some(limit) => Err(Error::invalid(format!("the statement goes past {setting}={limit}"))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Runs jobs on threads of their own, so many at a time. A single job runs in place.
+async fn run_all<T: Send + 'static>(
+    mut jobs: impl ExactSizeIterator<Item = impl Future<Output = Result<T>> + Send + 'static>,
+    at_once: usize,
+) -> Result<Vec<T>> {
+    let (mut running, mut results) = (JoinSet::new(), Vec::new());
+    if jobs.len() == 1
+        && let Some(only) = jobs.next()
+    {
+        results.push(only.await?);
+    }
+    loop {
+        for job in jobs.by_ref().take(at_once - running.len()) {
+            running.spawn(job);
+        }
+        let Some(ended) = running.join_next().await else { return Ok(results) };
+        match ended.unwrap_or_else(|panic| Err(DataFusionError::ExecutionJoin(Box::new(panic)).into())) {
+            Ok(result) => results.push(result),
+            Err(error) => {
+                // No writer may stage another file once the write is aborted.
+                running.shutdown().await;
+                return Err(error);
             }
         }
-        Ok(())
-    }
-}
-
-struct OpenFile {
-    staged: StagedFile,
-    encoder: Box<dyn FileWriter>,
-    bytes: Vec<u8>,
-}
-
-impl OpenFile {
-    async fn flush(&mut self) -> Result<()> {
-        if !self.bytes.is_empty() {
-            self.staged.write(std::mem::take(&mut self.bytes).into()).await?;
-        }
-        Ok(())
-    }
-
-    async fn finish(mut self) -> Result<()> {
-        self.encoder.finish(&mut self.bytes)?;
-        self.staged.write(self.bytes.into()).await?;
-        Ok(self.staged.finish().await?)
-    }
-}
-
-/// One thread's files, one for each partition that it has rows for.
-struct Writer {
-    sink: Arc<Sink>,
-    files: HashMap<usize, OpenFile>,
-    buffered: usize,
-}
-
-impl Writer {
-    fn new(sink: Arc<Sink>) -> Self {
-        Self { sink, files: HashMap::new(), buffered: 0 }
-    }
-
-    async fn drain(mut self, mut batches: SendableRecordBatchStream) -> Result<()> {
-        let keys = &self.sink.dynamic_keys;
-        let mut router = (!keys.is_empty()).then(|| Router::new(keys)).transpose()?;
-        while let Some(batch) = batches.try_next().await? {
-            self.sink.checks.enforce(&batch)?;
-            match &mut router {
-                _ if batch.num_rows() == 0 => {}
-                None => self.write(0, &[], &batch).await?,
-                Some(router) => {
-                    router.push(&batch, &self.sink.scope.context)?;
-                    if router.is_full() {
-                        self.write_routed(router).await?;
-                    }
-                }
-            }
-        }
-        if let Some(router) = &mut router {
-            self.write_routed(router).await?;
-        }
-        for file in self.files.into_values() {
-            file.finish().await?;
-        }
-        Ok(())
-    }
-
-    async fn write_routed(&mut self, router: &mut Router) -> Result<()> {
-        for (partition, rows) in router.drain()? {
-            self.write(partition, &router.partitions()[partition], &rows).await?;
-        }
-        Ok(())
-    }
-
-    async fn write(&mut self, partition: usize, values: &[String], rows: &RecordBatch) -> Result<()> {
-        let file = match self.files.entry(partition) {
-            Entry::Occupied(open) => open.into_mut(),
-            Entry::Vacant(place) => place.insert(self.sink.create_file(values).await?),
-        };
-        self.buffered -= file.bytes.len();
-        file.encoder.write(rows, &mut file.bytes)?;
-        self.sink.scope.monitor.add_rows_written(rows.num_rows());
-        if file.bytes.len() >= CHUNK_BYTES {
-            file.flush().await?;
-        }
-        self.buffered += file.bytes.len();
-        if self.buffered >= MOST_BUFFERED_BYTES {
-            for file in self.files.values_mut() {
-                file.flush().await?;
-            }
-            self.buffered = 0;
-        }
-        Ok(())
     }
 }

@@ -1,0 +1,171 @@
+//! One thread's share of a write.
+//!
+//! An open file costs a buffer and an encoder, so partitions take turns. Those that turn up first are written as their
+//! rows arrive, into a file for each thread. The rows of all others wait in a [`Backlog`], and are then written a few
+//! partitions at a time, into one file each.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
+use datafusion::execution::SendableRecordBatchStream;
+use futures::TryStreamExt;
+use skep_formats::FileWriter;
+use skep_table::StagedFile;
+
+use super::Sink;
+use super::backlog::Backlog;
+use super::router::{Router, split};
+use crate::Result;
+
+/// A file's bytes go to its store in chunks of this size, or sooner when a thread holds too many in all.
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// The most that a thread holds of each: rows to be split, waiting rows, and encoded bytes.
+const MOST_HELD_BYTES: usize = 32 << 20;
+
+/// Rows are held back until each partition would get about this many, since encoding a few rows costs nearly as much.
+const ROWS_A_PARTITION: usize = 256;
+
+pub(super) struct OpenFile {
+    pub(super) staged: StagedFile,
+    pub(super) encoder: Box<dyn FileWriter>,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl OpenFile {
+    async fn flush(&mut self) -> Result<()> {
+        if !self.bytes.is_empty() {
+            self.staged.write(std::mem::take(&mut self.bytes).into()).await?;
+        }
+        Ok(())
+    }
+
+    async fn finish(mut self) -> Result<()> {
+        self.encoder.finish(&mut self.bytes)?;
+        self.staged.write(self.bytes.into()).await?;
+        Ok(self.staged.finish().await?)
+    }
+}
+
+/// Rows that are yet to be split by partition.
+#[derive(Default)]
+struct Held {
+    batches: Vec<RecordBatch>,
+    bytes: usize,
+    /// The partition of each row.
+    routes: Vec<u32>,
+}
+
+pub(super) struct Writer {
+    sink: Arc<Sink>,
+    files: HashMap<u32, OpenFile>,
+    buffered: usize,
+    backlog: Option<Backlog>,
+}
+
+impl Writer {
+    pub(super) fn new(sink: &Arc<Sink>) -> Self {
+        Self { sink: Arc::clone(sink), files: HashMap::new(), buffered: 0, backlog: None }
+    }
+
+    /// Writes the rows of the first turn, and gives the others.
+    pub(super) async fn drain(mut self, mut batches: SendableRecordBatchStream) -> Result<Option<Backlog>> {
+        let (sink, mut held) = (Arc::clone(&self.sink), Held::default());
+        let mut router = (!sink.dynamic_keys.is_empty()).then(|| Router::new(&sink.dynamic_keys)).transpose()?;
+        while let Some(batch) = batches.try_next().await? {
+            sink.checks.enforce(&batch)?;
+            match &mut router {
+                _ if batch.num_rows() == 0 => {}
+                None => self.write(0, &batch).await?,
+                Some(router) => {
+                    held.batches
+                        .push(router.route(&batch, &mut held.routes, |keys, row| sink.partition_of(keys, row))?);
+                    held.bytes += batch.get_array_memory_size();
+                    if held.routes.len() >= self.files.len() * ROWS_A_PARTITION || held.bytes >= MOST_HELD_BYTES {
+                        self.distribute(std::mem::take(&mut held)).await?;
+                    }
+                }
+            }
+        }
+        self.distribute(held).await?;
+        self.finish_files().await?;
+        Ok(self.backlog)
+    }
+
+    async fn distribute(&mut self, Held { batches, routes, .. }: Held) -> Result<()> {
+        let rows = match &batches[..] {
+            [] => return Ok(()),
+            [only] => only.clone(),
+            [first, ..] => concat_batches(first.schema_ref(), &batches)?,
+        };
+        let width = self.sink.partitions_a_turn();
+        for run in split(&rows, routes.iter().map(|&partition| partition.min(width)), width + 1) {
+            let (partition, rows) = run?;
+            if partition < width {
+                self.write(partition, &rows).await?;
+                continue;
+            }
+            let backlog = match &mut self.backlog {
+                Some(backlog) => backlog,
+                none => none.insert(Backlog::new(rows.schema(), MOST_HELD_BYTES)?),
+            };
+            backlog.push(
+                &rows,
+                routes.iter().filter(|&&later| later >= width).map(|later| (later / width, later % width)),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Writes the partitions of a later turn. If each thread's rows are sorted, they must not share a file.
+    pub(super) async fn write_turn(mut self, turn: u32, backlogs: Arc<[Backlog]>, are_sorted: bool) -> Result<()> {
+        let width = self.sink.partitions_a_turn();
+        for backlog in backlogs.iter() {
+            for batch in backlog.read(turn) {
+                let (rows, partitions) = batch?;
+                for run in split(&rows, partitions.into_iter(), width) {
+                    let (partition, rows) = run?;
+                    self.write(turn * width + partition, &rows).await?;
+                }
+                // Local files never make the task wait, and it could not be cancelled without this.
+                tokio::task::yield_now().await;
+            }
+            if are_sorted {
+                self.finish_files().await?;
+            }
+        }
+        self.finish_files().await
+    }
+
+    async fn write(&mut self, partition: u32, rows: &RecordBatch) -> Result<()> {
+        let file = match self.files.entry(partition) {
+            Entry::Occupied(open) => open.into_mut(),
+            Entry::Vacant(place) => place.insert(self.sink.create_file(partition).await?),
+        };
+        self.buffered -= file.bytes.len();
+        file.encoder.write(rows, &mut file.bytes)?;
+        self.sink.scope.monitor.add_rows_written(rows.num_rows());
+        if file.bytes.len() >= CHUNK_BYTES {
+            file.flush().await?;
+        }
+        self.buffered += file.bytes.len();
+        if self.buffered >= MOST_HELD_BYTES {
+            for file in self.files.values_mut() {
+                file.flush().await?;
+            }
+            self.buffered = 0;
+        }
+        Ok(())
+    }
+
+    async fn finish_files(&mut self) -> Result<()> {
+        self.buffered = 0;
+        for (_, file) in self.files.drain() {
+            file.finish().await?;
+        }
+        Ok(())
+    }
+}
