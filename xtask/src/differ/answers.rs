@@ -43,11 +43,13 @@ pub(super) fn statement(cases: &[&Case]) -> String {
 pub(super) struct Witness {
     engine: Engine,
     shell: Option<Shell>,
+    /// A SET statement that holds for all its answers.
+    setting: Option<&'static str>,
 }
 
 impl Witness {
     pub(super) fn new(engine: Engine) -> Self {
-        Self { engine, shell: None }
+        Self { engine, shell: None, setting: None }
     }
 
     /// One answer for each case, in order.
@@ -78,6 +80,9 @@ impl Witness {
             let verdict = check(record, &mut shell, Path::new(""))?;
             ensure!(verdict == Verdict::Passed, "{label} could not set up the tables: {verdict:?}");
         }
+        if let Some(setting) = self.setting {
+            shell.run(setting)?.map_err(anyhow::Error::msg)?;
+        }
         Ok(shell)
     }
 }
@@ -106,6 +111,13 @@ fn sorted(rows: impl Iterator<Item = String>) -> Answer {
     Answer::Rows(rows)
 }
 
+/// How Hive plans a query. Its optimizer's rewrites change some values and types.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Planner {
+    CostBased,
+    Plain,
+}
+
 /// Hive, behind a file of what it has answered for one seed.
 pub(super) struct Judge {
     hive: Witness,
@@ -114,14 +126,18 @@ pub(super) struct Judge {
 }
 
 impl Judge {
-    pub(super) fn open(seed: u64) -> Result<Self> {
-        let path = hive::cache_folder()?.join(format!("answers-{}-{seed}.jsonl", hive::fingerprint(TABLES)));
+    pub(super) fn open(seed: u64, planner: Planner) -> Result<Self> {
+        let (name, setting) = match planner {
+            Planner::CostBased => ("answers", None),
+            Planner::Plain => ("plain-answers", Some("SET hive.cbo.enable=false")),
+        };
+        let path = hive::cache_folder()?.join(format!("{name}-{}-{seed}.jsonl", hive::fingerprint(TABLES)));
         let mut file = File::options().read(true).append(true).create(true).open(&path)?;
         let mut text = String::new();
         file.read_to_string(&mut text)?;
         let known = text.lines().map(serde_json::from_str::<(String, Answer)>).collect::<Result<_, _>>();
         let known = known.with_context(|| format!("{} is damaged; remove it", path.display()))?;
-        Ok(Self { hive: Witness::new(Engine::Hive), known, file })
+        Ok(Self { hive: Witness { setting, ..Witness::new(Engine::Hive) }, known, file })
     }
 
     /// One answer for each case, in order.

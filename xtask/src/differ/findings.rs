@@ -12,6 +12,8 @@ use super::generator::{Case, Form};
 pub struct Counts {
     /// Both engines gave the same values and types.
     pub agreed: usize,
+    /// Skep gave what Hive gives with its cost-based optimizer off, but not with it on.
+    pub contested: usize,
     /// Both refused.
     pub both_refused: usize,
     /// Hive refused or failed, and Skep answered.
@@ -24,10 +26,11 @@ pub struct Counts {
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { agreed, both_refused, only_hive_refused, differed, followed } = self;
+        let Self { agreed, contested, both_refused, only_hive_refused, differed, followed } = self;
         write!(
             f,
-            "{agreed} agree, {both_refused} are refused by both, {only_hive_refused} by Hive alone; \
+            "{agreed} agree, and {contested} more with Hive's optimizer off; \
+             {both_refused} are refused by both, {only_hive_refused} by Hive alone; \
              {differed} differ, and {followed} more have an operand that differs"
         )
     }
@@ -51,6 +54,12 @@ impl Findings {
     /// How the cases came out.
     pub fn counts(&self) -> Counts {
         self.counts
+    }
+
+    /// Takes a case on which Hive's two planners disagree, and Skep sides with the plain one.
+    pub(super) fn add_contested(&mut self, case: &Case) {
+        self.counts.contested += 1;
+        self.tainted.insert(case.text.clone());
     }
 
     /// Takes the two answers to a case. Its operands have been added before.

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use self::answers::{Answer, Judge, Witness};
+use self::answers::{Answer, Judge, Planner, Witness};
 pub use self::findings::{Counts, Findings};
 use self::generator::{Case, Form, Generator};
 use crate::shell::Engine;
@@ -39,7 +39,8 @@ pub struct Options {
 /// Compares the two engines. `progress` gets the counts so far after each round of cases.
 pub fn run(options: &Options, mut progress: impl FnMut(Counts)) -> Result<Findings> {
     let mut generator = Generator::new(options.seed);
-    let mut hive = Judge::open(options.seed)?;
+    let mut hive = Judge::open(options.seed, Planner::CostBased)?;
+    let mut plain_hive = Judge::open(options.seed, Planner::Plain)?;
     let mut skep = Witness::new(Engine::Skep(options.program.clone()));
     let mut findings = Findings::new(options.refusals);
 
@@ -51,7 +52,12 @@ pub fn run(options: &Options, mut progress: impl FnMut(Counts)) -> Result<Findin
         let cases: Vec<&Case> = round.iter().collect();
         let (skep_answers, hive_answers) = (skep.answer(&cases)?, hive.answer(&cases)?);
         for ((case, expected), got) in cases.into_iter().zip(&hive_answers).zip(&skep_answers) {
-            findings.add(case, expected, got);
+            let disputed = matches!((expected, got), (Answer::Rows(_), Answer::Rows(_))) && expected != got;
+            if disputed && plain_hive.answer(&[case])?.contains(got) {
+                findings.add_contested(case);
+            } else {
+                findings.add(case, expected, got);
+            }
             if let (Form::Expression, Answer::Rows(rows)) = (case.form, expected)
                 && let Some((_, type_name)) = rows.first().and_then(|row| row.rsplit_once('\t'))
             {
