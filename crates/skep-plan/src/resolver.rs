@@ -14,6 +14,12 @@ pub trait Resolver {
     /// The table or view of this name. One call of a [`Binder`](crate::Binder) asks at most once for each name.
     fn relation(&self, name: &TableName) -> Result<Relation, BoxError>;
 
+    /// The function or macro that a name from `CREATE FUNCTION` stands for. `name` is `f` or `db.f` in lower case, and
+    /// `database` is the one in force, which inside a view is the view's.
+    fn function_alias(&self, _name: &str, _database: &DatabaseName) -> Result<Option<String>, BoxError> {
+        Ok(None)
+    }
+
     /// The macro of this lower-case name. A macro hides a function of the same name.
     fn find_macro(&self, _name: &str) -> Option<Arc<Macro>> {
         None

@@ -11,11 +11,11 @@ use super::scope::Scope;
 use super::{Bind, inside};
 use crate::Macro;
 use crate::algebra::{Step, value};
-use crate::error::{At, Error, Result};
+use crate::error::{At, Error, ErrorKind, Result};
 
 impl Bind<'_> {
     pub(super) fn call(&self, call: &FunctionCall, names: &Names<'_>) -> Result<TypedExpr> {
-        let (name, span) = (function_name(call), call.name.span());
+        let (name, span) = (self.callee(call, names.env)?, call.name.span());
         if let Some(definition) = self.binder.resolver.find_macro(&name) {
             expect_plain(call)?;
             return self.expand_macro(&name, &definition, call, names);
@@ -45,6 +45,13 @@ impl Bind<'_> {
                 Ok(self.once_a_row(&name, self.scalar(&name, self.arguments(&call.args, names)?)?, names))
             }
         }
+    }
+
+    /// The name of the function or macro that a call means.
+    pub(super) fn callee(&self, call: &FunctionCall, env: Env<'_>) -> Result<String> {
+        let written = function_name(call);
+        let alias = self.binder.resolver.function_alias(&written, env.database).map_err(ErrorKind::Resolver);
+        Ok(alias.at(call.name.span())?.map_or(written, |name| name.to_lowercase()))
     }
 
     /// Binds a list in which a star stands for its columns.
@@ -147,7 +154,7 @@ impl Bind<'_> {
     }
 }
 
-pub(super) fn function_name(call: &FunctionCall) -> String {
+fn function_name(call: &FunctionCall) -> String {
     let name = call.name.name.to_lowercase();
     call.name.database.as_ref().map_or(name.clone(), |database| format!("{}.{name}", database.to_lowercase()))
 }

@@ -8,7 +8,7 @@ use skep_functions::TypedExpr;
 use skep_hql::ast::{FunctionCall, LateralView};
 use skep_types::HiveType;
 
-use super::call::{expect_plain, function_name};
+use super::call::expect_plain;
 use super::names::{Env, Names};
 use super::scope::{Named, Scope};
 use super::{Bind, Rows};
@@ -30,7 +30,7 @@ impl Bind<'_> {
     pub(super) fn table_call(&self, call: &FunctionCall, names: &Names<'_>) -> Result<TypedExpr> {
         expect_plain(call)?;
         let args = self.arguments(&call.args, names)?;
-        let bound = self.binder.functions.table(&function_name(call), args, self.cx).at(call.name.span())?;
+        let bound = self.binder.functions.table(&self.callee(call, names.env)?, args, self.cx).at(call.name.span())?;
         Ok(TypedExpr::new(bound.rows, HiveType::array(HiveType::Struct(bound.columns))))
     }
 

@@ -5,7 +5,6 @@ use skep_functions::{FunctionKind, TypedExpr};
 use skep_hql::Span;
 use skep_hql::ast::{self, ExprKind, FromClause, FunctionCall, Ident, Projection, Query, Select, SelectItem};
 
-use super::call::function_name;
 use super::group::Groups;
 use super::items::{Item, Items};
 use super::names::{Aliases, Env, Names};
@@ -41,7 +40,7 @@ impl Bind<'_> {
         };
         let rows = match &select.projection {
             Projection::Transform(transform) => self.transform(arguments(&transform.args, input)?, transform)?,
-            Projection::Items(items) => match self.table_function(items) {
+            Projection::Items(items) => match self.table_function(items, env)? {
                 Some((call, aliases)) => self.select_table_function(select, input, call, aliases, env)?,
                 None => {
                     let rows = self.clauses(select, input, query, env, |names| self.items(items, names))?;
@@ -102,13 +101,17 @@ impl Bind<'_> {
     }
 
     /// The call and its aliases, if a select list is one table function.
-    fn table_function<'q>(&self, items: &'q [SelectItem]) -> Option<(&'q FunctionCall, &'q [Ident])> {
+    fn table_function<'q>(
+        &self,
+        items: &'q [SelectItem],
+        env: Env<'_>,
+    ) -> Result<Option<(&'q FunctionCall, &'q [Ident])>> {
         let [SelectItem { expr: ast::Expr { kind: ExprKind::Function(call), .. }, aliases }] = items else {
-            return None;
+            return Ok(None);
         };
-        let name = function_name(call);
+        let name = self.callee(call, env)?;
         let is_table = self.binder.functions.kind(&name) == Some(FunctionKind::Table);
-        (is_table && self.binder.resolver.find_macro(&name).is_none()).then_some((call, aliases))
+        Ok((is_table && self.binder.resolver.find_macro(&name).is_none()).then_some((call, aliases)))
     }
 
     fn select_table_function(

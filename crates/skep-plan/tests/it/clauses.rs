@@ -100,6 +100,11 @@ fn views_and_macros_see_only_their_own_names() {
 }
 
 #[test]
+fn a_created_function_stands_for_one_of_any_kind() {
+    check(&[("SELECT Tools.explode(array(tools.upper(tools.max(v)))) FROM t", "C")]);
+}
+
+#[test]
 fn expanded_text_names_columns_and_databases() {
     let warehouse = Warehouse::new().view("w", "k int; v string", "SELECT * FROM t");
     let expand = |text: &str| warehouse.bind(text).unwrap().expanded_text(text, parse_query(text).unwrap().span);

@@ -170,6 +170,11 @@ impl Resolver for Warehouse {
         Ok(self.relations.get(name.table()).ok_or_else(|| format!("no table {name}"))?.clone())
     }
 
+    /// As if `tools.f` had been created for each function `f`.
+    fn function_alias(&self, name: &str, _: &DatabaseName) -> Result<Option<String>, BoxError> {
+        Ok(name.strip_prefix("tools.").map(str::to_owned))
+    }
+
     fn find_macro(&self, name: &str) -> Option<Arc<Macro>> {
         self.macros.get(name).cloned()
     }
