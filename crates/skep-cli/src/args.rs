@@ -49,11 +49,19 @@ pub(crate) struct Args {
     #[arg(long, short = 'd', visible_alias = "define", value_name = "K=V", value_parser = key_and_value)]
     hivevar: Vec<(String, String)>,
     /// Set a setting, as SET does
-    #[arg(long, value_name = "K=V", value_parser = key_and_value)]
+    #[arg(long, global = true, value_name = "K=V", value_parser = key_and_value)]
     hiveconf: Vec<(String, String)>,
     /// How to print results [default: table on a terminal, else tsv]
     #[arg(long)]
     pub(crate) format: Option<Format>,
+    #[command(subcommand)]
+    pub(crate) tool: Option<Tool>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Tool {
+    /// Print the CREATE EXTERNAL TABLE for a directory, to check and then run
+    Ddl(crate::ddl::Ddl),
 }
 
 impl Args {

@@ -1,6 +1,7 @@
 //! The `skep` program: Hive's command line over a Skep warehouse.
 
 mod args;
+mod ddl;
 mod failure;
 mod interrupt;
 mod output;
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 
 use skep::Script;
 
-use crate::args::Args;
+use crate::args::{Args, Tool};
 use crate::failure::Failure;
 use crate::runner::Runner;
 
@@ -36,6 +37,9 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> Result<ExitCode, Failure> {
+    if let Some(Tool::Ddl(ddl)) = &args.tool {
+        return ddl.print(&args).map(|()| ExitCode::SUCCESS);
+    }
     let mut runner = Runner::new(&args)?;
     for file in &args.init {
         runner.run(&mut Script::from_file(file)?)?;

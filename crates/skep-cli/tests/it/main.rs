@@ -2,6 +2,7 @@
 
 mod cases;
 mod command_line;
+mod ddl;
 mod errors;
 mod output;
 mod processes;

@@ -1,0 +1,68 @@
+//! `skep ddl`: the `CREATE EXTERNAL TABLE` for a directory.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use skep::{Directory, Skep};
+
+use crate::args::Args;
+use crate::failure::{Failure, tell};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Ddl {
+    /// A directory of text files, perhaps in key=value directories
+    #[arg(value_name = "DIR|URL")]
+    directory: PathBuf,
+    /// The table's name [default: the directory's]
+    #[arg(long)]
+    name: Option<String>,
+    /// The path down to the files if it is not key=value, such as '${country}/${state}'
+    #[arg(long)]
+    template: Option<String>,
+    /// The columns, such as 'id INT, name STRING' [default: a STRING for each field of the first line]
+    #[arg(long)]
+    columns: Option<String>,
+    /// The character between fields [default: a comma in .csv files, a tab in .tsv files, else \001]
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<char>,
+    /// Each file starts with a line that names the columns
+    #[arg(long)]
+    header: bool,
+}
+
+impl Ddl {
+    /// Opens no warehouse of the user's.
+    pub(crate) fn print(&self, args: &Args) -> Result<(), Failure> {
+        let mut session = Skep::temporary()?.session();
+        args.settings().try_for_each(|(name, value)| session.configure(&name, value))?;
+        let runtime = tokio::runtime::Runtime::new().map_err(Failure::Start)?;
+        let statement = runtime.block_on(self.directory().create_statement(&session, &self.name()))?;
+        for notice in session.monitor().take_notices().iter().filter(|_| !args.silent) {
+            tell(&notice.to_string());
+        }
+        Ok(writeln!(std::io::stdout(), "{statement};")?)
+    }
+
+    fn directory(&self) -> Directory {
+        let directory = Directory::new(&self.directory).header_lines(self.header.into());
+        let directory = self.template.iter().fold(directory, Directory::template);
+        let directory = self.columns.iter().fold(directory, Directory::columns);
+        self.delimiter.into_iter().fold(directory, Directory::delimiter)
+    }
+
+    fn name(&self) -> String {
+        let absolute = std::path::absolute(&self.directory).unwrap_or_default();
+        let own = absolute.file_name().map_or("files".into(), |name| name.to_string_lossy());
+        self.name.clone().unwrap_or_else(|| own.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+    }
+}
+
+/// Control characters are hard to type, so HiveQL's spellings of them work too.
+fn delimiter(text: &str) -> Result<char, &'static str> {
+    let character = match text.strip_prefix('\\') {
+        Some("t") => Some('\t'),
+        Some(octal) if !octal.is_empty() => u8::from_str_radix(octal, 8).ok().map(char::from),
+        _ => text.parse().ok(),
+    };
+    character.ok_or("expected one character, \\t or an octal code such as \\001")
+}

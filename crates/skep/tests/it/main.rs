@@ -1,0 +1,8 @@
+//! Uses the library as a program that embeds it would.
+
+mod directory;
+mod dynamic_inserts;
+mod lab;
+mod listing;
+mod opening;
+mod pruning;
