@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::error::ArrowError;
 use datafusion::common::ScalarValue;
 use futures::Stream;
@@ -14,6 +15,11 @@ use super::listed::{ListedFile, TableFiles};
 use super::pieces::FileRange;
 use crate::{Error, ErrorKind, Monitor, Result};
 
+/// The rows of files with fewer than this are put together, since each batch costs the operators above something.
+const FEW_ROWS: usize = 256;
+const SMALL_FILE_BYTES: u64 = 64 << 10;
+const MOST_FILES_A_BATCH: usize = 128;
+
 /// The batches of these ranges, in order. Some may be empty, which lets a long scan be cancelled.
 pub(super) fn read(
     files: Arc<TableFiles>,
@@ -21,15 +27,11 @@ pub(super) fn read(
     monitor: Monitor,
     ranges: impl Iterator<Item = FileRange> + Send,
 ) -> impl Stream<Item = Result<RecordBatch>> + Send {
-    let reader = Reader { files, layouts, monitor, scanner: None, open: None };
-    futures::stream::try_unfold((reader, ranges), |(mut reader, mut ranges)| async move {
-        loop {
-            if let Some(batch) = reader.next_batch()? {
-                return Ok(Some((batch, (reader, ranges))));
-            }
-            let Some(range) = ranges.next() else { return Ok(None) };
-            reader.open(range).await?;
-        }
+    let reader = Reader { files, layouts, monitor, scanner: None, open: None, set_aside: None };
+    futures::stream::try_unfold((reader, ranges, 1), |(mut reader, mut ranges, most_files)| async move {
+        let batch = reader.gather(&mut ranges, most_files).await?;
+        // The first rows come at once, in case a `LIMIT` wants no more.
+        Ok(batch.map(|batch| (batch, (reader, ranges, MOST_FILES_A_BATCH.min(most_files * 2)))))
     })
 }
 
@@ -41,9 +43,47 @@ struct Reader {
     scanner: Option<(usize, Box<dyn Scanner>)>,
     /// The range being read, and the values that all its rows share.
     open: Option<(FileRange, Vec<ScalarValue>)>,
+    /// The large batch that ended a run of small ones.
+    set_aside: Option<RecordBatch>,
 }
 
 impl Reader {
+    /// The next batch, or the next few small ones as one.
+    async fn gather(
+        &mut self,
+        ranges: &mut impl Iterator<Item = FileRange>,
+        most: usize,
+    ) -> Result<Option<RecordBatch>> {
+        if self.set_aside.is_some() {
+            return Ok(self.set_aside.take());
+        }
+        let mut batches = Vec::new();
+        while batches.len() < most {
+            match self.next_batch()? {
+                Some(batch) if self.is_small(&batch) => batches.push(batch),
+                Some(large) if batches.is_empty() => return Ok(Some(large)),
+                Some(large) => {
+                    self.set_aside = Some(large);
+                    break;
+                }
+                None => match ranges.next() {
+                    Some(range) => self.open(range).await?,
+                    None => break,
+                },
+            }
+        }
+        match &batches[..] {
+            [first, _, ..] => Ok(Some(concat_batches(first.schema_ref(), &batches)?)),
+            _ => Ok(batches.pop()),
+        }
+    }
+
+    /// A few rows of a large file may be wide, or may have taken long to find.
+    fn is_small(&self, batch: &RecordBatch) -> bool {
+        let is_short = |(range, _): &(FileRange, _)| self.files.files[range.file].data.size <= SMALL_FILE_BYTES;
+        batch.num_rows() < FEW_ROWS && self.open.as_ref().is_some_and(is_short)
+    }
+
     async fn open(&mut self, range: FileRange) -> Result<()> {
         let file = &self.files.files[range.file];
         let layout = &self.layouts[file.format];

@@ -34,8 +34,10 @@ pub(crate) async fn count_totals(plan: &Arc<dyn ExecutionPlan>) {
 /// What the query does not read may be out of reach, which is no reason to fail.
 async fn count(TableFiles { scope, source, .. }: &TableFiles) -> Option<Totals> {
     let table = Some(&source.table).filter(|table| table.is_partitioned())?;
-    let source =
-        scope.projected_partitions(table).ok()?.map_or_else(|| scope.warehouse.registered_partitions(), |paths| paths);
+    let source = match scope.projected_partitions(table).ok()? {
+        Some(paths) => paths,
+        None => scope.warehouse.registered_partitions(),
+    };
     let partitions = source.find(table, &PartitionFilter::All).await.ok()?;
     let files =
         if partitions.len() <= MOST_LISTED_PARTITIONS { scope.files(table, &partitions).await.ok() } else { None };

@@ -27,6 +27,9 @@ const REQUESTS_A_TASK: usize = 16;
 /// Directories such as `week=04`, by the location that their values would be given.
 pub(super) type Respelled = HashMap<Location, Location>;
 
+/// Names of directories, each with the values that it stands for.
+type Names = Vec<(String, Vec<String>)>;
+
 /// A directory, and the values of the keys down to it. The other keys' values are empty.
 pub(super) struct Node {
     pub(super) location: Location,
@@ -82,8 +85,8 @@ impl Walk<'_> {
         items.retain(|_| verdicts.next().unwrap_or(true));
     }
 
-    /// The names to look for at a level, each with its values, or `None` if the level must be listed.
-    fn names(&self, level: &Level) -> Result<Option<Vec<(String, Vec<String>)>>> {
+    /// The names to look for at a level, or `None` if the level must be listed.
+    fn names(&self, level: &Level) -> Result<Option<Names>> {
         let Some(rows) = self.combinations(level) else {
             let too_many = || Error::PartitionSource(format!("{level} has more than {MOST_CANDIDATES} values").into());
             return level.depth().map(|_| None).ok_or_else(too_many);
@@ -123,7 +126,7 @@ struct Descent {
     adapter: Arc<dyn StorageAdapter>,
     layout: Arc<Layout>,
     depth: usize,
-    names: Option<Vec<(String, Vec<String>)>>,
+    names: Option<Names>,
 }
 
 impl Descent {
