@@ -19,7 +19,7 @@
 mod date_pattern;
 mod regex;
 
-pub use self::date_pattern::{DatePattern, ParsedDateTime};
+pub use self::date_pattern::{DatePattern, MONTH_NAMES, ParsedDateTime, WEEKDAY_NAMES};
 pub use self::regex::{Matcher, Regex, Replacement};
 
 /// Why a pattern cannot be compiled or run.

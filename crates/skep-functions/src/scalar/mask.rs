@@ -52,16 +52,23 @@ pub(super) const DEFINITIONS: &[Definition] = &[
         "mask_hash(str)",
         "The SHA-256 digest of a string, or SHA-512 if hive.masking.algo is sha512. NULL for other types.",
         1..=1,
-        |call| {
-            let result = result_type(&call)?;
-            match call.context().setting("hive.masking.algo") {
-                _ if !result.is_text() => Ok(TypedExpr::null_of(&result)),
-                Some(name) if name.trim().eq_ignore_ascii_case("sha512") => hex_digest::<sha2::Sha512>(&call, result),
-                _ => hex_digest::<sha2::Sha256>(&call, result),
-            }
-        },
+        mask_hash,
     ),
 ];
+
+fn mask_hash(mut call: Call) -> Result<TypedExpr> {
+    let result = result_type(&call)?;
+    if let HiveType::Char(length) = *call.hive_type(0) {
+        let args = vec![call.arg(0).clone(), TypedExpr::int(length.into()), TypedExpr::string(" ")];
+        call =
+            Call::new(call.name(), vec![crate::Functions::new().scalar("rpad", args, call.context())?], call.context());
+    }
+    match call.context().setting("hive.masking.algo") {
+        _ if !result.is_text() => Ok(TypedExpr::null_of(&result)),
+        Some(name) if name.trim().eq_ignore_ascii_case("sha512") => hex_digest::<sha2::Sha512>(&call, result),
+        _ => hex_digest::<sha2::Sha256>(&call, result),
+    }
+}
 
 /// The argument that keeps the original.
 const KEEP: i64 = -1;

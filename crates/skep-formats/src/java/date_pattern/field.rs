@@ -39,6 +39,15 @@ pub(super) enum Field {
     NanoOfDay,
 }
 
+/// The months in English.
+#[rustfmt::skip]
+pub const MONTH_NAMES: [&str; 12] = [
+    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
+    "December",
+];
+/// The days of the week in English, from Monday on.
+pub const WEEKDAY_NAMES: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
 pub(super) const MODIFIED_JULIAN_DAY_OF_1970: i64 = 40_587;
 
 /// A wall-clock time with its calendar date worked out.
@@ -134,23 +143,10 @@ impl Field {
             (Self::Quarter, 4) => &["1st quarter", "2nd quarter", "3rd quarter", "4th quarter"],
             (Self::Quarter, 5) => &["1", "2", "3", "4"],
             (Self::Month, 3) => &["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"],
-            (Self::Month, 4) => &[
-                "January",
-                "February",
-                "March",
-                "April",
-                "May",
-                "June",
-                "July",
-                "August",
-                "September",
-                "October",
-                "November",
-                "December",
-            ],
+            (Self::Month, 4) => &MONTH_NAMES,
             (Self::Month, 5) => &["J", "F", "M", "A", "M", "J", "J", "A", "S", "O", "N", "D"],
             (Self::Weekday, 3) => &["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
-            (Self::Weekday, 4) => &["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
+            (Self::Weekday, 4) => &WEEKDAY_NAMES,
             (Self::Weekday, 5) => &["M", "T", "W", "T", "F", "S", "S"],
             (Self::DayPeriod, 3 | 4) => {
                 &["midnight", "in the morning", "noon", "in the afternoon", "in the evening", "at night"]

@@ -10,6 +10,7 @@ mod tests;
 mod zone_name;
 
 use self::field::Field;
+pub use self::field::{MONTH_NAMES, WEEKDAY_NAMES};
 use super::PatternError;
 use crate::value::{self, Zone, join_timestamp};
 

@@ -105,10 +105,10 @@ impl Fields {
         }
         self.merge_hours()?;
         let parts = [Field::Hour, Field::Minute, Field::Second, Field::Nano].map(|field| self.take(field));
-        let ([Some(_), Some(_), Some(_), _] | [Some(_), _, None, None]) = parts else { return Some(None) };
         let [hour, minute, second, nano] = parts.map(|part| part.unwrap_or(0));
         let seconds = within(hour, 0..=24)? * 3600 + within(minute, 0..=59)? * 60 + within(second, 0..=59)?;
-        within(seconds * NANOS_PER_SECOND + within(nano, 0..=NANOS_PER_SECOND - 1)?, 0..=NANOS_PER_DAY).map(Some)
+        let time = within(seconds * NANOS_PER_SECOND + within(nano, 0..=NANOS_PER_SECOND - 1)?, 0..=NANOS_PER_DAY)?;
+        Some(matches!(parts, [Some(_), Some(_), Some(_), _] | [Some(_), _, None, None]).then_some(time))
     }
 
     fn merge_hours(&mut self) -> Option<()> {

@@ -44,12 +44,20 @@ fn texts_read_as_in_java() {
         ("yyyy-MM-dd", "2019-05-06 10", None),
         ("yyyy-MM-dd", "2019-05-32", None),
         ("yyyy-MM-dd", "12019-05-06", None),
+        ("yyyy-MM-dd mm", "2019-05-06 98", None),
         ("yyyy-MM", "2019-05", None),
         ("yyyy-DDD", "2019-366", None),
         ("E yyyy-MM-dd", "Tue 2019-05-06", None),
     ] {
         assert_eq!(read(pattern, text).as_deref(), expected, "{text} as {pattern}");
     }
+}
+
+#[test]
+fn the_older_dialect_has_other_letters() {
+    let mut out = String::new();
+    DatePattern::legacy("u F S ddd aa EEEEE").unwrap().format(700_000_005_000_000, Zone::UTC, &mut out);
+    assert_eq!(out, "5 2 5 009 AM Friday");
 }
 
 #[test]

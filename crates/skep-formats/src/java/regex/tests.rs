@@ -73,3 +73,9 @@ fn a_whole_match_tries_every_alternative() {
     assert_eq!([matcher.group(1), matcher.group(2)], [Some(0..2), None]);
     assert_eq!(matcher.matches("abc"), Ok(false));
 }
+
+#[test]
+fn a_search_that_gives_up_is_an_error() {
+    let outcome = Regex::new(r"(a|b)*\1[^a]").unwrap().matcher().is_found(&"a".repeat(1_100_000));
+    assert!(matches!(outcome, Err(PatternError::BacktrackLimit { .. })), "{outcome:?}");
+}

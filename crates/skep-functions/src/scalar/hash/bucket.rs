@@ -125,7 +125,11 @@ fn java_hashes(array: &dyn Array, hive_type: &HiveType) -> Vec<i32> {
             let words = [96, 64, 32, 0].map(|shift| (digits.unsigned_abs() >> shift) as i32);
             mix(words.into_iter().fold(0, mix).wrapping_mul(digits.signum() as i32), scale.into())
         }),
-        HiveType::Timestamp | HiveType::TimestampLocalTz => each(array, Timestamp, |nanos| {
+        HiveType::TimestampLocalTz => each(array, Timestamp, |nanos| {
+            let (seconds, fraction) = split_seconds(nanos);
+            fold(seconds).wrapping_add(fraction.cast_signed().wrapping_mul(51))
+        }),
+        HiveType::Timestamp => each(array, Timestamp, |nanos| {
             let (seconds, fraction) = split_seconds(nanos);
             fold(seconds << 30 | i64::from(fraction))
         }),

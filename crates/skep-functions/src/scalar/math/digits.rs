@@ -108,8 +108,7 @@ pub(in crate::scalar) fn cut_digits(size: u128, count: u32, rounding: Rounding) 
         return (rounding == Rounding::AwayFromZero && size > 0).into();
     };
     let unit = unit as u128;
-    // Division in 64 bits is several times faster.
-    let kept = if (size | unit) >> 64 == 0 { (size as u64 / unit as u64).into() } else { size / unit };
+    let kept = if (size | unit) >> 64 == 0 { divide(size as u64, count).into() } else { size / unit };
     let twice_cut = 2 * (size - kept * unit);
     kept + u128::from(match rounding {
         Rounding::HalfUp => twice_cut >= unit,
@@ -117,6 +116,23 @@ pub(in crate::scalar) fn cut_digits(size: u128, count: u32, rounding: Rounding) 
         Rounding::TowardZero => false,
         Rounding::AwayFromZero => twice_cut > 0,
     })
+}
+
+/// Divides by ten to a power of at most 19, rounding down. Multiplying is several times faster than dividing.
+#[inline]
+pub(super) fn divide(size: u64, power: u32) -> u64 {
+    const UNITS_AND_RECIPROCALS: [(u64, u64); 20] = {
+        let (mut table, mut power) = ([(0, 0); 20], 0);
+        while power < table.len() {
+            table[power] = (10_u64.pow(power as u32), u64::MAX / 10_u64.pow(power as u32));
+            power += 1;
+        }
+        table
+    };
+    let (unit, reciprocal) = UNITS_AND_RECIPROCALS[power as usize];
+    // This is right, or one too small.
+    let estimate = ((u128::from(size) * u128::from(reciprocal)) >> 64) as u64;
+    estimate + u64::from(size - estimate * unit >= unit)
 }
 
 /// Appends a number that cannot fail to print.
@@ -128,4 +144,19 @@ fn on_stack<T>(text: fmt::Arguments, read: impl FnOnce(&str) -> Option<T>) -> Op
     let mut cursor = std::io::Cursor::new([0; 64]);
     cursor.write_fmt(text).ok()?;
     read(str::from_utf8(&cursor.get_ref()[..cursor.position() as usize]).ok()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn multiplying_gives_the_exact_quotient() {
+        for (power, unit) in (0..20).map(|power| (power, 10_u64.pow(power))) {
+            let last_multiple = u64::MAX / unit * unit;
+            for size in [0, unit - 1, unit, last_multiple - 1, last_multiple, u64::MAX] {
+                assert_eq!(divide(size, power), size / unit, "{size} / {unit}");
+            }
+        }
+    }
 }

@@ -20,7 +20,11 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
         "conv(str, from, to)",
         "Turns a number from one base of 2 to 36 into another, as 64 unsigned bits, or signed if to is negative.",
         3..=3,
-        |call| call.map_text((Str, Count, Count), HiveType::String, conv),
+        |call| match call.arg(0).constant_str() {
+            // Hive reads an empty text in a column as zero.
+            Some("") => Ok(TypedExpr::null_of(&HiveType::String)),
+            _ => call.map_text((Str, Count, Count), HiveType::String, conv),
+        },
     ),
 ];
 
@@ -29,9 +33,7 @@ fn hex(call: Call) -> Result<TypedExpr> {
         return call.map_text(BigInt, HiveType::String, |n, out| write_digits(n.cast_unsigned(), 16, out));
     }
     require(&call, 0, "an integer, a string or binary", |given| *given != HiveType::Boolean)?;
-    call.kernel(HiveType::String, vec![bytes_of(&call, 0)?], |batch| {
-        batch.map_text(Bytes, |bytes, out| write_hex::<true>(bytes, out))
-    })
+    call.kernel(HiveType::String, vec![bytes_of(&call, 0)?], |batch| batch.map_text(Bytes, write_hex::<true>))
 }
 
 #[inline(always)]
@@ -47,7 +49,7 @@ fn write_digits(mut value: u64, radix: u64, out: &mut String) -> Option<()> {
 }
 
 fn conv((text, from, to): (&str, i32, i32), out: &mut String) -> Option<()> {
-    if text.is_empty() || !(2..=36).contains(&from) || !(2..=36).contains(&to.unsigned_abs()) {
+    if !(2..=36).contains(&from) || !(2..=36).contains(&to.unsigned_abs()) {
         return None;
     }
     // Reading stops at the first character that is no digit, and a number too large has all its bits set.

@@ -3,7 +3,7 @@
 use skep_formats::value::POWERS_OF_TEN;
 use skep_types::MAX_DECIMAL_PRECISION;
 
-use super::digits::{Digits, Rounding, cut_digits};
+use super::digits::{Digits, Rounding, cut_digits, divide};
 use crate::kit::*;
 use crate::scalar::arguments::{Integer, require};
 
@@ -109,9 +109,10 @@ fn round_decimal(call: &Call, rounding: Rounding) -> Result<TypedExpr> {
     let fits_64_bits = precision <= 18;
     let precision = (precision - scale + carry + new_scale).clamp(1, MAX_DECIMAL_PRECISION);
     if fits_64_bits && rounding == Rounding::HalfUp && (0..scale.into()).contains(&wanted) && !call.arg(1).is_null() {
-        let unit = POWERS_OF_TEN[usize::from(scale - new_scale)] as i64;
+        let power = u32::from(scale - new_scale);
+        let half = 10_u64.pow(power) / 2;
         return call.map(Decimal, HiveType::Decimal { precision, scale: new_scale }, move |x| {
-            Some(i128::from((x as i64 + (x as i64).signum() * (unit / 2)) / unit))
+            Some(i128::from(divide((x as i64).unsigned_abs() + half, power).cast_signed() * (x as i64).signum()))
         });
     }
     let limit = POWERS_OF_TEN[usize::from(precision)];

@@ -1,7 +1,5 @@
 //! Each line of the `.tsv` files holds an expression and then either `error`, or the type and value that Hive 4.1 gave.
 
-use std::sync::Arc;
-
 use datafusion::arrow::array::{RecordBatch, UInt32Array, new_null_array};
 use datafusion::arrow::compute::{concat, take};
 use datafusion::logical_expr::col;
@@ -15,8 +13,9 @@ macro_rules! recorded {
     ($($test:ident: $file:literal,)*) => {$(
         #[test]
         fn $test() {
-            let differences: Vec<_> = include_str!($file).lines().filter_map(difference).collect();
-            assert!(differences.is_empty(), "{}", differences.join("\n"));
+            let lines: Vec<_> = include_str!($file).lines().collect();
+            let differences: Vec<_> = lines.iter().copied().filter_map(difference).collect();
+            assert!(!lines.is_empty() && differences.is_empty(), "{}", differences.join("\n"));
         }
     )*};
 }
@@ -174,4 +173,12 @@ fn nesting_works_up_to_its_limit_and_is_then_refused() {
     assert_eq!(eval("xpath_int", [string("<a/>"), nested("-", "1", "", 1998)]), "int: 1");
     assert!(eval("xpath_string", [nested("<a>", "x", "</a>", 501), string("a")]).contains("deeper than 500"));
     assert!(eval("xpath_string", [string("<a/>"), nested("(", "a", ")", 31)]).contains("nest 30 deep"));
+}
+
+#[test]
+fn columns_answer_as_hives_do_where_its_constants_differ() {
+    assert_eq!(eval("conv", [column("string", [""]), number("10"), number("2")]), "string: 0");
+    assert_eq!(eval("conv", [string(""), number("10"), number("2")]), "string: NULL");
+    assert_eq!(eval("instr", [string("a"), string("a"), column("int", ["0"])]), "int: 0");
+    assert_eq!(eval("concat_ws", [string("|"), column("char(3)", ["a"]), string("b")]), "string: a|b");
 }

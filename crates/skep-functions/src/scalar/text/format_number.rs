@@ -132,7 +132,11 @@ impl Pattern {
         let round = |scale: i32| {
             // What looks like a half in a double's shortest digits is usually a little more or less.
             let looks_half = digits.exponent == -scale - 1 && digits.mantissa % 10 == 5;
-            double.filter(|_| looks_half).map_or(digits, Digits::precise).round(scale, Rounding::HalfEven)
+            match double.filter(|_| looks_half) {
+                // Java does not know a whole number's digits to be exact.
+                Some(_) if digits.exponent >= 0 => digits.round(scale, Rounding::HalfUp),
+                half => half.map_or(digits, Digits::precise).round(scale, Rounding::HalfEven),
+            }
         };
         if self.exponent_digits > 0 {
             return self

@@ -1,6 +1,6 @@
 //! Moving, rounding and subtracting dates.
 
-use skep_formats::java::DatePattern;
+use skep_formats::java::{DatePattern, WEEKDAY_NAMES};
 use skep_formats::value::{
     NANOS_PER_SECOND, Zone, days_from_civil, days_in_month, join_timestamp, split_seconds, split_timestamp,
 };
@@ -147,12 +147,10 @@ fn months_between(end: i128, start: i128) -> f64 {
     f64::from(end.0 - start.0) + if is_whole { 0.0 } else { (end.3 - start.3) as f64 / (31.0 * 86_400.0) }
 }
 
-pub(super) const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-
 fn next_day(days: i32, name: &str) -> Option<i32> {
     let is_named =
         |full: &&str| name.eq_ignore_ascii_case(if matches!(name.len(), 2 | 3) { &full[..name.len()] } else { full });
-    let weekday = WEEKDAYS.iter().position(is_named)? as i32;
+    let weekday = WEEKDAY_NAMES.iter().position(is_named)? as i32;
     days.checked_add((weekday + 6 - days_since_monday(days)) % 7 + 1)
 }
 

@@ -76,7 +76,7 @@ pub(super) fn date_texts(dates: &ArrayRef) -> Result<ArrayRef> {
             Ok(dates.is_valid(row).then_some(()))
         });
     }
-    let pair = |number: u32| u128::from(number / 10 | (number % 10) << 8);
+    let pair = |number: u32| u128::from((number / 10) | ((number % 10) << 8));
     let views = days.iter().map(|&days| {
         let (year, month, day) = civil(days);
         let digits = pair(year as u32 / 100) | pair(year as u32 % 100) << 16 | pair(month) << 40 | pair(day) << 64;

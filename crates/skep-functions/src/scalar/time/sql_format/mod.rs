@@ -3,6 +3,7 @@
 mod parse;
 mod write;
 
+use skep_formats::java::{MONTH_NAMES, WEEKDAY_NAMES};
 use skep_formats::value::{civil_from_days, split_timestamp};
 
 use crate::Context;
@@ -64,21 +65,6 @@ enum Field {
     ZoneMinute,
 }
 
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-
 /// Each token with its field and width, before any token that starts it.
 #[rustfmt::skip]
 const TOKENS: &[(&str, Field, usize)] = {
@@ -119,8 +105,8 @@ impl Token {
     /// The names of the values, if the token spells its value out.
     fn names(&self) -> Option<&'static [&'static str]> {
         match (self.field, self.width) {
-            (Field::Month, 3..) => Some(&MONTHS),
-            (Field::IsoWeekday, 3..) => Some(&super::arithmetic::WEEKDAYS),
+            (Field::Month, 3..) => Some(&MONTH_NAMES),
+            (Field::IsoWeekday, 3..) => Some(&WEEKDAY_NAMES),
             _ => None,
         }
     }
