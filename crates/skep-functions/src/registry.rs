@@ -80,17 +80,84 @@ impl Functions {
 
     /// Adds a scalar function, in place of any other of that name. Its arguments arrive in the
     /// [carriers](skep_formats::carrier) of the signature's types, and its result is cast to the carrier of the result.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use datafusion::arrow::array::AsArray;
+    /// use datafusion::arrow::datatypes::{DataType, Float64Type};
+    /// use datafusion::logical_expr::{ColumnarValue, Volatility, create_udf};
+    /// use skep_functions::{Context, Functions, Signature, TypedExpr};
+    /// use skep_types::HiveType;
+    ///
+    /// let to_fahrenheit = Arc::new(|args: &[ColumnarValue]| {
+    ///     let celsius = ColumnarValue::values_to_arrays(args)?.remove(0);
+    ///     let degrees = celsius.as_primitive::<Float64Type>().unary::<_, Float64Type>(|c| c * 1.8 + 32.0);
+    ///     Ok(ColumnarValue::Array(Arc::new(degrees)))
+    /// });
+    /// let udf = create_udf("fahrenheit", vec![DataType::Float64], DataType::Float64, Volatility::Immutable, to_fahrenheit);
+    ///
+    /// let mut functions = Functions::new();
+    /// functions.register_scalar("fahrenheit", Signature { arguments: vec![HiveType::Double], result: HiveType::Double }, udf);
+    /// let call = functions.scalar("Fahrenheit", vec![TypedExpr::string("21.5")], &Context::default())?;
+    /// assert_eq!(call.hive_type, HiveType::Double);
+    /// # Ok::<(), skep_functions::Error>(())
+    /// ```
     pub fn register_scalar(&mut self, name: &str, signature: Signature, function: ScalarUDF) {
         self.register(name, signature, Implementation::Scalar(Arc::new(function)));
     }
 
     /// Adds an aggregate function, in place of any other of that name. It must return the carrier of the result.
+    ///
+    /// ```
+    /// use datafusion::functions_aggregate::bit_and_or_xor::bit_or_udaf;
+    /// use skep_functions::{AggregateCall, Context, Functions, Signature, TypedExpr};
+    /// use skep_types::HiveType;
+    ///
+    /// let mut functions = Functions::new();
+    /// let signature = Signature { arguments: vec![HiveType::BigInt], result: HiveType::BigInt };
+    /// functions.register_aggregate("bit_or", signature, (*bit_or_udaf()).clone());
+    ///
+    /// let call = AggregateCall { args: vec![TypedExpr::int(4)], ..AggregateCall::default() };
+    /// assert_eq!(functions.aggregate("bit_or", call, &Context::default())?.hive_type, HiveType::BigInt);
+    /// # Ok::<(), skep_functions::Error>(())
+    /// ```
     pub fn register_aggregate(&mut self, name: &str, signature: Signature, function: AggregateUDF) {
         self.register(name, signature, Implementation::Aggregate(Arc::new(function)));
     }
 
     /// Adds a table function, in place of any other of that name. The signature's result is an array of structs: the
     /// rows that one call gives, with their columns.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use datafusion::arrow::array::{AsArray, Int32Builder, ListBuilder, StructBuilder};
+    /// use datafusion::arrow::datatypes::{DataType, Field, Int32Type};
+    /// use datafusion::logical_expr::{ColumnarValue, Volatility, create_udf};
+    /// use skep_functions::{Context, Functions, Signature, TypedExpr};
+    /// use skep_types::HiveType;
+    ///
+    /// let count_to = Arc::new(|args: &[ColumnarValue]| {
+    ///     let mut rows = ListBuilder::new(StructBuilder::from_fields(vec![Field::new("n", DataType::Int32, true)], 0));
+    ///     for last in ColumnarValue::values_to_arrays(args)?[0].as_primitive::<Int32Type>() {
+    ///         for n in 1..=last.unwrap_or(0) {
+    ///             rows.values().field_builder::<Int32Builder>(0).unwrap().append_value(n);
+    ///             rows.values().append(true);
+    ///         }
+    ///         rows.append(true);
+    ///     }
+    ///     Ok(ColumnarValue::Array(Arc::new(rows.finish())))
+    /// });
+    /// let result: HiveType = "array<struct<n:int>>".parse()?;
+    /// let carrier = skep_formats::carrier::arrow_type(&result);
+    /// let udf = create_udf("count_to", vec![DataType::Int32], carrier, Volatility::Immutable, count_to);
+    ///
+    /// let mut functions = Functions::new();
+    /// functions.register_table("count_to", Signature { arguments: vec![HiveType::Int], result }, udf);
+    /// assert_eq!(functions.table("count_to", vec![TypedExpr::int(3)], &Context::default())?.columns[0].name, "n");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn register_table(&mut self, name: &str, signature: Signature, function: ScalarUDF) {
         self.register(name, signature, Implementation::Table(Arc::new(function)));
     }

@@ -28,7 +28,8 @@ pub fn comparison_type(left: &HiveType, right: &HiveType) -> Result<HiveType> {
             Some(other.clone())
         }
         _ if one.is_text() && *other == Binary => Some(String),
-        Boolean | Date | Timestamp if other.is_numeric() => Some(Double),
+        Boolean | Timestamp if other.is_numeric() => Some(Double),
+        Date if other.is_numeric() => Some(String),
         _ if one.is_text() && (other.is_numeric() || *other == Boolean) => Some(Double),
         _ => None,
     })

@@ -32,15 +32,9 @@ pub(super) static DEFINITIONS: &[Definition] = &[
 ];
 
 fn collect(call: Aggregation) -> Result<Aggregate> {
-    let element = call.hive_type(0).clone();
-    let (args, result) = (vec![call.arg(0).expr.clone()], HiveType::array(element.clone()));
-    let (list, types) = (List(Codec::new(vec![arrow_type(&element)])), vec![arrow_type(&element)]);
-    // DataFusion's own way of removing duplicates would lose the order in which they first came.
-    if call.distinct {
-        Ok(Aggregation { distinct: false, ..call }.fold(Distinct::new(list, types), args, result))
-    } else {
-        Ok(call.fold(list, args, result))
-    }
+    let element = call.hive_type(0);
+    let list = List(Codec::new(vec![arrow_type(element)]));
+    Ok(call.self_distinct_fold(list, call.args().to_vec(), HiveType::array(element.clone())))
 }
 
 /// Turns rows of any types into bytes that are equal when the rows are, and back.

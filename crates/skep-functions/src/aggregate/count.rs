@@ -82,7 +82,8 @@ pub(crate) fn hypothetical(call: Aggregation) -> Result<Aggregate> {
         let common = comparison_type(&sort.value.hive_type, &rival.hive_type)?;
         keys.push(key(cast(sort.value.clone(), &common, call.context())?));
         rivals.push(key(cast(rival.clone(), &common, call.context())?));
-        order.push(SortOptions { descending: !sort.ascending, nulls_first: sort.nulls_first });
+        // Here Hive places NULL and then reverses the whole order, so DESC moves it to the other end.
+        order.push(SortOptions { descending: !sort.ascending, nulls_first: sort.nulls_first == sort.ascending });
     }
     let (dense, ties_count) = (call.name() == "dense_rank", call.name() == "cume_dist");
     let name = format!("{}<{}>", call.name(), order.iter().map(SortOptions::to_string).collect::<Vec<_>>().join(","));

@@ -56,6 +56,11 @@ impl<'a, S: State> Groups<'a, S> {
         Self { states, indices: Some(indices), rows: indices.len(), counted: counted(args, filter) }
     }
 
+    /// The states and each row's index among them, if there are several states and every row counts.
+    pub(super) fn dense(&mut self) -> Option<(&mut [S], &'a [usize])> {
+        Some((&mut *self.states, self.indices.filter(|_| self.counted.is_none())?))
+    }
+
     /// Calls `take_in` with the state and the number of each row that counts, in order.
     #[inline]
     pub(super) fn for_each(self, mut take_in: impl FnMut(&mut S, usize)) {

@@ -20,6 +20,7 @@ use datafusion::logical_expr::{AggregateUDF, Expr};
 use skep_formats::carrier::arrow_type;
 
 use self::accumulator::FoldFunction;
+use self::collect::Distinct;
 pub(crate) use self::count::{hypothetical, is_hypothetical};
 use self::fold::Fold;
 use crate::Context;
@@ -111,6 +112,17 @@ impl<'a> Aggregation<'a> {
     fn named_fold(&self, name: String, fold: impl Fold, args: Vec<Expr>, result: HiveType) -> Aggregate {
         let function = FoldFunction::new(name, args.len(), fold, arrow_type(&result));
         self.native(Arc::new(function.into()), args, result)
+    }
+
+    /// A fold that removes duplicates itself if the call is `DISTINCT`. DataFusion's own way loses the order in which
+    /// they came, and fails on two equal arguments.
+    fn self_distinct_fold(&self, fold: impl Fold, args: Vec<TypedExpr>, result: HiveType) -> Aggregate {
+        let (args, types): (Vec<_>, _) = args.into_iter().map(|arg| (arg.expr, arrow_type(&arg.hive_type))).unzip();
+        if !self.distinct {
+            return self.fold(fold, args, result);
+        }
+        let name = format!("{}<distinct>", self.name());
+        Aggregate { distinct: false, ..self.named_fold(name, Distinct::new(fold, types), args, result) }
     }
 
     /// The call of one of DataFusion's aggregates, or a user's.

@@ -156,7 +156,8 @@ enum Relation {
 
 fn relation(call: Aggregation, relation: Relation) -> Result<Aggregate> {
     let (x, y) = if matches!(relation, Relation::Covariance { .. }) { (0, 1) } else { (1, 0) };
-    Ok(call.fold(relation, vec![call.double(x)?, call.double(y)?], HiveType::Double))
+    let args = [call.double(x)?, call.double(y)?].map(|arg| TypedExpr::new(arg, HiveType::Double));
+    Ok(call.self_distinct_fold(relation, args.into(), HiveType::Double))
 }
 
 state! {

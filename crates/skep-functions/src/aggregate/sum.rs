@@ -169,6 +169,40 @@ impl DecimalState {
     }
 }
 
+/// Adds a batch of small values to a few groups, or returns false and changes nothing. With few groups, each addition
+/// would wait for the one before to reach memory; here neighbouring rows go to different 64-bit totals.
+fn add_in_lanes(states: &mut [DecimalState], indices: &[usize], values: &[i128]) -> bool {
+    const LANES: usize = 4;
+    const GROUPS: usize = 16;
+    /// So many values of the bits that are left cannot overflow a total.
+    const ROW_BITS: u32 = 16;
+    const VALUE_BITS: u32 = i64::BITS - ROW_BITS;
+    if states.len() > GROUPS || !(LANES * GROUPS..1 << ROW_BITS).contains(&values.len()) {
+        return false;
+    }
+    let (mut totals, mut bits) = ([[(0i64, 0u64); GROUPS]; LANES], 0);
+    let mut add = |indices: &[usize], values: &[i128]| {
+        for ((lane, group), value) in totals.iter_mut().zip(indices).zip(values) {
+            let (sum, count) = &mut lane[group % GROUPS];
+            (*sum, *count) = (sum.wrapping_add(*value as i64), *count + 1);
+            bits |= value.wrapping_add(1 << (VALUE_BITS - 1));
+        }
+    };
+    let ((indices, last_indices), (values, last_values)) = (indices.as_chunks::<LANES>(), values.as_chunks::<LANES>());
+    indices.iter().zip(values).for_each(|(indices, values)| add(indices, values));
+    add(last_indices, last_values);
+    if bits >> VALUE_BITS != 0 {
+        return false;
+    }
+    for lane in totals {
+        for (state, (sum, count)) in states.iter_mut().zip(lane) {
+            state.add(sum.into());
+            state.count += count;
+        }
+    }
+    true
+}
+
 impl DecimalTotal {
     fn value(&self, state: &DecimalState) -> Option<i128> {
         let fits = |precision: u8| state.sum.unsigned_abs() < POWERS_OF_TEN[usize::from(precision)].unsigned_abs();
@@ -190,8 +224,11 @@ impl DecimalTotal {
 impl Fold for DecimalTotal {
     type State = DecimalState;
 
-    fn update(&self, groups: Groups<'_, DecimalState>, args: &[ArrayRef]) -> Result<()> {
+    fn update(&self, mut groups: Groups<'_, DecimalState>, args: &[ArrayRef]) -> Result<()> {
         let values = &args[0].as_primitive::<Decimal128Type>().values()[..];
+        if groups.dense().is_some_and(|(states, indices)| add_in_lanes(states, indices, values)) {
+            return Ok(());
+        }
         groups.for_each(|state, row| {
             state.add(values[row]);
             state.count += 1;
@@ -211,5 +248,30 @@ impl Fold for DecimalTotal {
 
     fn finish_one(&self, state: &DecimalState, result: &DataType) -> Result<ScalarValue> {
         Ok(ScalarValue::new_primitive::<Decimal128Type>(self.value(state), result)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::{DecimalState, add_in_lanes};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn lanes_add_exactly_or_not_at_all(rows in vec((0..16usize, any::<i128>()), 64..200), bits in 40..70u32) {
+            let (indices, values): (Vec<_>, Vec<_>) = rows.iter().map(|(group, value)| (*group, value >> (128 - bits))).unzip();
+            let mut states = vec![DecimalState::default(); 16];
+            let added = add_in_lanes(&mut states, &indices, &values);
+            prop_assert_eq!(added, bits <= 48);
+            for (group, state) in states.iter().enumerate() {
+                let own = values.iter().zip(&indices).filter(|(_, index)| added && **index == group).map(|(value, _)| value);
+                prop_assert_eq!((state.sum, state.count), (own.clone().sum(), own.count() as u64));
+            }
+        }
     }
 }

@@ -102,6 +102,33 @@ pub(crate) fn sort_map_entries(array: &ArrayRef) -> Result<ArrayRef> {
     }
 }
 
+/// The array without the elements that lie outside its rows. A slice of a large batch shares all of that batch's
+/// elements, and a kernel that works on them all would do so again for each slice.
+pub(crate) fn without_unused_elements(array: ArrayRef) -> Result<ArrayRef> {
+    let used = |offsets: &OffsetBuffer<i32>, elements: &dyn Array| -> Result<_> {
+        let (start, end) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+        let offsets = if start == 0 { offsets.clone() } else { OffsetBuffer::from_lengths(offsets.lengths()) };
+        Ok((offsets, without_unused_elements(elements.slice(start, end - start))?))
+    };
+    let nulls = || array.nulls().cloned();
+    Ok(match array.data_type() {
+        DataType::List(field) => {
+            let (offsets, elements) = used(array.as_list().offsets(), array.as_list::<i32>().values())?;
+            Arc::new(ListArray::try_new(Arc::clone(field), offsets, elements, nulls())?)
+        }
+        DataType::Map(field, sorted) => {
+            let (offsets, entries) = used(array.as_map().offsets(), array.as_map().entries())?;
+            Arc::new(MapArray::try_new(Arc::clone(field), offsets, entries.as_struct().clone(), nulls(), *sorted)?)
+        }
+        DataType::Struct(fields) => {
+            let columns =
+                array.as_struct().columns().iter().cloned().map(without_unused_elements).collect::<Result<_>>()?;
+            Arc::new(StructArray::try_new_with_length(fields.clone(), columns, nulls(), array.len())?)
+        }
+        _ => array,
+    })
+}
+
 fn pick(array: &ArrayRef, positions: Vec<u32>) -> Result<ArrayRef> {
     Ok(take(array, &UInt32Array::from(positions), None)?)
 }

@@ -6,7 +6,9 @@ mod construct;
 
 pub(crate) use access::field_at;
 pub use access::{field, subscript};
-pub(crate) use arrays::{build_list, build_map, interleave_rows, sort_map_entries, with_nulls};
+pub(crate) use arrays::{
+    build_list, build_map, interleave_rows, sort_map_entries, with_nulls, without_unused_elements,
+};
 
 use crate::kit::Definition;
 

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use datafusion::arrow::array::ArrayRef;
-use datafusion::logical_expr::Expr;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::logical_expr::{Expr, ScalarUDFImpl};
+use skep_formats::carrier::arrow_type;
 use skep_types::HiveType;
 
 use super::kernel::{Identity, Kernel};
@@ -124,7 +126,8 @@ impl<'a> Call<'a> {
     where
         F: Fn(&Batch) -> Result<ArrayRef> + Send + Sync + 'static,
     {
-        Ok(Kernel::call(self.identity(TypeId::of::<F>(), result, args.len()), args, Box::new(compute)))
+        let types = self.carriers_of(&args);
+        Ok(Kernel::call(self.identity(TypeId::of::<F>(), result, args.len()), args, &types, Box::new(compute)))
     }
 
     /// A [kernel](Self::kernel) over the call's own arguments, as they are.
@@ -133,7 +136,9 @@ impl<'a> Call<'a> {
         F: Fn(&Batch) -> Result<ArrayRef> + Send + Sync + 'static,
     {
         let identity = self.identity(TypeId::of::<F>(), result, self.len());
-        Ok(Kernel::call(identity, self.args.into_iter().map(|arg| arg.expr).collect(), Box::new(compute)))
+        let (args, types): (_, Vec<_>) =
+            self.args.into_iter().map(|arg| (arg.expr, Some(arrow_type(&arg.hive_type)))).unzip();
+        Ok(Kernel::call(identity, args, &types, Box::new(compute)))
     }
 
     /// A [kernel](Self::kernel) that can answer differently each time.
@@ -144,7 +149,23 @@ impl<'a> Call<'a> {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let serial = Some(SERIAL.fetch_add(1, Ordering::Relaxed));
         let identity = Identity { serial, ..self.identity(TypeId::of::<F>(), result, args.len()) };
-        Ok(Kernel::call(identity, args, Box::new(compute)))
+        let types = self.carriers_of(&args);
+        Ok(Kernel::call(identity, args, &types, Box::new(compute)))
+    }
+
+    /// The Arrow types of expressions that are the call's arguments, or conversions of them.
+    fn carriers_of(&self, exprs: &[Expr]) -> Vec<Option<DataType>> {
+        let carrier = |(index, expr): (usize, &Expr)| match expr {
+            Expr::Literal(value, _) => Some(value.data_type()),
+            Expr::Cast(cast) => Some(cast.field.data_type().clone()),
+            Expr::ScalarFunction(call) if let Some(kernel) = Kernel::of(call) => kernel.return_type(&[]).ok(),
+            // Most often it is the argument in the same place.
+            _ => {
+                let mut candidates = self.args.iter().skip(index).chain(&self.args);
+                candidates.find(|arg| arg.expr == *expr).map(|arg| arrow_type(&arg.hive_type))
+            }
+        };
+        exprs.iter().enumerate().map(carrier).collect()
     }
 
     fn identity(&self, code: TypeId, result: HiveType, passed: usize) -> Identity {
@@ -187,17 +208,5 @@ impl<'a> Call<'a> {
         write: impl Fn(I::Row<'_>, &mut Vec<u8>) -> Option<()> + Send + Sync + 'static,
     ) -> Result<TypedExpr> {
         self.kernel(HiveType::Binary, I::convert_from(self, 0)?, move |batch| batch.map_bytes(inputs, &write))
-    }
-
-    /// Converts the first argument to text and the others to `rest`, and applies [`Batch::map_slice`].
-    pub(crate) fn map_slice<I: Inputs>(
-        &self,
-        rest: I,
-        result: HiveType,
-        pick: impl for<'t> Fn(&'t str, I::Row<'t>) -> Option<&'t str> + Send + Sync + 'static,
-    ) -> Result<TypedExpr> {
-        let mut args = vec![self.input(0, Str)?];
-        args.extend(I::convert_from(self, 1)?);
-        self.kernel(result, args, move |batch| batch.map_slice(rest, &pick))
     }
 }

@@ -3,11 +3,12 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::DataType;
-use datafusion::common::ScalarValue;
+use datafusion::common::{ScalarValue, exec_err};
 use datafusion::logical_expr::expr::ScalarFunction;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
@@ -16,6 +17,7 @@ use skep_formats::carrier::arrow_type;
 use skep_types::HiveType;
 
 use super::Batch;
+use crate::complex::without_unused_elements;
 use crate::{Result, TypedExpr};
 
 type Compute = Box<dyn Fn(&Batch) -> Result<ArrayRef> + Send + Sync>;
@@ -36,22 +38,29 @@ pub(super) struct Identity {
 pub(super) struct Kernel {
     identity: Identity,
     signature: Signature,
+    /// The kind of array that each argument was bound as, where that is known.
+    argument_kinds: Vec<Option<Discriminant<DataType>>>,
     result_type: DataType,
     compute: Compute,
 }
 
 impl Kernel {
     /// The expression that calls `compute`, or its value if the arguments are constants.
-    pub(super) fn call(identity: Identity, args: Vec<Expr>, compute: Compute) -> TypedExpr {
+    pub(super) fn call(identity: Identity, args: Vec<Expr>, types: &[Option<DataType>], compute: Compute) -> TypedExpr {
         let hive_type = identity.result.clone();
         let volatility = if identity.serial.is_some() { Volatility::Volatile } else { Volatility::Immutable };
         let signature = any_arguments(args.len(), volatility);
-        let kernel = Self { identity, signature, result_type: arrow_type(&hive_type), compute };
+        let argument_kinds = types.iter().map(|known| known.as_ref().map(discriminant)).collect();
+        let kernel = Self { identity, signature, argument_kinds, result_type: arrow_type(&hive_type), compute };
         let expr = match kernel.fold(&args) {
             Some(value) => Expr::Literal(value, None),
             None => Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(kernel)), args)),
         };
         TypedExpr::new(expr, hive_type)
+    }
+
+    pub(super) fn of(call: &ScalarFunction) -> Option<&Self> {
+        (call.func.inner().as_ref() as &dyn Any).downcast_ref()
     }
 
     /// A call that fails is left to fail when it runs, since it may be in a branch that no row takes.
@@ -69,7 +78,7 @@ impl Kernel {
     fn evaluate(&self, args: Vec<ColumnarValue>, rows: usize) -> Result<ColumnarValue> {
         let constant = self.identity.serial.is_none() && args.iter().all(|arg| matches!(arg, ColumnarValue::Scalar(_)));
         let arguments = args.into_iter().map(|arg| match arg {
-            ColumnarValue::Array(array) => Ok((array, false)),
+            ColumnarValue::Array(array) => Ok((without_unused_elements(array)?, false)),
             ColumnarValue::Scalar(value) => Ok((value.to_array()?, true)),
         });
         let arguments = arguments.collect::<Result<Vec<_>>>()?;
@@ -86,7 +95,7 @@ fn any_arguments(count: usize, volatility: Volatility) -> Signature {
 
 /// Whether this is a call of the built-in function `name`, and not of a user's function that took the name.
 pub(crate) fn is_built_in(call: &ScalarFunction, name: &str) -> bool {
-    call.name() == name && (call.func.inner().as_ref() as &dyn Any).is::<Kernel>()
+    call.name() == name && Kernel::of(call).is_some()
 }
 
 impl ScalarUDFImpl for Kernel {
@@ -103,6 +112,12 @@ impl ScalarUDFImpl for Kernel {
     }
 
     fn invoke_with_args(&self, args: ScalarFunctionArgs) -> datafusion::common::Result<ColumnarValue> {
+        // The optimizer probes a predicate with untyped NULLs in place of its columns, and takes an error as "unknown".
+        for (arg, kind) in args.args.iter().zip(&self.argument_kinds) {
+            if kind.is_some_and(|kind| kind != discriminant(&arg.data_type())) {
+                return exec_err!("{} was not bound to an argument of type {}", self.name(), arg.data_type());
+            }
+        }
         Ok(self.evaluate(args.args, args.number_rows)?)
     }
 }

@@ -3,8 +3,11 @@
 //! DataFusion orders floats as Java does, provided that every NaN has the same bits: zeros are equal, and NaN equals
 //! itself and is above all else. Every kernel here returns that one NaN.
 
-use datafusion::arrow::compute::kernels::cmp;
+use std::sync::Arc;
+
+use datafusion::arrow::array::AsArray;
 use datafusion::arrow::compute::kernels::zip::zip;
+use datafusion::arrow::compute::kernels::{boolean, cmp};
 use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Cast, Expr, Operator};
@@ -181,9 +184,17 @@ pub fn between(
         _ => Ok(operand),
     };
     let (value, low, high) = (settle(value)?, settle(low)?, settle(high)?);
+    let constant_bounds = low.constant().is_some() && high.constant().is_some();
     let (with_low, with_high) = if negated { (Operator::Lt, Operator::Gt) } else { (Operator::GtEq, Operator::LtEq) };
     let tests = vec![compare(value.clone(), with_low, low, context)?, compare(value, with_high, high, context)?];
-    if negated { or(tests, context) } else { and(tests, context) }
+    if constant_bounds {
+        return if negated { or(tests, context) } else { and(tests, context) };
+    }
+    // A bound that turns out NULL makes Hive's answer NULL, even if the other bound alone would settle it.
+    Call::new(if negated { "either" } else { "both" }, tests, context).into_kernel(HiveType::Boolean, move |batch| {
+        let combine = if negated { boolean::or } else { boolean::and };
+        Ok(Arc::new(combine(batch.array(0)?.as_boolean(), batch.array(1)?.as_boolean())?))
+    })
 }
 
 /// A value as a key for grouping, partitioning or sorting. It makes one NaN of the several that a file can hold.

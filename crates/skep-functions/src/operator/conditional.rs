@@ -12,7 +12,7 @@ use super::compare::{adapt_constant, compare};
 use super::logic::test;
 use crate::kit::*;
 use crate::types::{fold_types, is_float};
-use crate::{Context, cast, common_type, condition};
+use crate::{Context, cast, common_type, condition, union_type};
 
 pub(super) static DEFINITIONS: &[Definition] = &[
     Definition::scalar(
@@ -173,7 +173,12 @@ fn first_values(batch: &Batch) -> Result<ArrayRef> {
 fn null_if(call: Call) -> Result<TypedExpr> {
     let (name, context) = (call.name(), call.context());
     let [value, other] = call.into_array();
-    let (other, result) = (adapt_constant(other, &value, context), value.hive_type.clone());
+    let result = value.hive_type.clone();
+    // Within a family Hive converts the second value to the type of the first, even if that rounds or cuts it.
+    let other = match union_type(&result, &other.hive_type) {
+        Ok(_) if result != HiveType::Void => cast(other, &result, context)?,
+        _ => other,
+    };
     if !is_directly_comparable(&value, &other) {
         let equal = compare(value.clone(), Operator::Eq, other, context)?;
         return case(None, vec![(equal, TypedExpr::null())], Some(value), context);

@@ -137,6 +137,13 @@ fn between_compares_all_three_in_one_type() {
 }
 
 #[test]
+fn a_null_bound_gives_null_unless_it_is_written_so() {
+    let value = column("int", ["7", "0"]);
+    assert_eq!(eval("between", [value.clone(), column("int", ["NULL", "0"]), number("1")]), "boolean: NULL, true");
+    assert_eq!(eval("between", [value, null(), number("1")]), "boolean: false, NULL");
+}
+
+#[test]
 fn a_backslash_in_like_escapes_only_wildcards() {
     let text = column("string", ["a\\b", "a%b", "a\nb"]);
     assert_eq!(eval("like", [text.clone(), string("a\\b")]), "boolean: true, false, false");

@@ -1,6 +1,8 @@
+use datafusion::arrow::array::AsArray;
 use skep_types::HiveType;
 
 use super::typed;
+use crate::complex::without_unused_elements;
 use crate::testing::*;
 use crate::{Context, Functions, TypedExpr, field};
 
@@ -84,6 +86,16 @@ fn collections_explode_into_rows() {
         "array<struct<col1:int>>: [{col1:1},{col1:NULL}]"
     );
     assert_eq!(table("explode", [null()]), "error: explode: argument 1 must be an array or a map, not void");
+}
+
+#[test]
+fn a_slice_of_a_batch_is_read_without_the_rest() {
+    let numbers = column("int", ["1", "2", "3"]);
+    let nested = call("array", [call("map", [numbers.clone(), call("array", [numbers])])]);
+    let last_row = evaluate(&nested).unwrap().slice(2, 1);
+    let trimmed = without_unused_elements(last_row.clone()).unwrap();
+    assert_eq!(&trimmed, &last_row);
+    assert_eq!(trimmed.as_list::<i32>().values().as_map().values().as_list::<i32>().values().len(), 1);
 }
 
 #[test]

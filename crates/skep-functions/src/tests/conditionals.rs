@@ -48,6 +48,7 @@ fn null_handling_functions_pick_values() {
     assert_eq!(eval("greatest", [first.clone(), string("12.7")]), "double: 12.7, NULL, NULL");
     assert_eq!(eval("nullif", [second.clone(), number("2")]), "double: 1.0, NULL, NULL");
     assert_eq!(eval("nullif", [first.clone(), second]), "int: 4, NULL, NULL");
+    assert_eq!(eval("nullif", [first.clone(), number("4.5")]), "int: NULL, NULL, NULL");
     assert_eq!(eval("isnottrue", [first]), "boolean: false, true, true");
 }
 

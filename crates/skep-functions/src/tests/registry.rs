@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use datafusion::arrow::array::NullArray;
 use datafusion::functions_aggregate::bit_and_or_xor::bit_or_udaf;
 use datafusion::logical_expr::{Volatility, create_udf};
 use skep_formats::carrier::arrow_type;
@@ -62,6 +63,15 @@ fn no_built_in_panics_on_any_mix_of_types() {
                 assert_eq!(*array.data_type(), arrow_type(&bound.value.hive_type), "{name}");
             }
         }
+    }
+}
+
+#[test]
+fn an_untyped_null_in_place_of_a_column_is_an_error() {
+    for name in ["upper", "negative", "array"] {
+        let mut probe = call(name, [column(if name == "upper" { "string" } else { "double" }, ["1"])]);
+        probe.columns[0].1 = Arc::new(NullArray::new(1));
+        assert!(evaluate(&probe).unwrap_err().to_string().contains("was not bound to an argument of type Null"));
     }
 }
 
