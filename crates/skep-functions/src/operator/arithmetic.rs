@@ -34,7 +34,7 @@ pub(super) static DEFINITIONS: &[Definition] = &[
     Definition::scalar(
         &["div"],
         "a DIV b",
-        "Divides two integers and drops the fraction; fails if b is zero.",
+        "Divides two integers and drops the fraction; NULL if b is zero.",
         2..=2,
         quotient,
     ),
@@ -154,14 +154,11 @@ where
     unless_zero::<T>(batch, T::Native::mod_wrapping)
 }
 
+/// Hive fails on a zero divisor. NULL is safer here, since DataFusion may evaluate `a DIV b` before `b <> 0`.
 fn quotient(call: Call) -> Result<TypedExpr> {
     call.check_integers()?;
-    call.cast_all(&HiveType::BigInt)?.into_kernel(HiveType::BigInt, |batch| {
-        batch.try_map((BigInt, BigInt), |(dividend, divisor)| match divisor {
-            0 => Err(Error::Evaluation(format!("{dividend} DIV 0: division by zero"))),
-            _ => Ok(Some(dividend.wrapping_div(divisor))),
-        })
-    })
+    call.cast_all(&HiveType::BigInt)?
+        .into_kernel(HiveType::BigInt, |batch| unless_zero::<Int64Type>(batch, i64::wrapping_div))
 }
 
 fn signed_type(call: &Call) -> Result<HiveType> {

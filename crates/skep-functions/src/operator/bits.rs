@@ -1,24 +1,18 @@
 //! Bitwise operators and shifts.
 
-use datafusion::logical_expr::Operator;
-
 use crate::kit::*;
 use crate::types::fold_types;
 use crate::{cast, common_type};
 
 pub(super) static DEFINITIONS: &[Definition] = &[
-    Definition::scalar(&["&"], "a & b", "The bits set in both integers.", 2..=2, |call| {
-        bitwise(call, Operator::BitwiseAnd)
-    }),
-    Definition::scalar(&["|"], "a | b", "The bits set in either integer.", 2..=2, |call| {
-        bitwise(call, Operator::BitwiseOr)
-    }),
+    Definition::scalar(&["&"], "a & b", "The bits set in both integers.", 2..=2, |call| bitwise(call, |a, b| a & b)),
+    Definition::scalar(&["|"], "a | b", "The bits set in either integer.", 2..=2, |call| bitwise(call, |a, b| a | b)),
     Definition::scalar(&["^"], "a ^ b", "The bits set in just one of two integers.", 2..=2, |call| {
-        bitwise(call, Operator::BitwiseXor)
+        bitwise(call, |a, b| a ^ b)
     }),
     Definition::scalar(&["~"], "~a", "The integer with every bit flipped.", 1..=1, |call| {
         let all_ones = cast(TypedExpr::int(-1), &HiveType::TinyInt, call.context())?;
-        bitwise(call.with_default(1, all_ones), Operator::BitwiseXor)
+        bitwise(call.with_default(1, all_ones), |a, b| a ^ b)
     }),
     Definition::scalar(&["shiftleft"], "shiftleft(a, n)", "Moves the bits of a left by n places.", 2..=2, |call| {
         shift(call, i32::wrapping_shl, i64::wrapping_shl)
@@ -39,11 +33,15 @@ pub(super) static DEFINITIONS: &[Definition] = &[
     ),
 ];
 
-fn bitwise(call: Call, operator: Operator) -> Result<TypedExpr> {
+/// DataFusion's own operators will not do: it simplifies `a ^ a` to 0 even where `a` is NULL.
+fn bitwise(call: Call, operation: impl Fn(i64, i64) -> i64 + Send + Sync + 'static) -> Result<TypedExpr> {
     call.check_integers()?;
     let result = fold_types([&HiveType::TinyInt, call.hive_type(0), call.hive_type(1)], common_type)?;
-    let [left, right] = call.cast_all(&result)?.into_array();
-    Ok(TypedExpr::binary(left.expr, operator, right.expr, result))
+    if result == HiveType::BigInt {
+        return call.map((BigInt, BigInt), result, move |(a, b)| Some(operation(a, b)));
+    }
+    let bits = call.map((Int, Int), HiveType::Int, move |(a, b)| Some(operation(a.into(), b.into()) as i32))?;
+    cast(bits, &result, call.context())
 }
 
 /// As in Java, the smaller integers are shifted as an `INT`, and only the low bits of the distance count.

@@ -5,7 +5,7 @@ use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{is_not_null, nullif};
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::TreeNode;
-use datafusion::logical_expr::{Case, ColumnarValue, Expr, Operator};
+use datafusion::logical_expr::{Case, ColumnarValue, Expr, Operator, lit};
 use datafusion::physical_expr_common::datum::apply_cmp;
 
 use super::compare::{adapt_constant, compare};
@@ -83,7 +83,12 @@ pub fn case(
     if live.is_empty() {
         return Ok(otherwise.unwrap_or_else(|| TypedExpr::null_of(&result)));
     }
-    let case = Case::new(operand.map(Box::new), live, otherwise.map(|otherwise| Box::new(otherwise.expr)));
+    let otherwise = otherwise.map(|otherwise| Box::new(otherwise.expr));
+    // DataFusion turns a boolean CASE without an operand into ANDs and ORs, which evaluate every branch.
+    let parts = || live.iter().flat_map(|(test, value)| [test, value]).skip(1).chain(&otherwise);
+    let keep_lazy = result == HiveType::Boolean && parts().any(|part| calls_a_function(part));
+    let operand = operand.or_else(|| keep_lazy.then(|| lit(true)));
+    let case = Case::new(operand.map(Box::new), live, otherwise);
     Ok(TypedExpr::new(Expr::Case(case), result))
 }
 
@@ -137,7 +142,8 @@ fn coalesce(call: Call) -> Result<TypedExpr> {
         return Ok(last);
     }
     // A later call may fail on rows that never reach it. Only CASE spares it those, at the price of repeating each value.
-    if values[1..].iter().chain([&last]).any(calls_a_function) && values.iter().all(is_repeatable) {
+    if values[1..].iter().chain([&last]).any(|value| calls_a_function(&value.expr)) && values.iter().all(is_repeatable)
+    {
         let branches = values.into_iter().map(|value| (test(value.expr.clone(), Expr::IsNotNull), value));
         return case(None, branches.collect(), Some(last), context);
     }
@@ -145,8 +151,8 @@ fn coalesce(call: Call) -> Result<TypedExpr> {
     Call::new(name, values, context).into_kernel(result, first_values)
 }
 
-fn calls_a_function(value: &TypedExpr) -> bool {
-    value.expr.exists(|part| Ok(matches!(part, Expr::ScalarFunction(_)))).unwrap_or(true)
+fn calls_a_function(expr: &Expr) -> bool {
+    expr.exists(|part| Ok(matches!(part, Expr::ScalarFunction(_)))).unwrap_or(true)
 }
 
 /// Whether an expression may be written twice. The bound on its size keeps nested calls from doubling without end.

@@ -1,6 +1,7 @@
 //! `AND`, `OR`, `NOT` and the `IS` tests.
 
-use datafusion::logical_expr::{Expr, Operator};
+use datafusion::common::tree_node::TreeNode;
+use datafusion::logical_expr::{Case, Expr, Operator, binary_expr, lit};
 
 use crate::kit::*;
 use crate::{Context, cast};
@@ -83,7 +84,20 @@ fn balanced(mut conditions: Vec<Expr>, operator: Operator) -> TypedExpr {
         return conditions.pop().map_or_else(neutral, |only| TypedExpr::new(only, HiveType::Boolean));
     }
     let right = balanced(conditions.split_off(conditions.len().div_ceil(2)), operator);
-    TypedExpr::binary(balanced(conditions, operator).expr, operator, right.expr, HiveType::Boolean)
+    let left = balanced(conditions, operator).expr;
+    if !asserts(&right.expr) {
+        return TypedExpr::binary(left, operator, right.expr, HiveType::Boolean);
+    }
+    // Hive stops at the term that settles the answer. DataFusion goes on, so an assertion has to be behind a CASE.
+    let settled = Box::new(lit(operator == Operator::Or));
+    let both = Box::new(binary_expr(left.clone(), operator, right.expr));
+    let case = Case::new(Some(Box::new(left)), vec![(settled.clone(), settled)], Some(both));
+    TypedExpr::new(Expr::Case(case), HiveType::Boolean)
+}
+
+fn asserts(condition: &Expr) -> bool {
+    let is_assertion = |part: &Expr| Ok(matches!(part, Expr::ScalarFunction(call) if is_built_in(call, "assert_true")));
+    matches!(condition.exists(is_assertion), Ok(true))
 }
 
 pub(super) fn test(operand: Expr, test: fn(Box<Expr>) -> Expr) -> TypedExpr {

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use skep_formats::value::write_decimal;
 
-use super::typed;
+use super::{selected, typed};
 use crate::testing::*;
 use crate::types::Digits;
 use crate::{Context, IntervalUnit, interval};
@@ -18,14 +18,15 @@ fn integers_wrap_in_the_wider_type() {
 }
 
 #[test]
-fn a_zero_divisor_gives_null_except_in_div() {
+fn a_zero_divisor_gives_null() {
     let (left, right) = (column("int", ["7", "-7", "1", "-2147483648"]), column("int", ["2", "4", "0", "-1"]));
     assert_eq!(eval("/", [left.clone(), right.clone()]), "double: 3.5, -1.75, NULL, 2.147483648E9");
     assert_eq!(eval("%", [left.clone(), right.clone()]), "int: 1, -3, NULL, 0");
     assert_eq!(eval("%", [left.clone(), number("0")]), "int: NULL, NULL, NULL, NULL");
     assert_eq!(eval("/", [number("1D"), column("double", ["-0.0", "4"])]), "double: NULL, 0.25");
     assert_eq!(eval("div", [left.clone(), number("2")]), "bigint: 3, -3, 0, -1073741824");
-    assert_eq!(eval("div", [left, right]), "error: 1 DIV 0: division by zero");
+    // Hive fails here.
+    assert_eq!(eval("div", [left, right]), "bigint: 3, -1, NULL, 2147483648");
 }
 
 #[test]
@@ -96,6 +97,8 @@ fn bit_operators_follow_java() {
     let (tiny, int) = (column("tinyint", ["100", "-7"]), column("int", ["2147483647", "-17"]));
     assert_eq!(eval("~", [tiny.clone()]), "tinyint: -101, 6");
     assert_eq!(eval("^", [int.clone(), tiny.clone()]), "int: 2147483547, 22");
+    let long = column("bigint", ["5", "NULL"]);
+    assert_eq!(selected(&call("^", [long.clone(), long])), "bigint: 0, NULL");
     assert_eq!(eval("shiftleft", [tiny, number("2")]), "int: 400, -28");
     assert_eq!(eval("shiftleft", [int.clone(), number("33")]), "int: -2, -34");
     assert_eq!(eval("shiftrightunsigned", [int, number("28")]), "int: 7, 15");

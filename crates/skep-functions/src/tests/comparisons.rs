@@ -1,6 +1,6 @@
 use datafusion::logical_expr::Expr;
 
-use super::{run, typed};
+use super::{selected, typed};
 use crate::testing::*;
 use crate::{Context, IntervalUnit, TypedExpr, between, in_list, interval, or, union_type};
 
@@ -114,7 +114,7 @@ fn long_lists_and_chains_stay_shallow() {
         in_list(args.remove(0), (0..20_000).map(TypedExpr::int).collect(), true, &context)
     });
     let listed = listed.unwrap();
-    assert_eq!(run(&listed, 2, |rows| Ok(rows.select([listed.value.expr.clone()])?)).unwrap(), "boolean: false, true");
+    assert_eq!(selected(&listed), "boolean: false, true");
 
     let terms = (15_000..20_000).map(|n| call("=", [value.clone(), TypedExpr::int(n).into()]));
     let chain = bind(terms, |terms| or(terms, &context)).unwrap();

@@ -1,4 +1,4 @@
-use super::run;
+use super::selected;
 use crate::testing::*;
 use crate::{Context, case};
 
@@ -28,15 +28,15 @@ fn an_operand_is_compared_with_each_candidate() {
 
 #[test]
 fn a_branch_that_no_row_takes_cannot_fail() {
-    let (divisor, given) = (column("int", ["0", "2"]), column("bigint", ["1", "NULL"]));
-    let quotient = call("div", [number("6"), divisor.clone()]);
-    let guarded = call("if", [call("=", [divisor.clone(), number("0")]), null(), quotient.clone()]);
-    let never = call("if", [call("<", [divisor, number("0")]), call("assert_true", [null()]), number("1")]);
-    for (bound, expected) in
-        [(guarded, "bigint: NULL, 3"), (call("coalesce", [given, quotient]), "bigint: 1, 3"), (never, "int: 1, 1")]
-    {
-        assert_eq!(run(&bound, 2, |rows| Ok(rows.select([bound.value.expr.clone()])?)).unwrap(), expected);
-    }
+    let (skip, given) = (column("boolean", ["true", "false"]), column("boolean", ["false", "NULL"]));
+    let go = call("not", [skip.clone()]);
+    let asserted = call("isnull", [call("assert_true", [go.clone()])]);
+    assert_eq!(selected(&call("if", [skip.clone(), given.clone(), asserted.clone()])), "boolean: false, true");
+    assert_eq!(selected(&call("coalesce", [given, asserted.clone()])), "boolean: false, true");
+    assert_eq!(selected(&call("or", [skip.clone(), asserted.clone()])), "boolean: true, true");
+    assert_eq!(selected(&call("and", [go, asserted])), "boolean: false, true");
+    let never = call("if", [call("isnull", [skip]), call("assert_true", [null()]), number("1")]);
+    assert_eq!(selected(&never), "int: 1, 1");
     assert_eq!(eval("assert_true", [null()]), "error: assert_true: the assertion failed");
 }
 

@@ -31,3 +31,8 @@ fn run(bound: &Arg, batch_rows: usize, plan: impl FnOnce(DataFrame) -> Result<Da
     let result = concat_batches(&batches[0].schema(), &batches)?;
     Ok(show(result.columns().last().unwrap(), &bound.value.hive_type, &Context::default()))
 }
+
+/// The values of an expression after DataFusion has optimized it.
+fn selected(bound: &Arg) -> String {
+    run(bound, 1000, |rows| Ok(rows.select([bound.value.expr.clone()])?)).unwrap()
+}
