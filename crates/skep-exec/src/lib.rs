@@ -7,21 +7,29 @@
 //! optimized, its partitions are pruned, their files are listed as of one moment, and threads decode them into Arrow
 //! batches. A write encodes those batches into staged files, and ends with one commit.
 
+mod classes;
+mod command;
 mod engine;
 mod error;
 mod export;
 mod expression;
+mod lines;
 mod monitor;
 mod partition;
+mod program;
 mod query;
 mod report;
+mod resources;
 mod rows;
 mod scan;
 mod scope;
 mod script;
 mod session;
 mod settings;
+mod spell;
 mod statement;
+mod statistics;
+mod transform;
 mod write;
 
 pub use datafusion::{self, arrow};

@@ -74,7 +74,7 @@ async fn plan_at(
     scope.monitor.set_bytes(0, listed.iter().map(ListedTable::bytes).sum());
     let is_small = !listed.is_empty() && listed.iter().map(ListedTable::work).sum::<u64>() < SMALL_INPUT_BYTES;
 
-    let planner = DefaultPhysicalPlanner::with_extension_planners(skep_plan::extension_planners());
+    let planner = DefaultPhysicalPlanner::with_extension_planners(crate::transform::extension_planners());
     let mut listed = listed.into_iter();
     let mut planned = Vec::with_capacity(queries.len());
     for mut bound in queries {

@@ -1,26 +1,31 @@
 //! What one statement sees of its session, and the look-ups that all statements share.
 
 use std::collections::HashMap;
+use std::io::{Cursor, Read};
 use std::sync::Arc;
 
+use datafusion::logical_expr::LogicalPlan;
 use skep_catalog::{Partition, StorageDescriptor, Table, TableKind};
 use skep_formats::{Classes, Descriptor, Format, FormatOptions};
 use skep_functions::Context;
 use skep_hql::ast::ObjectName;
-use skep_plan::{Binder, BoxError, Macro, Relation, Resolver};
-use skep_storage::Location;
+use skep_plan::{Binder, BoxError, Macro, Relation, Resolver, Script};
+use skep_storage::object_store::ObjectStoreExt;
+use skep_storage::{Content, Location};
 use skep_table::{DataFile, Selection, Warehouse};
 use skep_types::{DatabaseName, Properties, TableName, nearest};
 
 use crate::error::At;
 use crate::partition::PathSource;
+use crate::resources::Resources;
 use crate::scan::HiveTable;
 use crate::settings::Settings;
-use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result};
+use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result, classes, partition, transform};
 
 pub(crate) type Macros = HashMap<String, Arc<Macro>>;
 
 /// A session as it was when a statement began. Running plans keep it alive.
+#[derive(Clone)]
 pub(crate) struct Scope {
     pub(crate) engine: Arc<Engine>,
     /// The session's own handle, which knows its temporary tables.
@@ -28,6 +33,9 @@ pub(crate) struct Scope {
     pub(crate) database: DatabaseName,
     pub(crate) settings: Arc<Settings>,
     pub(crate) macros: Arc<Macros>,
+    /// The temporary functions.
+    pub(crate) classes: Arc<classes::Classes>,
+    pub(crate) resources: Arc<Resources>,
     pub(crate) monitor: Monitor,
     pub(crate) context: Context,
     pub(crate) binder_settings: skep_plan::Settings,
@@ -42,6 +50,16 @@ impl Scope {
             database: &self.database,
             settings: &self.binder_settings,
         }
+    }
+
+    /// The scope of a query that Skep writes, whose meaning the session's macros and strict checks must not touch.
+    pub(crate) fn for_own_query(&self) -> Self {
+        Self { macros: Arc::default(), classes: Arc::default(), binder_settings: Default::default(), ..self.clone() }
+    }
+
+    /// Refuses what could change something without the warehouse's knowledge, if that is open for reading only.
+    pub(crate) fn require_writable(&self, what: &str) -> Result<()> {
+        if self.warehouse.is_read_only() { Err(skep_table::Error::ReadOnly(what.into()).into()) } else { Ok(()) }
     }
 
     pub(crate) fn table_name(&self, name: &ObjectName) -> Result<TableName> {
@@ -77,8 +95,24 @@ impl Scope {
 
     /// A path or URL in a statement. A relative one starts at the working directory.
     pub(crate) fn location(&self, text: &str) -> Result<Location> {
-        let base = std::env::current_dir().map_err(Error::io("find the working directory"))?;
-        Ok(Location::resolve(text, &Location::from_path(base)?)?)
+        locate(text)
+    }
+
+    /// The bytes of a file that is no table's.
+    pub(crate) async fn open(&self, file: &Location) -> Result<Box<dyn Read + Send>> {
+        match self.warehouse.storage().adapter(file)?.open(file).await? {
+            None => Err(Error::io(format!("read {file}"))(std::io::ErrorKind::NotFound.into())),
+            Some((_, Content::File(local))) => Ok(Box::new(local)),
+            Some((_, Content::Object { store, meta })) => {
+                let bytes = async { store.get(&meta.location).await?.bytes().await };
+                Ok(Box::new(Cursor::new(bytes.await.map_err(skep_storage::Error::failed("read", file))?)))
+            }
+        }
+    }
+
+    /// Every partition of a table, if it has any.
+    pub(crate) async fn all_partitions(&self, table: &Table) -> Result<Vec<Partition>> {
+        Ok(if table.is_partitioned() { partition::select(self, table, &[]).await?.partitions } else { Vec::new() })
     }
 
     /// The source of a table whose partitions come from paths.
@@ -120,10 +154,19 @@ impl Scope {
 
     /// The data files of an unpartitioned table, or of these partitions.
     pub(crate) async fn files(&self, table: &Table, partitions: &[Partition]) -> Result<Vec<DataFile>> {
+        Ok(self.files_by_partition(table, partitions).await?.into_iter().flatten().collect())
+    }
+
+    /// The same files, with a list for each directory.
+    pub(crate) async fn files_by_partition(
+        &self,
+        table: &Table,
+        partitions: &[Partition],
+    ) -> Result<Vec<Vec<DataFile>>> {
         loop {
             let point = self.warehouse.read_point()?;
             if let Some(listings) = self.warehouse.snapshot(point, &[Selection { table, partitions }]).await? {
-                return Ok(listings.into_iter().flatten().flatten().collect());
+                return Ok(listings.into_iter().flatten().collect());
             }
         }
     }
@@ -142,7 +185,7 @@ impl Resolver for Scope {
             return Ok(Relation::View(skep_plan::View {
                 text: view.expanded,
                 database: name.database().clone(),
-                columns,
+                columns: [columns, table.partition_keys].concat(),
             }));
         }
         check_servable(&table)?;
@@ -164,6 +207,20 @@ impl Resolver for Scope {
     fn find_macro(&self, name: &str) -> Option<Arc<Macro>> {
         self.macros.get(name).cloned()
     }
+
+    fn function_alias(&self, name: &str, database: &DatabaseName) -> Result<Option<String>, BoxError> {
+        Ok(self.class_of(name, database)?.map(|class| self.stand_in(&class)).transpose()?)
+    }
+
+    fn transform(&self, script: Script<'_>) -> Result<LogicalPlan, BoxError> {
+        Ok(transform::plan(self, script)?)
+    }
+}
+
+/// See [`Scope::location`].
+pub(crate) fn locate(text: &str) -> Result<Location> {
+    let base = std::env::current_dir().map_err(Error::io("find the working directory"))?;
+    Ok(Location::resolve(text, &Location::from_path(base)?)?)
 }
 
 /// Refuses tables whose directory is not their rows, which reading or writing as plain files would get wrong.

@@ -1,20 +1,22 @@
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
 use skep_functions::Context;
-use skep_hql::ast::{Command, CreateMacro, ResourceKind, Statement};
+use skep_hql::ast::{Command, CreateMacro, Statement};
 use skep_plan::Macro;
 use skep_table::Warehouse;
 use skep_types::{Column, DatabaseName};
 
+use crate::classes::Classes;
 use crate::error::At;
+use crate::resources::Resources;
 use crate::scope::{Macros, Scope};
 use crate::script::Pending;
 use crate::settings::Settings;
-use crate::{Engine, Error, Monitor, Result, Rows, Script, statement};
+use crate::{Engine, Error, Monitor, Result, Rows, Script, command, statement};
 
 /// One user's conversation with a warehouse: a current database, settings, variables, macros and temporary tables.
 ///
@@ -26,7 +28,8 @@ pub struct Session {
     database: DatabaseName,
     settings: Arc<Settings>,
     macros: Arc<Macros>,
-    jars: BTreeSet<String>,
+    classes: Arc<Classes>,
+    resources: Arc<Resources>,
     monitor: Monitor,
 }
 
@@ -41,7 +44,8 @@ impl Session {
             user,
             database: DatabaseName::default(),
             macros: Arc::default(),
-            jars: BTreeSet::new(),
+            classes: Arc::default(),
+            resources: Arc::default(),
             monitor: Monitor::default(),
         }
     }
@@ -118,9 +122,13 @@ impl Session {
             pending.text = substituted;
         }
         match skep_hql::parse_statement(&pending.text)? {
-            Statement::Command(Command::Source(path)) => script.source(path.as_ref(), pending)?,
-            Statement::Command(Command::Quit) => script.quit(),
-            Statement::Command(command) => return self.run_command(command),
+            Statement::Command(command) => return self.run_command(command, pending, script).await,
+            Statement::CreateFunction(create) if create.temporary => {
+                statement::function::create_temporary(Arc::make_mut(&mut self.classes), &create)?
+            }
+            Statement::DropFunction(drop) if drop.temporary => {
+                statement::function::forget(&self.scope()?, Arc::make_mut(&mut self.classes), &drop)?
+            }
             Statement::Use(name) => self.use_database(&name.value).at(name.span)?,
             Statement::CreateMacro(create) => self.create_macro(*create)?,
             Statement::DropMacro(drop) => {
@@ -135,24 +143,19 @@ impl Session {
         Ok(Rows::none())
     }
 
-    fn run_command(&mut self, command: Command) -> Result<Rows> {
+    async fn run_command(&mut self, command: Command, pending: &Pending, script: &mut Script) -> Result<Rows> {
         match command {
+            Command::Source(path) => script.source(path.as_ref(), pending)?,
+            Command::Quit => script.quit(),
             Command::ListSettings { all } => return Ok(Rows::message(self.settings.lines(all))),
-            Command::ShowSetting(name) => {
-                let line = self
-                    .setting(&name)
-                    .map_or_else(|| format!("{name} is undefined"), |value| format!("{name}={value}"));
-                return Ok(Rows::message([line]));
-            }
+            Command::ShowSetting(name) => return Ok(Rows::message([self.settings.line(&name)?])),
             Command::Set { name, value } => Arc::make_mut(&mut self.settings).set(&name, &value)?,
             Command::Reset(names) => Arc::make_mut(&mut self.settings).reset(&names),
-            // Scripts add jars for classes that are built in. A class that is not fails where it is used.
-            Command::AddResources(ResourceKind::Jar, paths) => self.jars.extend(paths),
-            Command::DeleteResources(ResourceKind::Jar, paths) => {
-                self.jars.retain(|jar| !paths.is_empty() && !paths.contains(jar))
-            }
-            Command::ListResources(ResourceKind::Jar, _) => return Ok(Rows::message(self.jars.iter().cloned())),
-            other => return Err(Error::unsupported(other.name())),
+            Command::AddResources(kind, paths) => Arc::make_mut(&mut self.resources).add(kind, &paths)?,
+            Command::DeleteResources(kind, paths) => Arc::make_mut(&mut self.resources).delete(kind, &paths)?,
+            Command::ListResources(kind, paths) => return Ok(Rows::message(self.resources.list(kind, &paths)?)),
+            Command::Dfs(text) => return Box::pin(command::dfs(&Arc::new(self.scope()?), &text)).await,
+            Command::Shell(text) => return command::shell(&self.scope()?, &text).await,
         }
         Ok(Rows::none())
     }
@@ -160,6 +163,10 @@ impl Session {
     fn create_macro(&mut self, create: CreateMacro) -> Result<()> {
         let parameters: Vec<_> =
             create.parameters.iter().map(|each| Column::new(&each.name.value, each.hive_type.clone())).collect();
+        let mut names = HashSet::new();
+        if let Some(twice) = parameters.iter().find(|parameter| !names.insert(&parameter.name)) {
+            return Err(Error::invalid(format!("the parameter {} is named twice", twice.name)).at(create.name.span));
+        }
         self.scope()?.binder().expression(&create.body, &parameters)?;
         Arc::make_mut(&mut self.macros)
             .insert(create.name.to_lowercase(), Arc::new(Macro { parameters, body: create.body }));
@@ -179,6 +186,8 @@ impl Session {
             database: self.database.clone(),
             settings: Arc::clone(&self.settings),
             macros: Arc::clone(&self.macros),
+            classes: Arc::clone(&self.classes),
+            resources: Arc::clone(&self.resources),
             monitor: self.monitor.clone(),
             binder_settings: self.settings.for_binder()?,
             context,

@@ -1,33 +1,49 @@
 //! `DESCRIBE` of a database, a function, a table, a partition or a column.
 
-use skep_catalog::{Partition, Table};
+use skep_catalog::{Partition, PartitionFilter, Table};
 use skep_hql::ast::{Describe, DescribeDetail, Ident};
 use skep_types::{Column, DatabaseName, HiveType, nearest};
 
 use super::sheet::{Sheet, padded};
-use super::{constraints, formatted, java_map, owner_type, thrift};
+use super::{constraints, escaped, formatted, java_map, owner_type, thrift, unpack_statistics};
 use crate::error::{At, did_you_mean};
 use crate::partition::Spec;
 use crate::scope::Scope;
+use crate::statistics::{ACCURATE, Statistics};
 use crate::{Error, Result, Rows};
 
 pub(crate) async fn describe(scope: &Scope, describe: &Describe) -> Result<Rows> {
     match describe {
         Describe::Database { extended, name } => database(scope, name, *extended).at(name.span),
-        Describe::Function { extended, name } => Ok(function(scope, name, *extended)),
+        Describe::Function { extended, name } => function(scope, name, *extended),
         Describe::Table { detail, target, column: path } => {
-            let table = scope.table(&target.table)?;
-            let partition = match &target.partition {
+            let mut table = scope.table(&target.table)?;
+            let mut partition = match &target.partition {
                 Some(spec) => Some(Spec::bind(scope, &table, spec)?.existing(scope).await?),
                 None => None,
             };
+            let statistics = match detail {
+                DescribeDetail::Columns => Statistics::default(),
+                _ => unpack_statistics(scope, &mut table, partition.as_mut()).await?,
+            };
             if path.is_empty() {
+                if *detail != DescribeDetail::Columns && partition.is_none() {
+                    count_partitions(scope, &mut table)?;
+                }
                 Ok(relation(scope, &table, partition.as_ref(), *detail))
             } else {
-                column(&table, path, *detail)
+                column(&table, path, (*detail == DescribeDetail::Formatted).then_some(&statistics))
             }
         }
     }
+}
+
+fn count_partitions(scope: &Scope, table: &mut Table) -> Result<()> {
+    if table.is_partitioned() && scope.projected_partitions(table)?.is_none() {
+        let count = scope.warehouse.partitions(table, &PartitionFilter::All)?.len();
+        table.properties.insert("numPartitions".into(), count.to_string());
+    }
+    Ok(())
 }
 
 fn database(scope: &Scope, name: &Ident, extended: bool) -> Result<Rows> {
@@ -52,20 +68,23 @@ fn database(scope: &Scope, name: &Ident, extended: bool) -> Result<Rows> {
     Ok(Rows::text_of_width(&names, &[row]))
 }
 
-fn function(scope: &Scope, name: &str, extended: bool) -> Rows {
-    let lines = match scope.engine.functions.describe(name) {
+fn function(scope: &Scope, name: &str, extended: bool) -> Result<Rows> {
+    let class = scope.class_of(&name.to_lowercase(), &scope.database)?;
+    let stand_in = class.as_ref().and_then(|class| scope.stand_in(class).ok());
+    let mut lines = match scope.engine.functions.describe(stand_in.as_deref().unwrap_or(name)) {
         Some(found) => {
             let synonyms: Vec<_> =
                 found.names.iter().filter(|other| !other.eq_ignore_ascii_case(name)).map(ToString::to_string).collect();
             let synonyms = (extended && !synonyms.is_empty()).then(|| format!("Synonyms: {}", synonyms.join(", ")));
             [format!("{} - {}", found.signature, found.description)].into_iter().chain(synonyms).collect()
         }
-        None if scope.macros.contains_key(&name.to_lowercase()) => {
+        None if class.is_some() || scope.macros.contains_key(&name.to_lowercase()) => {
             vec![format!("There is no documentation for function '{name}'")]
         }
         None => vec![format!("Function '{name}' does not exist.")],
     };
-    Rows::list("tab_name", lines)
+    lines.extend(class.filter(|_| extended).map(|class| format!("Function class:{class}")));
+    Ok(Rows::list("tab_name", lines))
 }
 
 fn relation(scope: &Scope, table: &Table, partition: Option<&Partition>, detail: DescribeDetail) -> Rows {
@@ -103,7 +122,7 @@ fn relation(scope: &Scope, table: &Table, partition: Option<&Partition>, detail:
 }
 
 /// A column or a part of one, such as `address.city` or `tags.$elem$`. A struct shows its fields.
-fn column(table: &Table, path: &[Ident], detail: DescribeDetail) -> Result<Rows> {
+fn column(table: &Table, path: &[Ident], statistics: Option<&Statistics>) -> Result<Rows> {
     let mut shown = [&table.storage.columns[..], &table.partition_keys].concat();
     let mut parts = shown.clone();
     for step in path {
@@ -117,8 +136,11 @@ fn column(table: &Table, path: &[Ident], detail: DescribeDetail) -> Result<Rows>
         shown = if matches!(found.hive_type, HiveType::Struct(_)) { parts.clone() } else { vec![found] };
     }
     shown.iter_mut().for_each(|column| column.comment = Some("from deserializer".into()));
-    match shown.first().filter(|_| detail == DescribeDetail::Formatted) {
-        Some(first) => Ok(statistics(first)),
+    match shown.first().zip(statistics) {
+        Some((first, statistics)) => {
+            let is_whole = matches!(path, [only] if only.to_lowercase() == first.name);
+            Ok(statistics_page(first, statistics, is_whole))
+        }
         None => {
             let mut sheet = Sheet::default();
             sheet.columns(&shown);
@@ -138,8 +160,10 @@ fn parts_of(hive_type: &HiveType) -> Vec<Column> {
     }
 }
 
-/// Hive's page of a column's statistics, as it is before any are gathered.
-fn statistics(column: &Column) -> Rows {
+/// Hive's page of a column's statistics. A part of a column has none.
+fn statistics_page(column: &Column, statistics: &Statistics, is_whole: bool) -> Rows {
+    let found = statistics.columns.get(&column.name).filter(|_| is_whole);
+    let accurate = statistics.parameters().get(ACCURATE).map_or("{}".into(), |text| escaped(text));
     let figures = [
         "min",
         "max",
@@ -154,7 +178,7 @@ fn statistics(column: &Column) -> Rows {
     let hive_type = column.hive_type.to_string();
     let rows = [["col_name", &column.name], ["data_type", &hive_type]]
         .into_iter()
-        .chain(figures.map(|figure| [figure, ""]))
-        .chain([["comment", column.comment.as_deref().unwrap_or_default()]]);
+        .chain(figures.map(|figure| [figure, found.and_then(|found| found.get(figure)).map_or("", String::as_str)]))
+        .chain([["comment", column.comment.as_deref().unwrap_or_default()], [ACCURATE, &accurate]]);
     Rows::text(["column_property", "value"], rows.map(|row| row.map(padded)))
 }

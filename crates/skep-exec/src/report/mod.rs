@@ -1,19 +1,27 @@
 //! `SHOW` and `DESCRIBE`, in the layouts of Hive's command line, which scripts parse.
 
 mod constraints;
+mod create;
 mod describe;
 mod formatted;
+mod locks;
 mod pattern;
 mod sheet;
 mod show;
+mod status;
 mod thrift;
 
+pub(crate) use create::relation as definition;
 pub(crate) use describe::describe;
 pub(crate) use show::show;
-use skep_catalog::{Owner, StorageDescriptor, Table, TableKind};
+use skep_catalog::{Owner, Partition, StorageDescriptor, Table, TableKind};
 use skep_types::Properties;
 
-fn table_type(kind: TableKind) -> &'static str {
+use crate::Result;
+use crate::scope::Scope;
+use crate::statistics::{self, Statistics};
+
+pub(crate) fn table_type(kind: TableKind) -> &'static str {
     match kind {
         TableKind::Managed => "MANAGED_TABLE",
         TableKind::External => "EXTERNAL_TABLE",
@@ -26,11 +34,20 @@ fn owner_type(owner: &Owner) -> &'static str {
 }
 
 /// A table's properties, with those that Hive keeps there and the catalog keeps apart.
-fn table_parameters(table: &Table) -> Properties {
+pub(crate) fn table_parameters(table: &Table) -> Properties {
     let mut parameters = table.properties.clone();
     parameters.extend((table.kind == TableKind::External).then(|| ("EXTERNAL".into(), "TRUE".into())));
     parameters.extend(table.storage_handler.clone().map(|class| ("storage_handler".into(), class)));
     parameters
+}
+
+/// Turns the stored statistics of a table or its partition into Hive's properties, or drops them if they are stale.
+async fn unpack_statistics(scope: &Scope, table: &mut Table, partition: Option<&mut Partition>) -> Result<Statistics> {
+    let current = Statistics::current(scope, table, partition.as_deref()).await?.unwrap_or_default();
+    let properties = partition.map_or(&mut table.properties, |partition| &mut partition.properties);
+    properties.remove(statistics::PROPERTY);
+    properties.extend(current.parameters());
+    Ok(current)
 }
 
 /// A list as Java prints it.

@@ -1,22 +1,23 @@
 //! The `SHOW` statements that list things.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use datafusion::arrow::array::StringViewArray;
 use datafusion::arrow::compute::{SortColumn, SortOptions, lexsort_to_indices};
-use skep_catalog::TableKind;
-use skep_hql::ast::{Ident, NullOrder, OrderItem, Show, ShowPartitions};
+use skep_catalog::{Database, Table, TableKind};
+use skep_hql::ast::{Ident, NullOrder, OrderItem, PartitionSpec, Show, ShowPartitions};
 use skep_types::{DatabaseName, unescape_path_name};
 
 use super::formatted::java_date;
 use super::pattern::NamePattern;
 use super::sheet::padded;
-use super::{table_parameters, table_type};
+use super::{create, locks, status, table_parameters, table_type, unpack_statistics};
 use crate::error::At;
 use crate::expression::evaluate_once;
 use crate::partition::{self, Selected, Spec, require_partitioned};
 use crate::scope::Scope;
-use crate::{Error, Result, Rows};
+use crate::{Error, Result, Rows, settings};
 
 pub(crate) async fn show(scope: &Scope, show: &Show) -> Result<Rows> {
     Ok(match show {
@@ -57,22 +58,17 @@ pub(crate) async fn show(scope: &Scope, show: &Show) -> Result<Rows> {
             }
             Rows::list("field", names.iter().map(|name| padded(name)))
         }
-        Show::Functions { pattern } => {
-            let mut names =
-                matching(scope.engine.functions.names().into_iter().chain(scope.macros.keys().cloned()), pattern)?;
-            names.sort();
-            Rows::list("tab_name", names)
+        Show::Functions { pattern } => Rows::list("tab_name", matching(function_names(scope)?.into_iter(), pattern)?),
+        Show::Properties { table, key } => properties(scope, scope.table(table)?, key.as_ref()).await?,
+        Show::CreateTable(name) => {
+            lines("createtab_stmt", &create::relation(scope, &scope.table(name)?, name.database.is_some()))
         }
-        Show::Properties { table, key } => {
-            let table = scope.table(table)?;
-            let rows =
-                table_parameters(&table).into_iter().filter(|(name, _)| key.as_ref().is_none_or(|key| key == name));
-            let mut rows: Vec<[String; 2]> = rows.map(Into::into).collect();
-            if let Some(key) = key.as_ref().filter(|_| rows.is_empty()) {
-                rows.push([format!("Table {} does not have property: {key}", table.name), " ".into()]);
-            }
-            Rows::text(["prpt_name", "prpt_value"], rows)
+        Show::CreateDatabase(name) => lines("createdb_stmt", &create::database(&database(scope, name)?)),
+        Show::TableExtended { database, pattern, partition } => {
+            Rows::list("tab_name", statuses(scope, database.as_ref(), pattern, partition.as_ref()).await?)
         }
+        Show::Locks { database, target, .. } => locks::show(scope, database.as_ref(), target.as_ref()).await?,
+        Show::Conf(name) => Rows::text(["default", "type", "desc"], [settings::describe(name)?]),
         Show::Partitions(partitions) => Rows::list("partition", partition_names(scope, partitions).await?),
         Show::Trash => {
             let rows = scope.warehouse.trash()?.into_iter().map(|entry| {
@@ -90,15 +86,56 @@ fn matching(names: impl Iterator<Item = String>, pattern: &Option<String>) -> Re
     Ok(names.filter(|name| pattern.matches(name)).collect())
 }
 
+fn lines(label: &str, text: &str) -> Rows {
+    Rows::list(label, text.split('\n').map(str::to_owned))
+}
+
+fn database(scope: &Scope, name: &Ident) -> Result<Database> {
+    scope.warehouse.database(&DatabaseName::new(&name.value)?).at(name.span)
+}
+
+fn database_name(scope: &Scope, name: Option<&Ident>) -> Result<DatabaseName> {
+    name.map_or_else(|| Ok(scope.database.clone()), |name| Ok(database(scope, name)?.name))
+}
+
 fn tables(scope: &Scope, database: Option<&Ident>, pattern: &Option<String>) -> Result<Vec<(String, TableKind)>> {
-    let database = match database {
-        Some(name) => scope.warehouse.database(&DatabaseName::new(&name.value)?).at(name.span)?.name,
-        None => scope.database.clone(),
-    };
-    let pattern = NamePattern::new(pattern.as_deref())?;
-    let tables =
-        scope.warehouse.table_names(&database)?.into_iter().map(|(name, kind)| (name.table().to_owned(), kind));
+    let (pattern, tables) =
+        (NamePattern::new(pattern.as_deref())?, scope.warehouse.table_names(&database_name(scope, database)?)?);
+    let tables = tables.into_iter().map(|(name, kind)| (name.table().to_owned(), kind));
     Ok(tables.filter(|(name, _)| pattern.matches(name)).collect())
+}
+
+fn function_names(scope: &Scope) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::from_iter(scope.engine.functions.names());
+    names.extend(scope.macros.keys().chain(scope.classes.keys()).cloned());
+    for database in scope.warehouse.databases()? {
+        names.extend(database.functions.keys().map(|name| format!("{}.{name}", database.name)));
+    }
+    Ok(names)
+}
+
+async fn properties(scope: &Scope, mut table: Table, key: Option<&String>) -> Result<Rows> {
+    unpack_statistics(scope, &mut table, None).await?;
+    let rows = table_parameters(&table).into_iter().filter(|(name, _)| key.is_none_or(|key| key == name));
+    let mut rows: Vec<[String; 2]> = rows.map(Into::into).collect();
+    if let Some(key) = key.filter(|_| rows.is_empty()) {
+        rows.push([format!("Table {} does not have property: {key}", table.name), " ".into()]);
+    }
+    Ok(Rows::text(["prpt_name", "prpt_value"], rows))
+}
+
+async fn statuses(
+    scope: &Scope,
+    database: Option<&Ident>,
+    pattern: &str,
+    spec: Option<&PartitionSpec>,
+) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for (name, _) in tables(scope, database, &Some(pattern.into()))? {
+        let table = scope.warehouse.table(&database_name(scope, database)?.table(&name)?)?;
+        lines.extend(status::lines(scope, &table, spec).await?);
+    }
+    Ok(lines)
 }
 
 async fn partition_names(scope: &Scope, show: &ShowPartitions) -> Result<Vec<String>> {

@@ -1,7 +1,7 @@
 //! The settings that change results, files or guards. Any other is tuning: it is kept and does nothing.
 
+use skep_formats::Classes;
 use skep_formats::value::Zone;
-use skep_formats::{Classes, Codec};
 
 /// Which values a setting takes.
 #[derive(Clone, Copy)]
@@ -26,12 +26,17 @@ pub const WAREHOUSE_SETTING: &str = "hive.metastore.warehouse.dir";
 
 /// Each name with Hive 4.1's default.
 pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
+    ("fs.defaultFS", "file:///", Words(&["file:///", "file:/"])),
+    ("fs.permissions.umask-mode", "022", Default),
+    ("hive.autogen.columnalias.prefix.includefuncname", "false", Default),
+    ("hive.autogen.columnalias.prefix.label", "_c", Default),
     ("hive.cli.errors.ignore", "false", Boolean),
     ("hive.cli.print.current.db", "false", Boolean),
     ("hive.cli.print.escape.crlf", "false", Default),
     ("hive.cli.print.header", "false", Boolean),
     ("hive.cli.prompt", "skep", Anything),
     ("hive.compat", "0.12", Default),
+    ("hive.constraint.notnull.enforce", "true", Default),
     ("hive.create.as.acid", "false", Default),
     ("hive.create.as.external.legacy", "false", Default),
     ("hive.create.as.insert.only", "false", Default),
@@ -40,12 +45,12 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("hive.ddl.createtablelike.properties.whitelist", "", Anything),
     ("hive.ddl.output.format", "text", Default),
     ("hive.decode.partition.name", "false", Boolean),
+    ("hive.default.fileformat", "TextFile", Checked(is_format, "a format of STORED AS")),
     (
-        "hive.default.fileformat",
-        "TextFile",
-        Checked(|name| Classes::stored_as(name).is_some(), "a format of STORED AS"),
+        "hive.default.fileformat.managed",
+        "none",
+        Checked(|name| name.eq_ignore_ascii_case("none") || is_format(name), "none or a format of STORED AS"),
     ),
-    ("hive.default.fileformat.managed", "none", Default),
     ("hive.default.nulls.last", "true", Boolean),
     ("hive.default.serde", Classes::TEXTFILE.serde, Default),
     ("hive.display.partition.cols.separately", "true", Boolean),
@@ -58,41 +63,63 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("hive.exec.max.created.files", "100000", Count),
     ("hive.exec.max.dynamic.partitions", "1000", Count),
     ("hive.exec.max.dynamic.partitions.pernode", "100", Count),
+    ("hive.exec.script.allow.partial.consumption", "false", Boolean),
+    ("hive.exec.script.wrapper", "", Default),
+    ("hive.external.table.purge.default", "false", Boolean),
+    ("hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe", Default),
+    ("hive.groupby.orderby.position.alias", "false", Boolean),
     ("hive.groupby.position.alias", "false", Boolean),
     ("hive.insert.into.external.tables", "true", Boolean),
+    ("hive.int.timestamp.conversion.in.seconds", "false", Boolean),
+    ("hive.io.exception.handlers", "", Default),
     ("hive.lazysimple.extended_boolean_literal", "false", Boolean),
     ("hive.limit.query.max.table.partition", "-1", Default),
     ("hive.local.time.zone", "LOCAL", Checked(|name| name == "LOCAL" || Zone::parse(name).is_some(), "a time zone")),
+    ("hive.mapred.mode", "", Anything),
+    ("hive.masking.algo", "sha256", Words(&["sha256", "sha512"])),
     ("hive.metastore.disallow.incompatible.col.type.changes", "true", Boolean),
     ("hive.metastore.limit.partition.request", "-1", Default),
+    ("hive.metastore.partition.inherit.table.properties", "", Default),
+    ("hive.metastore.partition.name.whitelist.pattern", "", Default),
     ("hive.metastore.uris", "", Default),
     ("hive.msck.path.validation", "throw", Words(&["throw", "skip", "ignore"])),
     ("hive.orderby.position.alias", "true", Boolean),
     ("hive.output.file.extension", "", Default),
     ("hive.query.timeout.seconds", "0s", Words(&["0", "0s"])),
     ("hive.resultset.use.unique.column.names", "true", Boolean),
+    ("hive.script.recordreader", "org.apache.hadoop.hive.ql.exec.TextRecordReader", Default),
+    ("hive.script.recordwriter", "org.apache.hadoop.hive.ql.exec.TextRecordWriter", Default),
+    ("hive.script.serde", Classes::TEXTFILE.serde, Default),
     ("hive.security.authorization.enabled", "false", Default),
     ("hive.serialization.decode.binary.as.base64", "true", Boolean),
+    ("hive.strict.checks.cartesian.product", "false", Boolean),
+    ("hive.strict.checks.no.partition.filter", "false", Boolean),
+    ("hive.strict.checks.orderby.no.limit", "false", Boolean),
+    ("hive.strict.checks.type.safety", "false", Boolean),
     ("hive.strict.managed.tables", "false", Default),
     ("hive.strict.timestamp.conversion", "true", Boolean),
     ("hive.support.quoted.identifiers", "column", Words(&["none", "column"])),
-    ("hive.table.parameters.default", "", Default),
+    ("hive.table.parameters.default", "", Anything),
+    ("hive.test.currenttimestamp", "", Default),
+    ("hive.test.mode", "false", Default),
+    ("hive.transform.escape.input", "false", Default),
     ("hive.typecheck.on.insert", "true", Default),
     ("hive.variable.substitute", "true", Boolean),
-    ("mapreduce.input.fileinputformat.input.dir.recursive", "true", Default),
+    // On Tez, Hive reads nested directories whatever this says.
+    ("mapreduce.input.fileinputformat.input.dir.recursive", "true", Boolean),
     (LARGEST_SPLIT, "256000000", Count),
-    (
-        CODEC,
-        "org.apache.hadoop.io.compress.DefaultCodec",
-        Checked(|class| Codec::of_class(class).is_ok(), "the gzip, bzip2 or default (deflate) codec"),
-    ),
+    ("mapreduce.input.linerecordreader.line.maxlength", "2147483647", Default),
+    // A codec that Skep lacks is refused by the write that would use it.
+    (CODEC, "org.apache.hadoop.io.compress.DefaultCodec", Anything),
     ("textinputformat.record.delimiter", "", Default),
 ];
 
 /// The present name of a setting that Hadoop has renamed.
 pub(super) fn present_name(name: &str) -> &str {
     match name {
+        "fs.default.name" => "fs.defaultFS",
         "mapred.input.dir.recursive" => "mapreduce.input.fileinputformat.input.dir.recursive",
+        "mapred.linerecordreader.maxlength" => "mapreduce.input.linerecordreader.line.maxlength",
         "mapred.max.split.size" => LARGEST_SPLIT,
         "mapred.output.compression.codec" => CODEC,
         name => name,
@@ -103,18 +130,40 @@ pub(super) fn find(name: &str) -> Option<(&'static str, Takes)> {
     KNOWN.iter().find(|(known, ..)| *known == name).map(|&(_, default, takes)| (default, takes))
 }
 
+fn is_format(name: &str) -> bool {
+    Classes::stored_as(name).is_some()
+}
+
 impl Takes {
-    /// Fails with a description of the values that would do.
-    pub(super) fn check(self, value: &str, default: &str) -> Result<(), String> {
+    pub(super) fn accepts(self, value: &str, default: &str) -> bool {
         let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(value));
-        let (accepted, wanted) = match self {
-            Boolean => (is_one_of(&["true", "false"]), "true or false".into()),
-            Count => (value.parse::<u64>().is_ok(), "a whole number".into()),
-            Words(words) => (is_one_of(words), words.join(" or ")),
-            Checked(accepts, description) => (accepts(value), description.into()),
-            Anything => (true, String::new()),
-            Default => (is_one_of(&[default]), format!("only '{default}'")),
-        };
-        if accepted { Ok(()) } else { Err(wanted) }
+        match self {
+            Boolean => is_one_of(&["true", "false"]),
+            Count => value.parse::<u64>().is_ok(),
+            Words(words) => is_one_of(words),
+            Checked(accepts, _) => accepts(value),
+            Anything => true,
+            Default => is_one_of(&[default]),
+        }
+    }
+
+    /// The values that would do.
+    pub(super) fn describe(self, default: &str) -> String {
+        match self {
+            Boolean => "true or false".into(),
+            Count => "a whole number".into(),
+            Words(words) => words.join(" or "),
+            Checked(_, description) => description.into(),
+            Anything => "any text".into(),
+            Default => format!("only '{default}'"),
+        }
+    }
+
+    pub(super) fn type_name(self) -> &'static str {
+        match self {
+            Boolean => "BOOLEAN",
+            Count => "LONG",
+            _ => "STRING",
+        }
     }
 }

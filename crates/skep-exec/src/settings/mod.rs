@@ -40,11 +40,26 @@ fn split_name(name: &str) -> (Namespace, &str) {
     }
 }
 
+/// What `SHOW CONF` gives: a setting's default, its type and what it takes.
+pub(crate) fn describe(name: &str) -> Result<[String; 3]> {
+    let unknown = || Error::invalid(format!("{name} is not one of the settings that Skep acts on; SET -v lists them"));
+    let (default, takes) = known::find(known::present_name(name)).ok_or_else(unknown)?;
+    Ok([default.into(), takes.type_name().into(), format!("Takes {}.", takes.describe(default))])
+}
+
 impl Settings {
     pub(crate) fn new(warehouse: &str, user: &str) -> Self {
         let mut settings = Self::default();
         settings.configuration.insert(WAREHOUSE_SETTING.into(), warehouse.into());
         settings.system.insert("user.name".into(), user.into());
+        let directories = [
+            ("user.dir", std::env::current_dir().ok()),
+            ("user.home", std::env::home_dir()),
+            ("java.io.tmpdir", Some(std::env::temp_dir())),
+        ];
+        settings.system.extend(
+            directories.into_iter().filter_map(|(name, path)| Some((name.into(), path?.display().to_string()))),
+        );
         settings.keep_on_reset(WAREHOUSE_SETTING);
         settings
     }
@@ -70,10 +85,9 @@ impl Settings {
         if name == WAREHOUSE_SETTING && self.value(name) != Some(value) {
             return Err(Error::invalid(format!("{name} cannot change in a session; give it when Skep starts")));
         }
-        if let Some((default, takes)) = known::find(name) {
-            let refuse =
-                |wanted| Error::invalid(format!("{name}={value} is not supported: the setting takes {wanted}"));
-            takes.check(value, default).map_err(refuse)?;
+        if let Some((default, takes)) = known::find(name).filter(|(default, takes)| !takes.accepts(value, default)) {
+            let wanted = takes.describe(default);
+            return Err(Error::invalid(format!("{name}={value} is not supported: the setting takes {wanted}")));
         }
         skep_plan::Settings::default().set(name, value)?;
         Ok(())
@@ -102,6 +116,15 @@ impl Settings {
         }
     }
 
+    /// What `SET name` prints. As in Hive, only a name with no namespace may be undefined.
+    pub(crate) fn line(&self, name: &str) -> Result<String> {
+        match (self.show(name), split_name(name).0) {
+            (Some(value), _) => Ok(format!("{name}={value}")),
+            (None, Namespace::Bare) => Ok(format!("{name} is undefined")),
+            (None, _) => Err(Error::invalid(format!("{name} is undefined"))),
+        }
+    }
+
     /// What `${name}` stands for. A bare name is a variable, never a setting.
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
         match split_name(name) {
@@ -114,12 +137,21 @@ impl Settings {
 
     /// Each setting and variable as `name=value`, with the defaults too if `all`.
     pub(crate) fn lines(&self, all: bool) -> Vec<String> {
-        let mut values: Values =
-            known::KNOWN.iter().filter(|_| all).map(|&(name, default, _)| (name.into(), default.into())).collect();
-        values.extend(self.configuration.clone());
+        let mut values = if all { self.with_defaults() } else { self.configuration.clone() };
         values.extend(self.variables.iter().map(|(name, value)| (format!("hivevar:{name}"), value.clone())));
         values.extend(self.system.iter().map(|(name, value)| (format!("system:{name}"), value.clone())));
         values.iter().map(|(name, value)| format!("{name}={value}")).collect()
+    }
+
+    fn with_defaults(&self) -> Values {
+        let defaults = known::KNOWN.iter().map(|&(name, default, _)| (name.into(), default.into()));
+        defaults.chain(self.configuration.clone()).collect()
+    }
+
+    /// The settings as a script gets them, with `_` for all but the letters and digits in a name.
+    pub(crate) fn environment(&self) -> Vec<(String, String)> {
+        let safe = |name: String| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        self.with_defaults().into_iter().map(|(name, value)| (safe(name), value)).collect()
     }
 
     /// A setting's value, or its default if Skep knows one.
@@ -148,7 +180,8 @@ impl Settings {
     /// The codec of written files.
     pub(crate) fn codec(&self) -> Result<Option<Codec>> {
         let class = self.value(known::CODEC).filter(|_| self.flag("hive.exec.compress.output"));
-        Ok(class.map(Codec::of_class).transpose()?)
+        let refuse = |error| Error::invalid(format!("{} cannot be honoured: {error}", known::CODEC));
+        class.map(Codec::of_class).transpose().map_err(refuse)
     }
 
     /// The session's time zone. `LOCAL` is the machine's.

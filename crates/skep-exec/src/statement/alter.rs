@@ -1,12 +1,13 @@
 //! `ALTER TABLE`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skep_catalog::{Partition, StorageDescriptor, Table};
 use skep_hql::ast::{AlterAction, AlterTable, PartitionSpec};
 
 use super::definition::{self, check_columns, column, position, principal, properties, set_format};
-use super::{columns, constraints, partitions, refuse_managed_only, repair, require_managed};
+use super::{analyze, columns, constraints, partitions, refuse_managed_only, repair, require_managed};
 use crate::error::At;
 use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
@@ -20,7 +21,10 @@ pub(super) async fn alter_table(scope: &Scope, alter: &AlterTable) -> Result<()>
             _,
         ) => Err(refuse_managed_only(&table, &format!("ALTER TABLE ... {}", alter.action.name()))),
         (AlterAction::RenamePartition(to), Some(from)) => partitions::rename(scope, &table, from, to).await,
-        (action, Some(spec)) => alter_partitions(scope, &table, spec, action).await,
+        (AlterAction::UpdateStatistics { column, properties }, spec) => {
+            analyze::update(scope, &table, spec.as_ref(), column.as_ref(), properties).await
+        }
+        (action, Some(spec)) => alter_partitions(scope, &table, std::slice::from_ref(spec), action).await,
         (AlterAction::AddPartitions { if_not_exists, partitions }, None) => {
             partitions::add(scope, &table, partitions, *if_not_exists).await
         }
@@ -32,10 +36,7 @@ pub(super) async fn alter_table(scope: &Scope, alter: &AlterTable) -> Result<()>
         }
         (AlterAction::RecoverPartitions, None) => repair::recover(scope, &table).await,
         (AlterAction::Touch(specs), None) if !specs.is_empty() => {
-            for spec in specs {
-                alter_partitions(scope, &table, spec, &alter.action).await?;
-            }
-            Ok(())
+            alter_partitions(scope, &table, specs, &alter.action).await
         }
         (action, None) => alter_definition(scope, &table, action).await,
     }
@@ -45,7 +46,11 @@ pub(super) async fn alter_table(scope: &Scope, alter: &AlterTable) -> Result<()>
 pub(super) async fn alter_definition(scope: &Scope, table: &Table, action: &AlterAction) -> Result<()> {
     use AlterAction::{AddColumns, ChangeColumn, DropColumn, ReplaceColumns};
     let notices = if let AlterAction::Rename(to) = action {
-        scope.warehouse.rename_table(&table.name, &scope.table_name(to)?).await.at(to.span())?
+        let name = scope.table_name(to)?;
+        if name == table.name {
+            return Ok(());
+        }
+        scope.warehouse.rename_table(&table.name, &name).await.at(to.span())?
     } else {
         let cascade = matches!(
             action,
@@ -128,24 +133,27 @@ fn follow_columns(scope: &Scope, table: &mut Table, action: &AlterAction) -> Res
     crate::write::Checks::new(scope, table, &table.storage.columns).map(drop).map_err(broken)
 }
 
-async fn alter_partitions(scope: &Scope, table: &Table, spec: &PartitionSpec, action: &AlterAction) -> Result<()> {
-    let spec = Spec::bind(scope, table, spec)?;
+async fn alter_partitions(scope: &Scope, table: &Table, specs: &[PartitionSpec], action: &AlterAction) -> Result<()> {
     require_registered(scope, table, "altering a partition")?;
-    let partitions = match action {
-        AlterAction::SetLocation(_) => vec![spec.existing(scope).await?],
-        _ => spec.named(scope).await?,
-    };
+    let mut named = BTreeSet::new();
+    for spec in specs {
+        let spec = Spec::bind(scope, table, spec)?;
+        let partitions = match action {
+            AlterAction::SetLocation(_) => vec![spec.existing(scope).await?],
+            _ => spec.named(scope).await?,
+        };
+        named.extend(partitions.into_iter().map(|partition| partition.values));
+    }
     let edit = |partition: &mut Partition| {
         match action {
             AlterAction::SetLocation(text) => partition.location = scope.location(text)?.to_string(),
             AlterAction::Touch(_) => {}
             action => edit_storage(scope, Arc::make_mut(&mut partition.storage), action)?,
         }
+        partition.properties.insert("transient_lastDdlTime".into(), skep_catalog::now().to_string());
         Ok::<_, Error>(())
     };
-    for partition in partitions {
-        scope.report(scope.warehouse.alter_partition(&table.name, &partition.values, edit).await?);
-    }
+    scope.report(scope.warehouse.alter_partitions(&table.name, &Vec::from_iter(named), edit).await?);
     Ok(())
 }
 
@@ -181,6 +189,9 @@ fn edit_storage(scope: &Scope, storage: &mut StorageDescriptor, action: &AlterAc
         AlterAction::NotSkewed => storage.skew = None,
         AlterAction::NotStoredAsDirectories => {
             storage.skew.iter_mut().for_each(|skew| skew.stored_as_directories = false)
+        }
+        AlterAction::UpdateColumns { .. } => {
+            return Err(Error::invalid(format!("{} takes its columns from the catalog", storage.serde_class)));
         }
         other => return Err(Error::unsupported(format!("ALTER TABLE ... {}", other.name()))),
     }

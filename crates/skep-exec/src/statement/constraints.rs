@@ -1,7 +1,7 @@
 //! Declaring constraints and column defaults.
 
 use skep_catalog::{Constraint, ConstraintKind, Table};
-use skep_functions::assign;
+use skep_functions::{TypedExpr, assign};
 use skep_hql::ast::{self, ColumnDef, Ident};
 
 use super::definition::{column_names, position};
@@ -39,7 +39,11 @@ pub(super) fn add(scope: &Scope, table: &mut Table, given: &ast::Constraint, nam
         ast::ConstraintKind::Default(value) => {
             for name in names {
                 let hive_type = &all_columns[position(&all_columns, name)?].hive_type;
-                assign(scope.binder().expression(value, &[])?, hive_type, &scope.context).at(value.span)?;
+                let given = scope.binder().expression(value, &[])?;
+                let is_null = |typed: &TypedExpr| typed.constant().is_some_and(|constant| constant.is_null());
+                if !is_null(&given) && is_null(&assign(given, hive_type, &scope.context).at(value.span)?) {
+                    return refuse(&format!("{value} is not a value of the type {hive_type}"));
+                }
             }
             ConstraintKind::Default(value.to_string())
         }

@@ -47,7 +47,10 @@ impl Shape {
     fn new(scope: &Scope, create: Option<&CreateTable>, columns: Vec<Column>, keys: Vec<Column>) -> Result<Self> {
         let mut storage = text_storage(columns);
         if create.is_none_or(|create| create.stored_as.is_none() && create.stored_by.is_none()) {
-            let default = scope.settings.value("hive.default.fileformat").map(|name| StoredAs::Named(Ident::new(name)));
+            let for_managed = "hive.default.fileformat.managed";
+            let is_general = create.is_some_and(|create| create.external) || scope.settings.is(for_managed, "none");
+            let default = scope.settings.value(if is_general { "hive.default.fileformat" } else { for_managed });
+            let default = default.map(|name| StoredAs::Named(Ident::new(name)));
             set_format(&mut storage, default.as_ref(), None)?;
         }
         Ok(Self { storage, keys, properties: Properties::new(), is_external: false })
@@ -112,6 +115,7 @@ fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
     table.storage_handler = create.stored_by.as_ref().map(|stored_by| stored_by.handler.clone());
     table.owner = definition::owner(scope);
     table.properties.insert("bucketing_version".into(), "2".into());
+    table.properties.extend(default_properties(scope, kind));
     table.properties.extend(inherited);
     table.properties.extend(create.comment.clone().map(|comment| ("comment".into(), comment)));
     table.properties.extend(create.transactional.then(|| ("transactional".into(), "true".into())));
@@ -129,6 +133,15 @@ fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
     }
     scope.validate(&table)?;
     Ok(table)
+}
+
+/// The properties that the session's settings give each new table.
+fn default_properties(scope: &Scope, kind: TableKind) -> impl Iterator<Item = (String, String)> {
+    let listed = scope.settings.value("hive.table.parameters.default").unwrap_or_default().split(',');
+    let purges = kind == TableKind::External && scope.settings.flag("hive.external.table.purge.default");
+    let pairs =
+        listed.filter_map(|pair| pair.split_once('=')).chain(purges.then_some(("external.table.purge", "true")));
+    pairs.map(|(key, value)| (key.into(), value.into()))
 }
 
 async fn create_as(scope: &Arc<Scope>, create: &CreateTable, query: &Query) -> Result<()> {

@@ -65,7 +65,7 @@ pub(super) fn check_columns(columns: &[Column], keys: &[Column]) -> Result<()> {
 }
 
 /// The descriptor of plain text with Hive's default delimiters.
-pub(super) fn text_storage(columns: Vec<Column>) -> StorageDescriptor {
+pub(crate) fn text_storage(columns: Vec<Column>) -> StorageDescriptor {
     let mut storage = StorageDescriptor { columns, ..StorageDescriptor::default() };
     set_classes(&mut storage, Classes::TEXTFILE);
     storage.serde_properties.insert("serialization.format".into(), "1".into());
@@ -79,7 +79,7 @@ fn set_classes(storage: &mut StorageDescriptor, classes: Classes) {
 }
 
 /// Applies `STORED AS`, and then `ROW FORMAT`, which may name another SerDe.
-pub(super) fn set_format(
+pub(crate) fn set_format(
     storage: &mut StorageDescriptor,
     stored_as: Option<&StoredAs>,
     row_format: Option<&RowFormat>,

@@ -17,30 +17,14 @@ use crate::write::{Sink, check_writable, write_all};
 use crate::{Error, Result};
 
 pub(super) async fn insert(scope: &Arc<Scope>, insert: &Insert) -> Result<()> {
-    let (mut branches, mut destinations) = (Vec::new(), Vec::new());
-    for clause in &insert.branches {
-        let (destination, target) = match &clause.destination {
-            ast::Destination::Directory(directory) => (Destination::Directory(scope.location(&directory.path)?), None),
-            ast::Destination::Table(into) => {
-                let Some(target) = TableTarget::new(scope, into).await.at(into.table.span())? else { continue };
-                let destination = Destination::Table {
-                    name: target.table.name.clone(),
-                    mode: write_mode(into.overwrite),
-                    static_values: target.static_values.clone(),
-                    source: placer(scope, &target.table, &target.static_values).await?,
-                };
-                (destination, Some(target))
-            }
-        };
-        branches.push(Branch { clause, target });
-        destinations.push(destination);
-    }
-    if branches.is_empty() {
+    let branches = Branches::new(scope, insert).await?;
+    if branches.each.is_empty() {
         return Ok(());
     }
     // The locks come before the snapshot, or an overwrite could lose rows appended in between.
-    let write = scope.warehouse.begin_write(destinations).await?;
-    let jobs = prepare(scope, insert, &write, branches).await;
+    let write =
+        scope.warehouse.begin_write(branches.each.iter().map(|branch| branch.destination.clone()).collect()).await?;
+    let jobs = branches.prepare(scope, &write).await;
     write_all(scope, write, jobs).await
 }
 
@@ -56,30 +40,88 @@ pub(super) fn check_new_values(values: &[String]) -> Result<()> {
     Ok(())
 }
 
-async fn prepare(
-    scope: &Arc<Scope>,
-    insert: &Insert,
-    write: &Write,
-    mut branches: Vec<Branch<'_>>,
-) -> Result<Vec<(Sink, PlannedQuery)>> {
-    for (at, branch) in branches.iter_mut().enumerate() {
-        if let (Some(target), Some(locked)) = (&mut branch.target, write.table(at)) {
-            if locked.partition_keys != target.table.partition_keys {
-                return Err(Error::invalid(format!("{} was replaced while this statement waited for it", locked.name)));
+/// The branches of an `INSERT` that have something to do.
+pub(super) struct Branches<'a> {
+    insert: &'a Insert,
+    each: Vec<Branch<'a>>,
+}
+
+impl<'a> Branches<'a> {
+    pub(super) async fn new(scope: &Scope, insert: &'a Insert) -> Result<Self> {
+        let mut each = Vec::new();
+        for clause in &insert.branches {
+            let (destination, target) = match &clause.destination {
+                ast::Destination::Directory(directory) => {
+                    (Destination::Directory(scope.location(&directory.path)?), None)
+                }
+                ast::Destination::Table(into) => {
+                    let Some(target) = TableTarget::new(scope, into).await.at(into.table.span())? else { continue };
+                    let destination = Destination::Table {
+                        name: target.table.name.clone(),
+                        mode: write_mode(into.overwrite),
+                        static_values: target.static_values.clone(),
+                        source: placer(scope, &target.table, &target.static_values).await?,
+                    };
+                    (destination, Some(target))
+                }
+            };
+            let is_dynamic =
+                target.as_ref().is_some_and(|into| into.static_values.len() < into.table.partition_keys.len());
+            if !is_dynamic && each.iter().any(|earlier: &Branch| clashes(&earlier.destination, &destination)) {
+                return Err(
+                    Error::invalid("another branch writes here too, and one of them overwrites").at(clause.span)
+                );
             }
-            target.table.clone_from(locked);
+            each.push(Branch { clause, destination, target });
         }
+        Ok(Self { insert, each })
     }
-    let bind = |binder: Binder| branches.iter().map(|branch| branch.bind(binder, insert)).collect();
-    let planned = plan_all(scope, Consumer::Writers, bind).await?;
-    let job = |(at, (branch, query)): (usize, (Branch, PlannedQuery))| {
-        Ok((branch.sink(scope, write, at, &query.bound.columns)?, query))
-    };
-    branches.into_iter().zip(planned).enumerate().map(job).collect()
+
+    pub(super) fn bind(&self, binder: Binder) -> Result<Vec<BoundQuery>> {
+        self.each.iter().map(|branch| branch.bind(binder, self.insert)).collect()
+    }
+
+    /// Where each branch writes.
+    pub(super) fn titles(&self) -> Vec<String> {
+        self.each.iter().map(|branch| format!("INSERT {}", branch.clause.destination)).collect()
+    }
+
+    async fn prepare(mut self, scope: &Arc<Scope>, write: &Write) -> Result<Vec<(Sink, PlannedQuery)>> {
+        for (at, branch) in self.each.iter_mut().enumerate() {
+            if let (Some(target), Some(locked)) = (&mut branch.target, write.table(at)) {
+                if locked.partition_keys != target.table.partition_keys {
+                    return Err(Error::invalid(format!(
+                        "{} was replaced while this statement waited for it",
+                        locked.name
+                    )));
+                }
+                target.table.clone_from(locked);
+            }
+        }
+        let planned = plan_all(scope, Consumer::Writers, |binder| self.bind(binder)).await?;
+        let job = |(at, (branch, query)): (usize, (Branch, PlannedQuery))| {
+            Ok((branch.sink(scope, write, at, &query.bound.columns)?, query))
+        };
+        self.each.into_iter().zip(planned).enumerate().map(job).collect()
+    }
+}
+
+/// Whether two branches name the same place, and one would replace what the other writes.
+fn clashes(first: &Destination, second: &Destination) -> bool {
+    use Destination::{Directory, Table};
+    match (first, second) {
+        (Directory(first), Directory(second)) => first == second,
+        (
+            Table { name, mode, static_values, .. },
+            Table { name: other, mode: other_mode, static_values: other_values, .. },
+        ) => (name, static_values) == (other, other_values) && [*mode, *other_mode].contains(&WriteMode::Overwrite),
+        _ => false,
+    }
 }
 
 struct Branch<'a> {
     clause: &'a InsertBranch,
+    destination: Destination,
     /// A directory has none.
     target: Option<TableTarget>,
 }

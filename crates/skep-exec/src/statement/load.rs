@@ -1,43 +1,83 @@
 //! `LOAD DATA`.
 
-use skep_hql::ast::Load;
+use std::sync::Arc;
 
-use super::insert::{check_new_values, write_mode};
+use skep_catalog::{StorageDescriptor, Table, TableKind};
+use skep_hql::ast::{Load, Statement};
+use skep_storage::Location;
+use skep_table::WriteMode;
+
+use super::insert::{check_new_values, insert, write_mode};
 use crate::error::At;
-use crate::partition::Spec;
+use crate::partition::{Spec, placer};
 use crate::scope::Scope;
+use crate::spell::qualified;
 use crate::write::check_writable;
 use crate::{Error, Result};
 
 pub(super) async fn load(scope: &Scope, load: &Load) -> Result<()> {
     let table = scope.stored_table(&load.target.table)?;
     check_writable(&table, &table.storage).at(load.target.table.span())?;
-    if load.input_format.is_some() {
-        return Err(Error::unsupported("LOAD DATA ... INPUTFORMAT"));
-    }
-    if scope.projected_partitions(&table)?.is_some() {
-        return Err(Error::unsupported("LOAD DATA into a table whose partitions come from paths"));
-    }
-    let partition = match &load.target.partition {
-        Some(spec) => Spec::bind(scope, &table, spec)?.full_values()?,
-        None if table.is_partitioned() => {
-            return Err(Error::unsupported("LOAD DATA into a partitioned table without a PARTITION clause"));
-        }
-        None => Vec::new(),
-    };
-    check_new_values(&partition)?;
     let source = scope.location(&load.path)?;
     if load.local && source.scheme() != "file" {
         return Err(Error::invalid(format!("LOAD DATA LOCAL needs a local path, not {source}")));
     }
-    let request = skep_table::Load {
-        source,
-        keep_source: load.local,
-        table: table.name,
-        partition,
-        mode: write_mode(load.overwrite),
+    let partition = match &load.target.partition {
+        Some(spec) => Spec::bind(scope, &table, spec)?.full_values()?,
+        None if table.is_partitioned() => return load_rows(scope, load, &table, source).await,
+        None => Vec::new(),
     };
+    if load.input_format.is_some() {
+        return Err(Error::invalid(
+            "INPUTFORMAT is for a load that reads rows: one with no PARTITION into a partitioned table",
+        ));
+    }
+    check_new_values(&partition)?;
+    load_files(scope, &table, partition, source, load.local, write_mode(load.overwrite)).await
+}
+
+async fn load_files(
+    scope: &Scope,
+    table: &Table,
+    partition: Vec<String>,
+    source: Location,
+    keep_source: bool,
+    mode: WriteMode,
+) -> Result<()> {
+    let partitions = placer(scope, table, &partition).await?;
+    let request = skep_table::Load { source, keep_source, table: table.name.clone(), partition, mode };
     let monitor = &scope.monitor;
-    scope.report(scope.warehouse.load(request, &|done, total| monitor.set_bytes(done, total)).await?);
+    scope.report(
+        scope.warehouse.load_through(partitions, request, &|done, total| monitor.set_bytes(done, total)).await?,
+    );
     Ok(())
+}
+
+/// As in Hive, the files hold the keys after the columns, and stay. They are read as a temporary table and inserted.
+async fn load_rows(scope: &Scope, load: &Load, table: &Table, source: Location) -> Result<()> {
+    if table.temporary {
+        return Err(Error::unsupported("LOAD DATA into a temporary partitioned table without a PARTITION clause"));
+    }
+    // The temporary table ends with this handle, however the statement does.
+    let scope = Arc::new(Scope { warehouse: scope.warehouse.session(), ..scope.for_own_query() });
+    let columns = [&table.storage.columns[..], &table.partition_keys].concat();
+    let mut storage = StorageDescriptor { columns, skew: None, ..StorageDescriptor::clone(&table.storage) };
+    if let Some(classes) = &load.input_format {
+        (storage.input_format, storage.serde_class) = classes.clone();
+    }
+    let suffix = if table.name.table() == "loaded_files" { "_2" } else { "" };
+    let mut files =
+        Table::new(table.name.database().table(&format!("loaded_files{suffix}"))?, TableKind::Managed, storage);
+    files.temporary = true;
+    files.properties.clone_from(&table.properties);
+    files.properties.retain(|key, _| !key.starts_with("projection.") && key != "storage.location.template");
+    scope.report(scope.warehouse.create_table(files.clone()).await?);
+    load_files(&scope, &files, Vec::new(), source, true, WriteMode::Append).await?;
+
+    let verb = if load.overwrite { "OVERWRITE" } else { "INTO" };
+    let text = format!("INSERT {verb} TABLE {} SELECT * FROM {}", qualified(&table.name), qualified(&files.name));
+    match skep_hql::parse_statement(&text)? {
+        Statement::Insert(statement) => insert(&scope, &statement).await,
+        other => Err(Error::unsupported(other.name())),
+    }
 }

@@ -1,21 +1,27 @@
 //! One module for each family of statements that read rows or change the warehouse.
 
 mod alter;
+mod analyze;
 mod columns;
 mod constraints;
 mod create;
 mod database;
 mod definition;
+mod explain;
+pub(crate) mod function;
 mod insert;
 mod load;
 mod partitions;
 mod remove;
 mod repair;
 mod select;
+mod transfer;
 mod view;
 
 use std::sync::Arc;
 
+pub(crate) use definition::{set_format, text_storage};
+pub(crate) use remove::disposal;
 use skep_catalog::{Table, TableKind};
 use skep_hql::ast::Statement;
 
@@ -26,12 +32,15 @@ use crate::{Error, Result, Rows, report};
 pub(crate) async fn run(scope: &Arc<Scope>, statement: &Statement, text: &str) -> Result<Rows> {
     match statement {
         Statement::Query(query) => return select::select(scope, query).await,
-        Statement::Explain(explain) => return select::explain(scope, explain).await,
+        Statement::Explain(explain) => return explain::explain(scope, explain).await,
         Statement::Show(show) => return report::show(scope, show).await,
         Statement::Describe(describe) => return report::describe(scope, describe).await,
         Statement::Msck(msck) => return repair::msck(scope, msck).await,
         Statement::Insert(insert) => insert::insert(scope, insert).await?,
         Statement::Load(load) => load::load(scope, load).await?,
+        Statement::Export(export) => transfer::export(scope, export).await?,
+        Statement::Import(import) => transfer::import(scope, import).await?,
+        Statement::Analyze(analyze) => analyze::analyze(scope, analyze).await?,
         Statement::Truncate(truncate) => remove::truncate(scope, truncate).await?,
         Statement::CreateDatabase(create) => database::create(scope, create).await?,
         Statement::AlterDatabase(alter) => database::alter(scope, alter).await?,
@@ -43,6 +52,10 @@ pub(crate) async fn run(scope: &Arc<Scope>, statement: &Statement, text: &str) -
         Statement::CreateView(create) => view::create(scope, create, text).await?,
         Statement::AlterView(alter) => view::alter(scope, alter, text).await?,
         Statement::DropView(drop) => remove::drop_view(scope, drop).await?,
+        Statement::CreateFunction(create) => function::create(scope, create).await?,
+        Statement::DropFunction(drop) => function::drop(scope, drop).await?,
+        // Each statement reads the functions from the catalog.
+        Statement::ReloadFunctions => {}
         Statement::Update(update) => return Err(refuse_managed_only(&scope.stored_table(&update.table)?, "UPDATE")),
         Statement::Delete(delete) => return Err(refuse_managed_only(&scope.stored_table(&delete.table)?, "DELETE")),
         Statement::Merge(merge) => return Err(refuse_managed_only(&scope.stored_table(&merge.target)?, "MERGE")),

@@ -9,7 +9,7 @@ use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
 use crate::{Error, Notice, Result};
 
-pub(super) fn disposal(purge: bool) -> Disposal {
+pub(crate) fn disposal(purge: bool) -> Disposal {
     if purge { Disposal::Purge } else { Disposal::Trash }
 }
 

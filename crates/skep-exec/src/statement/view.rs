@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use skep_catalog::{StorageDescriptor, Table, TableKind, ViewText};
-use skep_hql::ast::{AlterAction, AlterTable, CreateView, Query, ViewColumn};
+use skep_hql::ast::{AlterAction, AlterTable, CreateView, Ident, Query, ViewColumn};
 use skep_types::{Column, TableName};
 
 use super::alter::alter_definition;
@@ -14,11 +14,9 @@ use crate::scope::Scope;
 use crate::{Error, Result};
 
 pub(super) async fn create(scope: &Scope, create: &CreateView, text: &str) -> Result<()> {
-    if !create.partitioned_on.is_empty() {
-        return Err(Error::unsupported("CREATE VIEW ... PARTITIONED ON"));
-    }
     let name = scope.table_name(&create.name)?;
     let mut view = define(scope, name, &create.query, &create.columns, text)?;
+    take_keys(&mut view, create.partitioned_on.iter().map(Ident::to_lowercase).collect())?;
     view.properties.extend(create.comment.clone().map(|comment| ("comment".into(), comment)));
     view.properties.extend(properties(&create.properties));
     if create.or_replace && scope.warehouse.find_table(&view.name)?.is_some() {
@@ -31,7 +29,11 @@ pub(super) async fn alter(scope: &Scope, alter: &AlterTable, text: &str) -> Resu
     let view = scope.table(&alter.name)?;
     require_view(&view).at(alter.name.span())?;
     match &alter.action {
-        AlterAction::AsQuery(query) => replace(scope, define(scope, view.name, query, &[], text)?).await,
+        AlterAction::AsQuery(query) => {
+            let mut new = define(scope, view.name, query, &[], text)?;
+            take_keys(&mut new, view.partition_keys.into_iter().map(|key| key.name).collect())?;
+            replace(scope, new).await
+        }
         AlterAction::Rename(_)
         | AlterAction::SetProperties(_)
         | AlterAction::UnsetProperties { .. }
@@ -79,10 +81,21 @@ fn define(scope: &Scope, name: TableName, query: &Query, names: &[ViewColumn], t
     Ok(view)
 }
 
+/// Makes a view's last columns, which must have these names, its partition keys.
+fn take_keys(view: &mut Table, names: Vec<String>) -> Result<()> {
+    let columns = &mut Arc::make_mut(&mut view.storage).columns;
+    view.partition_keys = columns.split_off(columns.len().saturating_sub(names.len()));
+    if columns.is_empty() || !view.partition_keys.iter().map(|key| &key.name).eq(&names) {
+        return Err(Error::invalid("a view is PARTITIONED ON its last columns, in their order, and needs one more"));
+    }
+    Ok(())
+}
+
 async fn replace(scope: &Scope, new: Table) -> Result<()> {
     let edit = |view: &mut Table| {
         require_view(view)?;
         view.storage = Arc::clone(&new.storage);
+        view.partition_keys.clone_from(&new.partition_keys);
         view.view.clone_from(&new.view);
         view.properties.extend(new.properties.clone());
         Ok::<_, Error>(())

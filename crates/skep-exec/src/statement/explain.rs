@@ -1,0 +1,200 @@
+//! `EXPLAIN`. It takes no lock and changes nothing. Only `EXPLAIN ANALYZE` runs a query, and it drops the rows.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::optimizer::{Optimizer, OptimizerContext};
+use datafusion::physical_plan::display::DisplayableExecutionPlan;
+use datafusion::physical_plan::{ExecutionPlan, displayable, execute_stream};
+use futures::TryStreamExt;
+use serde_json::{Value, json};
+use skep_hql::ast::{self, Explain, ObjectName, Statement};
+use skep_plan::BoundQuery;
+use skep_types::TableName;
+
+use super::insert::Branches;
+use crate::query::{Consumer, PlannedQuery, plan_all};
+use crate::scan::{HiveTable, count_totals};
+use crate::scope::Scope;
+use crate::{Error, Result, Rows, partition, report};
+
+/// What is shown.
+#[derive(Clone, Copy, PartialEq)]
+enum View {
+    /// The operators that would run, with the partitions and files that each scan reads.
+    Operators,
+    Logical,
+    Both,
+    Measured,
+    Json,
+    Dependencies,
+    Definitions,
+    /// The statement as it was understood.
+    Syntax,
+}
+
+impl View {
+    fn of(options: &[&str]) -> Result<Self> {
+        let mut view = Self::Operators;
+        for &option in options {
+            let asked = match option {
+                // Every operator works on vectors.
+                "VECTORIZATION" | "ONLY" | "SUMMARY" | "OPERATOR" | "EXPRESSION" | "DETAIL" => continue,
+                "EXTENDED" if options.len() > 1 => continue,
+                "EXTENDED" => Self::Both,
+                "LOGICAL" | "CBO" => Self::Logical,
+                "ANALYZE" => Self::Measured,
+                "FORMATTED" => Self::Json,
+                "DEPENDENCY" => Self::Dependencies,
+                "DDL" => Self::Definitions,
+                "AST" => Self::Syntax,
+                other => return Err(Error::unsupported(format!("EXPLAIN {other}"))),
+            };
+            if view != Self::Operators && view != asked {
+                return Err(Error::unsupported(format!("EXPLAIN {}", options.join(" "))));
+            }
+            view = asked;
+        }
+        Ok(view)
+    }
+}
+
+pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Rows> {
+    let (view, statement) = (View::of(&explain.options)?, &explain.statement);
+    if let Statement::Administrative(_) | Statement::Update(_) | Statement::Delete(_) | Statement::Merge(_) = statement
+    {
+        return Err(Error::unsupported(statement.name()));
+    }
+    subject(statement).map(|name| scope.table(name)).transpose()?;
+    let queries = Queries::of(scope, statement).await?;
+    let text = match view {
+        View::Syntax => statement.to_string(),
+        View::Dependencies => dependencies(scope, queries.bind(scope.binder())?).await?.to_string(),
+        View::Definitions => definitions(scope, &queries.bind(scope.binder())?)?,
+        _ => {
+            let consumer = if matches!(statement, Statement::Query(_)) { Consumer::Reader } else { Consumer::Writers };
+            let planned = plan_all(scope, consumer, |binder| queries.bind(binder)).await?;
+            for query in &planned {
+                count_totals(&query.plan).await;
+            }
+            plans(view, statement, queries.titles(statement), planned).await?
+        }
+    };
+    Ok(Rows::list("Explain", text.lines().map(str::to_owned)))
+}
+
+/// The table that a statement without a query needs.
+fn subject(statement: &Statement) -> Option<&ObjectName> {
+    match statement {
+        Statement::AlterTable(alter) | Statement::AlterView(alter) => Some(&alter.name),
+        Statement::Analyze(analyze) => Some(&analyze.target.table),
+        Statement::Export(export) => Some(&export.source.table),
+        Statement::Load(load) => Some(&load.target.table),
+        Statement::Msck(msck) => Some(&msck.table),
+        Statement::Truncate(truncate) => Some(&truncate.target.table),
+        _ => None,
+    }
+}
+
+/// The queries in a statement.
+enum Queries<'a> {
+    Plain(Option<&'a ast::Query>),
+    Insert(Branches<'a>),
+}
+
+impl<'a> Queries<'a> {
+    async fn of(scope: &Scope, statement: &'a Statement) -> Result<Self> {
+        Ok(Self::Plain(match statement {
+            Statement::Insert(insert) => return Ok(Self::Insert(Branches::new(scope, insert).await?)),
+            Statement::Query(query) => Some(query),
+            Statement::CreateTable(create) => create.query.as_deref(),
+            Statement::CreateView(create) => Some(&create.query),
+            _ => None,
+        }))
+    }
+
+    fn bind(&self, binder: skep_plan::Binder) -> Result<Vec<BoundQuery>> {
+        match self {
+            Self::Plain(query) => query.iter().map(|query| Ok(binder.query(query)?)).collect(),
+            Self::Insert(branches) => branches.bind(binder),
+        }
+    }
+
+    /// What becomes of each query's rows.
+    fn titles(&self, statement: &Statement) -> Vec<String> {
+        match (self, statement) {
+            (Self::Insert(branches), _) => branches.titles(),
+            (_, Statement::CreateTable(create)) => vec![format!("CREATE TABLE {}", create.name)],
+            (_, Statement::CreateView(create)) => vec![format!("CREATE VIEW {}", create.name)],
+            _ => vec![statement.name().into_owned()],
+        }
+    }
+}
+
+async fn plans(view: View, statement: &Statement, titles: Vec<String>, planned: Vec<PlannedQuery>) -> Result<String> {
+    if view == View::Json {
+        let stages =
+            titles.iter().zip(&planned).map(|(title, query)| json!({ "stage": title, "plan": tree(&*query.plan) }));
+        return Ok(json!({ "statement": statement.to_string(), "stages": Value::from_iter(stages) }).to_string());
+    }
+    let mut text = if planned.is_empty() { statement.to_string() } else { String::new() };
+    for (title, PlannedQuery { bound, plan, task, .. }) in titles.into_iter().zip(planned) {
+        let mut sections = Vec::new();
+        if matches!(view, View::Logical | View::Both) {
+            sections.push(bound.plan.display_indent().to_string());
+        }
+        if view == View::Measured {
+            execute_stream(Arc::clone(&plan), task)?.try_for_each(|_| std::future::ready(Ok(()))).await?;
+            sections.push(DisplayableExecutionPlan::with_metrics(&*plan).indent(true).to_string());
+        } else if view != View::Logical {
+            sections.push(displayable(&*plan).indent(true).to_string());
+        }
+        text.extend([title, "\n".into()]);
+        text.extend(sections.join("\n\n").lines().flat_map(|line| ["  ", line, "\n"]));
+    }
+    Ok(text)
+}
+
+fn tree(plan: &dyn ExecutionPlan) -> Value {
+    let inputs = plan.children().into_iter().map(|input| tree(&**input));
+    json!({ "operator": displayable(plan).one_line().to_string().trim_end(), "inputs": Value::from_iter(inputs) })
+}
+
+fn tables(queries: &[BoundQuery]) -> BTreeSet<&TableName> {
+    queries.iter().flat_map(|query| &query.tables).collect()
+}
+
+fn definitions(scope: &Scope, queries: &[BoundQuery]) -> Result<String> {
+    let mut used =
+        tables(queries).into_iter().map(|name| scope.warehouse.table(name)).collect::<Result<Vec<_>, _>>()?;
+    used.sort_by_key(|table| (table.view.is_some(), table.created));
+    Ok(used.iter().map(|table| report::definition(scope, table, true) + ";\n").collect())
+}
+
+/// The tables and the partitions that are read, in Hive's JSON.
+async fn dependencies(scope: &Scope, queries: Vec<BoundQuery>) -> Result<Value> {
+    let label = |name: &TableName| format!("{}@{}", name.database(), name.table());
+    let mut input_tables = Vec::new();
+    for name in tables(&queries) {
+        let kind = report::table_type(scope.warehouse.table(name)?.kind);
+        input_tables.push(json!({ "tablename": label(name), "tabletype": kind }));
+    }
+    let (optimizer, mut scans) = (Optimizer::with_rules(skep_plan::optimizer_rules()), Vec::new());
+    for query in queries {
+        optimizer.optimize(query.plan, &OptimizerContext::new(), |_, _| {})?.apply(|node| {
+            if let LogicalPlan::TableScan(scan) = node {
+                scans.extend(HiveTable::of(scan).map(|source| (Arc::clone(&source.table), scan.filters.clone())));
+            }
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+    }
+    let mut names = BTreeSet::new();
+    for (table, filters) in scans {
+        let read = partition::select(scope, &table, &filters).await?.partitions;
+        names.extend(read.iter().map(|each| format!("{}@{}", label(&table.name), table.partition_name(&each.values))));
+    }
+    let input_partitions = Value::from_iter(names.into_iter().map(|name| json!({ "partitionName": name })));
+    Ok(json!({ "input_tables": input_tables, "input_partitions": input_partitions }))
+}
