@@ -52,7 +52,7 @@ pub enum Error {
     #[error("write {} is no longer open", .0.0)]
     WriteNotOpen(WriteId),
     /// The catalog was opened for reading only.
-    #[error("the catalog is open for reading only")]
+    #[error("the catalog is read-only")]
     ReadOnly,
     /// A later release wrote the catalog.
     #[error("the catalog {path} has format version {found}, and this release reads up to {supported}: upgrade Skep")]

@@ -36,7 +36,7 @@ pub enum ErrorKind {
     #[error(transparent)]
     Bind(#[from] skep_plan::Error),
     /// No table or view has this name.
-    #[error("table {name} does not exist{}", did_you_mean(.suggestion.as_deref()))]
+    #[error("table `{name}` does not exist{}", did_you_mean(.suggestion.as_deref()))]
     UnknownTable {
         /// The name that was asked for.
         name: TableName,
@@ -211,7 +211,7 @@ fn root_message(error: &DataFusionError) -> String {
 }
 
 pub(crate) fn did_you_mean(suggestion: Option<&str>) -> String {
-    suggestion.map(|name| format!("; did you mean {name}?")).unwrap_or_default()
+    suggestion.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
 /// Points a failure at a part of the statement.

@@ -31,6 +31,7 @@ mod statement;
 mod statistics;
 mod transform;
 mod write;
+mod yielding;
 
 pub use datafusion::{self, arrow};
 pub use engine::Engine;

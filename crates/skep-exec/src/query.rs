@@ -14,6 +14,7 @@ use skep_table::ReadPoint;
 use crate::Result;
 use crate::scan::{self, ListedTable, RowOrder, attach_files, hive_scan};
 use crate::scope::Scope;
+use crate::yielding::slice_multipliers;
 
 /// Below this many bytes of input, handing batches between threads costs more than it gains.
 const SMALL_INPUT_BYTES: u64 = 1 << 20;
@@ -84,7 +85,7 @@ async fn plan_at(
         state.config_mut().options_mut().execution.target_partitions =
             if is_serial { 1 } else { scope.engine.threads.get() };
         bound.plan = attach_files(bound.plan, &mut listed, order)?;
-        let plan = planner.create_physical_plan(&bound.plan, &state).await?;
+        let plan = slice_multipliers(planner.create_physical_plan(&bound.plan, &state).await?)?;
         planned.push(PlannedQuery { bound, plan, task: state.task_ctx() });
     }
     Ok(Some(planned))
@@ -98,6 +99,7 @@ fn session_state(scope: &Scope) -> SessionState {
         .with_runtime_env(Arc::clone(&scope.engine.runtime))
         .with_analyzer_rules(skep_plan::analyzer_rules())
         .with_optimizer_rules(skep_plan::optimizer_rules())
+        .with_physical_optimizer_rules(skep_plan::physical_rules())
         .build()
 }
 

@@ -20,7 +20,7 @@ pub enum Error {
     #[error(transparent)]
     PartitionSource(Box<dyn std::error::Error + Send + Sync>),
     /// The warehouse was opened for reading only.
-    #[error("{0} is refused: the warehouse is open for reading only")]
+    #[error("{0} is refused: the warehouse is read-only")]
     ReadOnly(String),
     /// The database `default` always exists.
     #[error("the default database cannot be dropped")]

@@ -23,10 +23,10 @@ fn misspelt_names_get_the_nearest_one() {
     let scratch = Scratch::new();
     scratch.rows("CREATE TABLE customers (country STRING) PARTITIONED BY (joined INT)");
     for (hql, hint) in [
-        ("SELECT * FROM custmers", "did you mean customers?"),
-        ("DESCRIBE customer", "did you mean customers?"),
-        ("SELECT contry FROM customers", "did you mean country?"),
-        ("ALTER TABLE customers ADD PARTITION (joind=1)", "did you mean joined?"),
+        ("SELECT * FROM custmers", "did you mean `customers`?"),
+        ("DESCRIBE customer", "did you mean `customers`?"),
+        ("SELECT contry FROM customers", "did you mean `country`?"),
+        ("ALTER TABLE customers ADD PARTITION (joind=1)", "did you mean `joined`?"),
         ("SELECT ‘india’", "curly quote"),
     ] {
         let message = scratch.failure(hql);

@@ -9,9 +9,8 @@ use std::time::Duration;
 pub(crate) const SKEP: &str = env!("CARGO_BIN_EXE_skep");
 
 /// A query that runs for hours in little memory.
-pub(crate) const ENDLESS: &str = "SELECT count(*) FROM (SELECT explode(split(space(20000), ' ')) s) a \
-    CROSS JOIN (SELECT posexplode(split(space(20000), ' ')) AS (i, s)) b \
-    CROSS JOIN (SELECT posexplode(split(space(20000), ' ')) AS (i, s)) c WHERE b.i + c.i + length(a.s) < 0";
+pub(crate) const ENDLESS: &str = "WITH n AS (SELECT posexplode(split(space(400), ' ')) AS (i, s)) \
+    SELECT max(a.i + b.i + c.i + d.i + e.i) FROM n a, n b, n c, n d, n e";
 
 /// A working directory, which is also the home directory.
 pub(crate) struct Scratch(tempfile::TempDir);

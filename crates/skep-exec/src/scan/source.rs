@@ -28,6 +28,7 @@ use super::pieces::{self, Piece};
 use super::reader;
 use crate::Monitor;
 use crate::partition::mentions_only;
+use crate::yielding::time_sliced;
 
 /// How many batches of a piece may be decoded before the pieces ahead of it have been read.
 const BATCHES_AHEAD: usize = 32;
@@ -156,7 +157,7 @@ impl DataSource for FileScan {
             }
             (RowOrder::Any, None) => self.read((args.partition..).step_by(self.threads)).boxed(),
         };
-        Ok(Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), batches)))
+        Ok(time_sliced(Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), batches))))
     }
 
     fn output_partitioning(&self) -> Partitioning {
