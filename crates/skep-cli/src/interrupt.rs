@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::runtime::Runtime;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
 use crate::failure::INTERRUPTED_STATUS;
@@ -11,17 +12,19 @@ use crate::failure::INTERRUPTED_STATUS;
 pub(crate) struct Interrupts(Arc<Mutex<Option<oneshot::Sender<()>>>>);
 
 impl Interrupts {
-    pub(crate) fn listen(runtime: &Runtime) -> Self {
+    pub(crate) fn listen(runtime: &Runtime) -> std::io::Result<Self> {
+        // Installed here and now, because the line editor puts back whatever handler it finds.
+        let mut presses = runtime.block_on(async { signal(SignalKind::interrupt()) })?;
         let interrupts = Self::default();
         let listener = interrupts.clone();
         runtime.spawn(async move {
-            while tokio::signal::ctrl_c().await.is_ok() {
+            while presses.recv().await.is_some() {
                 if listener.replace(None).is_none_or(|statement| statement.send(()).is_err()) {
                     std::process::exit(INTERRUPTED_STATUS.into());
                 }
             }
         });
-        interrupts
+        Ok(interrupts)
     }
 
     /// Gives what the work gives, or `None` if Ctrl-C comes first.

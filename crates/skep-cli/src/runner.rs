@@ -52,7 +52,7 @@ impl Runner {
             .build()
             .map_err(Failure::Start)?;
         Ok(Self {
-            interrupts: Interrupts::listen(&runtime),
+            interrupts: Interrupts::listen(&runtime).map_err(Failure::Start)?,
             runtime,
             session,
             format,

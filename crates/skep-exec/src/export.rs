@@ -10,7 +10,7 @@ use datafusion::arrow::datatypes::{
     IntervalUnit, IntervalYearMonthType, Schema, SchemaRef, TimeUnit,
 };
 use skep_formats::carrier;
-use skep_formats::value::NANOS_PER_DAY;
+use skep_formats::value::{NANOS_PER_DAY, any_may_hold_strays, show_strays};
 use skep_types::{Column, HiveType};
 
 use crate::{Error, Result};
@@ -86,8 +86,12 @@ fn convert(array: &ArrayRef, hive_type: &HiveType, to: &DataType) -> Result<Arra
     };
     Ok(match (hive_type, to) {
         (HiveType::Char(length), _) => {
-            let padded = |text: Option<&str>| text.map(|text| format!("{text:<0$}", usize::from(*length)));
+            let padded =
+                |text: Option<&str>| text.map(|text| format!("{:<1$}", show_strays(text), usize::from(*length)));
             Arc::new(array.as_string_view().iter().map(padded).collect::<StringViewArray>())
+        }
+        (_, DataType::Utf8View) if any_may_hold_strays(array.as_string_view()) => {
+            Arc::new(array.as_string_view().iter().map(|text| text.map(show_strays)).collect::<StringViewArray>())
         }
         (_, DataType::Timestamp(unit, _)) => timestamps(array, *unit, to)?,
         (HiveType::IntervalYearMonth, _) => {

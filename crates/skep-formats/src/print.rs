@@ -37,15 +37,17 @@ impl<'a> Printer<'a> {
 
     /// Appends every row: a line each, with tabs between the cells.
     pub fn write_rows(&self, out: &mut Vec<u8>) {
-        for row in 0..self.rows {
-            for (position, cells) in self.columns.iter().enumerate() {
-                if position > 0 {
-                    out.push(b'\t');
+        shown(out, |out| {
+            for row in 0..self.rows {
+                for (position, cells) in self.columns.iter().enumerate() {
+                    if position > 0 {
+                        out.push(b'\t');
+                    }
+                    write_plain(cells, row, out);
                 }
-                write_plain(cells, row, out);
+                out.push(b'\n');
             }
-            out.push(b'\n');
-        }
+        });
     }
 
     /// Whether a cell is NULL.
@@ -55,13 +57,21 @@ impl<'a> Printer<'a> {
 
     /// Appends one cell as Hive prints it: `NULL`, a bare primitive, or a complex value in its JSON-like form.
     pub fn write_cell(&self, row: usize, column: usize, out: &mut Vec<u8>) {
-        write_plain(&self.columns[column], row, out);
+        shown(out, |out| write_plain(&self.columns[column], row, out));
     }
 
     /// Appends one cell as valid JSON. Map keys, union tags, `NaN` and infinities are strings, and bytes are Base64.
     pub fn write_json(&self, row: usize, column: usize, out: &mut Vec<u8>) {
-        Json::Strict.write(&self.columns[column], row, out);
+        shown(out, |out| Json::Strict.write(&self.columns[column], row, out));
     }
+}
+
+/// Appends what `write` writes, with U+FFFD for stray bytes.
+#[inline]
+fn shown(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    write(out);
+    value::rewrite_strays(out, start, |text| value::show_strays(text).into_owned().into());
 }
 
 #[inline(always)]

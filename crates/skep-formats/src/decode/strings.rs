@@ -11,7 +11,7 @@ use skep_types::HiveType;
 
 use super::{Decoder, Dialect, Growing, NullRows, PADDING, Rules, Span, Text};
 use crate::Result;
-use crate::value::{char_value, truncate_chars};
+use crate::value::{char_value, keep_strays, truncate_chars};
 
 /// The longest value that a view holds in itself.
 const INLINE: u32 = 12;
@@ -86,10 +86,7 @@ impl StringDecoder {
         };
         if self.hive_type != HiveType::Binary {
             let field = self.rules.unescape(field, &mut self.scratch);
-            match simdutf8::basic::from_utf8(field) {
-                Ok(valid) => self.views.push(fit(&self.hive_type, valid).as_bytes()),
-                Err(_) => self.views.push(fit(&self.hive_type, &String::from_utf8_lossy(field)).as_bytes()),
-            }
+            self.views.push(fit(&self.hive_type, &keep_strays(field)).as_bytes());
         } else {
             self.scratch.clear();
             let decoded = self.rules.dialect == Dialect::Lazy

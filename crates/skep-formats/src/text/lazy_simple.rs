@@ -8,6 +8,7 @@ use skep_types::{Column, HiveType};
 use super::index::{Index, Row};
 use super::{Block, Charset, LineSerDe, Serializer, Splitter, TextFormat};
 use crate::decode::{Dialect, Rules, Span, TimestampFormats};
+use crate::value::plain_utf8;
 use crate::{Descriptor, Error, Format, FormatFactory, Result};
 
 const MORE_LEVELS: &str = "hive.serialization.extend.nesting.levels";
@@ -127,7 +128,7 @@ impl Splitter for DelimitedSplitter {
     }
 
     fn is_clean(&self, block: &Block) -> bool {
-        let valid = || !self.cuts_characters && simdutf8::basic::from_utf8(block.text()).is_ok();
+        let valid = || !self.cuts_characters && plain_utf8(block.text()).is_some();
         !self.index.has_escapes && (self.index.ascii || valid())
     }
 

@@ -6,7 +6,7 @@ use base64::prelude::BASE64_STANDARD_NO_PAD;
 
 use super::lazy_simple::LazySimple;
 use crate::cells::{Cells, Primitive, Values, children_of};
-use crate::value::write_integer;
+use crate::value::{may_hold_strays, restore_strays, rewrite_strays, write_integer};
 use crate::{Error, Result};
 
 const ESCAPE: &str = r"add ESCAPED BY '\\' to the ROW FORMAT, or choose another delimiter";
@@ -121,7 +121,8 @@ impl Serializer {
         }
         // Counts that fit a byte let the compiler compare a whole vector at once.
         let count = |bytes: &[u8]| bytes.iter().map(|&byte| u8::from((byte == delimiter) | is_break(byte))).sum::<u8>();
-        out[start..].chunks(192).map(|bytes| usize::from(count(bytes))).sum::<usize>() == expected
+        let found = out[start..].chunks(192).map(|bytes| usize::from(count(bytes))).sum::<usize>();
+        found == expected && !may_hold_strays(&out[start..])
     }
 
     /// Appends a column's value, after a delimiter unless it is the first.
@@ -169,6 +170,7 @@ impl Serializer {
             }
             Values::Primitive(values @ (Primitive::String(_) | Primitive::Char(..))) => {
                 values.write(row, out);
+                rewrite_strays(out, start, |text| restore_strays(text).into());
                 if self.is_plain(&out[start..]) { Ok(()) } else { self.escape(start, place, out) }
             }
             Values::Primitive(values) => {

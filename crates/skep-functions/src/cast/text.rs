@@ -38,6 +38,9 @@ pub(super) fn parse(converter: Converter, texts: &Batch, from: &HiveType, to: &H
         (&HiveType::Char(length), HiveType::Binary) => {
             write_each(texts, Str, |out, text| value::write_char(out, text, length.into()))
         }
+        (_, HiveType::Binary) if value::any_may_hold_strays(texts.stored(0).as_string_view()) => {
+            write_each(texts, Str, |out, text| out.extend_from_slice(&value::restore_strays(text)))
+        }
         (_, HiveType::Binary) => Ok(Arc::new(texts.stored(0).as_string_view().clone().to_binary_view())),
         _ => Err(unsupported(from, to)),
     }
@@ -77,7 +80,7 @@ pub(super) fn print(values: &Batch, from: &HiveType, to: &HiveType, zone: Zone) 
         HiveType::IntervalDayTime => write_each(values, Decimal, value::write_interval_day_time),
         HiveType::Binary => {
             return values.map_text(Bytes, |bytes, out| {
-                out.push_str(&String::from_utf8_lossy(bytes));
+                out.push_str(&value::keep_strays(bytes));
                 Some(())
             });
         }

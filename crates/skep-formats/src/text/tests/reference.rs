@@ -114,9 +114,15 @@ impl Reader<'_> {
             }
             HiveType::Date => write_date(text, parse_date(field).filter(|_| field.len() >= 8)?),
             HiveType::Timestamp => write_timestamp(text, parse_timestamp(field)?),
-            HiveType::String => text.extend(self.string(field).bytes()),
-            HiveType::Varchar(length) => text.extend(truncate_chars(&self.string(field), length.into()).bytes()),
-            HiveType::Char(length) => write_char(text, char_value(&self.string(field), length.into()), length.into()),
+            HiveType::String => text.extend(show_strays(&self.string(field)).bytes()),
+            HiveType::Varchar(length) => {
+                text.extend(show_strays(truncate_chars(&self.string(field), length.into())).bytes())
+            }
+            HiveType::Char(length) => {
+                let mut padded = Vec::new();
+                write_char(&mut padded, char_value(&self.string(field), length.into()), length.into());
+                text.extend(show_strays(str::from_utf8(&padded).unwrap()).bytes());
+            }
             _ => panic!("the generator makes no {hive_type}"),
         }
         let text = str::from_utf8(text).unwrap();
@@ -136,6 +142,6 @@ impl Reader<'_> {
             bytes.push(byte);
             field = &field[length..];
         }
-        String::from_utf8_lossy(&bytes).into()
+        keep_strays(&bytes).into()
     }
 }
