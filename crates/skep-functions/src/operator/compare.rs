@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::AsArray;
+use datafusion::arrow::array::{Array, ArrayRef, AsArray};
 use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::kernels::{boolean, cmp};
 use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
@@ -184,16 +184,19 @@ pub fn between(
         _ => Ok(operand),
     };
     let (value, low, high) = (settle(value)?, settle(low)?, settle(high)?);
-    let constant_bounds = low.constant().is_some() && high.constant().is_some();
+    // Hive answers NULL as soon as it meets a NULL bound, even if the other would settle it. It reads the low bound
+    // first, and stops after it only without NOT. What its optimizer works out from constants follows SQL.
+    let [fixed_value, fixed_low, fixed_high] = [&value, &low, &high].map(|operand| operand.constant().is_some());
+    let follows_sql = if negated { fixed_low && fixed_high } else { fixed_low || (fixed_value && fixed_high) };
     let (with_low, with_high) = if negated { (Operator::Lt, Operator::Gt) } else { (Operator::GtEq, Operator::LtEq) };
     let tests = vec![compare(value.clone(), with_low, low, context)?, compare(value, with_high, high, context)?];
-    if constant_bounds {
+    if follows_sql {
         return if negated { or(tests, context) } else { and(tests, context) };
     }
-    // A bound that turns out NULL makes Hive's answer NULL, even if the other bound alone would settle it.
-    Call::new(if negated { "either" } else { "both" }, tests, context).into_kernel(HiveType::Boolean, move |batch| {
-        let combine = if negated { boolean::or } else { boolean::and };
-        Ok(Arc::new(combine(batch.array(0)?.as_boolean(), batch.array(1)?.as_boolean())?))
+    Call::new(if negated { "outside" } else { "inside" }, tests, context).into_kernel(HiveType::Boolean, move |batch| {
+        let (low, high) = (batch.array(0)?, batch.array(1)?);
+        let combine = if negated { boolean::or } else { boolean::and_kleene };
+        with_nulls(&(Arc::new(combine(low.as_boolean(), high.as_boolean())?) as ArrayRef), low.nulls())
     })
 }
 

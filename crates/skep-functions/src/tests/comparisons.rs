@@ -137,9 +137,11 @@ fn between_compares_all_three_in_one_type() {
 }
 
 #[test]
-fn a_null_bound_gives_null_unless_it_is_written_so() {
+fn a_low_bound_that_turns_out_null_gives_null() {
     let value = column("int", ["7", "0"]);
     assert_eq!(eval("between", [value.clone(), column("int", ["NULL", "0"]), number("1")]), "boolean: NULL, true");
+    let unknown = column("int", ["NULL", "NULL"]);
+    assert_eq!(eval("between", [value.clone(), column("int", ["8", "0"]), unknown]), "boolean: false, NULL");
     assert_eq!(eval("between", [value, null(), number("1")]), "boolean: false, NULL");
 }
 
