@@ -33,9 +33,9 @@
 //! ```
 //!
 //! In a bound plan every cast is explicit, every column has a name of its own and every subquery is a join. Run it in
-//! a session that has [`analyzer_rules`], [`optimizer_rules`], [`physical_rules`] and [`extension_planners`]. Binding
-//! grows its stack as needed, but DataFusion does so only in part: for queries near the [`limits`], give its threads
-//! 64 MiB.
+//! a session that has [`session_config`], [`analyzer_rules`], [`optimizer_rules`], [`physical_rules`] and
+//! [`extension_planners`]. Binding grows its stack as needed, but DataFusion does so only in part: for queries near the
+//! [`limits`], give its threads 64 MiB.
 
 mod algebra;
 mod bind;
@@ -52,7 +52,7 @@ pub use binder::{Binder, BoundQuery, InsertSource, Target};
 pub use error::{BoxError, Error, ErrorKind};
 pub use nodes::extension_planners;
 pub use resolver::{Buckets, Macro, Relation, Resolver, Script, Table, View, virtual_columns};
-pub use rules::{analyzer_rules, optimizer_rules, physical_rules};
+pub use rules::{analyzer_rules, optimizer_rules, physical_rules, session_config};
 pub use settings::Settings;
 
 /// Runs one level of a recursion with room to clone, hash or drop the deepest expression that the limits allow.

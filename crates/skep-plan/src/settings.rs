@@ -40,22 +40,22 @@ impl Settings {
     /// # Errors
     /// If the key is such a one and does not take this value.
     pub fn set(&mut self, key: &str, value: &str) -> Result<bool, Error> {
-        let choose = |yes: &str, no: &[&str]| {
+        let choose = |yes: &str, no: &str| {
             let is = |word: &str| value.trim().eq_ignore_ascii_case(word);
-            if is(yes) || no.iter().any(|word| is(word)) {
+            if is(yes) || is(no) {
                 return Ok(is(yes));
             }
-            Err(ErrorKind::Invalid(format!("{key} must be {yes} or {}, not `{value}`", no.join(" or "))))
+            Err(ErrorKind::Invalid(format!("{key} must be {yes} or {no}, not `{value}`")))
         };
-        let flag = || choose("true", &["false"]);
+        let flag = || choose("true", "false");
         match key {
             "hive.default.nulls.last" => self.nulls_last = flag()?,
             "hive.groupby.position.alias" => self.group_by_positions = flag()?,
             "hive.orderby.position.alias" => self.order_by_positions = flag()?,
             "hive.groupby.orderby.position.alias" => self.all_positions = flag()?,
-            "hive.support.quoted.identifiers" => self.regex_columns = choose("none", &["column", "standard"])?,
+            "hive.support.quoted.identifiers" => self.regex_columns = choose("none", "column")?,
             "hive.mapred.mode" if value.trim().is_empty() => self.strict_mode = None,
-            "hive.mapred.mode" => self.strict_mode = Some(choose("strict", &["nonstrict"])?),
+            "hive.mapred.mode" => self.strict_mode = Some(choose("strict", "nonstrict")?),
             _ => match self.strict_checks.iter_mut().find(|(check, _)| *check == key) {
                 Some((_, on)) => *on = flag()?,
                 None => return Ok(false),

@@ -162,8 +162,9 @@ impl<'a> Decorrelator<'a> {
                 Ok(Lifted { plan: LogicalPlan::Unnest(unnest), ..input })
             }
             _ => {
-                let input =
-                    self.lift(Fence::input_of(plan).ok_or_else(|| unsupported("TRANSFORM or this nesting"))?)?;
+                let input = self.lift(Fence::input_of(plan).ok_or_else(|| {
+                    unsupported("TRANSFORM, or a LIMIT, window or rand() that a deeper subquery depends on")
+                })?)?;
                 Ok(Lifted { plan: Fence::over(input.plan)?, ..input })
             }
         })?;

@@ -135,7 +135,11 @@ impl Stage {
                 break;
             }
             let (taken, copied) = take(&plan, &steps, ids)?;
-            plan = if copied && !Spool::is_needless(&plan)? { take(&Spool::over(plan), &steps, ids)?.0 } else { taken };
+            let repeatable = if copied { Some(Spool::make_repeatable(plan)?) } else { None };
+            plan = match repeatable.filter(|repeatable| repeatable.transformed) {
+                Some(spooled) => take(&spooled.data, &steps, ids)?.0,
+                None => taken,
+            };
         }
         Ok(plan)
     }

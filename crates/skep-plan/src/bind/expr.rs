@@ -17,6 +17,8 @@ impl Bind<'_> {
             limits::check(self.expression_depth.get(), MAX_EXPRESSION_DEPTH, "levels in one expression")?;
             if self.expanding.get() > 0 {
                 self.count_expanded_terms(1)?;
+            } else {
+                self.written_terms.set(self.written_terms.get() + 1);
             }
             match names.groups {
                 Some(groups) => groups.match_key(|| self.term(expr, names)),

@@ -31,7 +31,7 @@ use skep_types::{Column, TableName};
 
 use crate::algebra::{self, Ids, Order};
 use crate::error::{At, Result};
-use crate::limits::{self, MAX_EXPANDED_TERMS, MAX_EXPANSIONS};
+use crate::limits::{self, EXPANDED_PER_WRITTEN_TERM, MAX_EXPANDED_TERMS, MAX_EXPANSIONS};
 use crate::nodes::Fence;
 use crate::{Binder, BoundQuery, InsertSource, Relation};
 use names::{Env, Names};
@@ -52,6 +52,7 @@ pub(crate) struct Bind<'a> {
     /// How many macros and repeated views and CTEs are being expanded.
     expanding: Cell<usize>,
     expansions: Cell<usize>,
+    written_terms: Cell<usize>,
     expanded_terms: Cell<usize>,
 }
 
@@ -82,6 +83,7 @@ impl<'a> Bind<'a> {
             expression_depth: Cell::new(0),
             expanding: Cell::new(0),
             expansions: Cell::new(0),
+            written_terms: Cell::new(0),
             expanded_terms: Cell::new(0),
         }
     }
@@ -135,7 +137,7 @@ impl<'a> Bind<'a> {
         self.expanded_terms.set(self.expanded_terms.get() + terms);
         limits::check(
             self.expanded_terms.get(),
-            MAX_EXPANDED_TERMS,
+            MAX_EXPANDED_TERMS + EXPANDED_PER_WRITTEN_TERM * self.written_terms.get(),
             "terms from expanding macros, aliases, views and CTEs",
         )
     }

@@ -5,7 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::arrow::datatypes::FieldRef;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchemaRef, DataFusionError, Result, SharedResult};
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
@@ -52,33 +53,38 @@ impl Hash for SharedRows {
 }
 
 impl Spool {
-    pub(crate) fn over(input: LogicalPlan) -> LogicalPlan {
-        extension(Self { input, rows: SharedRows::default() })
-    }
-
-    /// Whether every run of `plan` gives the same rows anyway.
-    pub(crate) fn is_needless(plan: &LogicalPlan) -> Result<bool> {
-        let varies = plan.exists(|node| {
-            let exprs = node.expressions();
-            let sums_floats = |field: &Arc<datafusion::arrow::datatypes::Field>| {
-                field.data_type().is_floating() || field.data_type().is_nested()
-            };
-            Ok(exprs.iter().any(Expr::is_volatile)
-                || match node {
-                    LogicalPlan::Limit(_) | LogicalPlan::Window(_) => true,
-                    LogicalPlan::Aggregate(node) => {
-                        node.schema.fields().iter().rev().take(node.aggr_expr.len()).any(sums_floats)
-                    }
-                    LogicalPlan::Extension(_) => Fence::input_of(node).is_none(),
-                    _ => false,
-                })
-        });
-        Ok(!varies?)
+    /// Spools the topmost operators of `plan` whose rows can differ between two runs.
+    pub(crate) fn make_repeatable(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
+        plan.transform_down(|node| {
+            Ok(match &node {
+                LogicalPlan::Extension(other) if other.node.as_any().is::<Self>() => {
+                    Transformed::new(node, false, TreeNodeRecursion::Jump)
+                }
+                _ if varies(&node) => {
+                    let spool = extension(Self { input: node, rows: SharedRows::default() });
+                    Transformed::new(spool, true, TreeNodeRecursion::Jump)
+                }
+                _ => Transformed::no(node),
+            })
+        })
     }
 
     pub(super) fn plan(&self, input: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
         SpoolExec::over(input, self.rows.clone())
     }
+}
+
+fn varies(node: &LogicalPlan) -> bool {
+    let depends_on_order = |field: &FieldRef| field.data_type().is_floating() || field.data_type().is_nested();
+    let is_unstable = match node {
+        LogicalPlan::Limit(_) | LogicalPlan::Window(_) => true,
+        LogicalPlan::Aggregate(node) => {
+            node.schema.fields().iter().rev().take(node.aggr_expr.len()).any(depends_on_order)
+        }
+        LogicalPlan::Extension(_) => Fence::input_of(node).is_none(),
+        _ => false,
+    };
+    is_unstable || node.expressions().iter().any(Expr::is_volatile)
 }
 
 impl UserDefinedLogicalNodeCore for Spool {

@@ -73,7 +73,9 @@ impl OptimizerRule for ExtractJoinKeys {
 
     fn rewrite(&self, plan: LogicalPlan, config: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
         let LogicalPlan::Join(mut join) = plan else { return Ok(Transformed::no(plan)) };
-        let mut conditions = Vec::new();
+        // A key that was simplified to a constant is a filter. As a key, DataFusion may fail to name it.
+        let constant = join.on.extract_if(.., |(left, right)| !left.any_column_refs() || !right.any_column_refs());
+        let mut conditions: Vec<_> = constant.map(|(left, right)| left.eq(right)).collect();
         for condition in join.filter.take().map(split_conjunction_owned).unwrap_or_default() {
             match null_safe_keys(&condition, &join)? {
                 Some(equalities) => conditions.extend(equalities),
@@ -108,8 +110,8 @@ fn null_safe_keys(condition: &Expr, join: &Join) -> Result<Option<[Expr; 2]>> {
 
 /// Reorders inner joins so that each has a key.
 ///
-/// DataFusion's rule drops a key that fits no join in the new order, as `a.x + b.y = c.z` or `a.x = 0` may not. Such
-/// keys are first repeated as filters.
+/// DataFusion's rule drops a key that fits no join in the new order, as `a.x + b.y = c.z` may not. Such keys are
+/// first repeated as filters.
 #[derive(Debug)]
 struct AvoidCrossJoins;
 

@@ -3,5 +3,15 @@
 mod logical;
 mod physical;
 
+use datafusion::prelude::SessionConfig;
+
 pub use logical::{analyzer_rules, optimizer_rules};
 pub use physical::physical_rules;
+
+/// The configuration for bound plans, to which a caller may add.
+pub fn session_config() -> SessionConfig {
+    let mut config = SessionConfig::new();
+    // For some CASEs only the logical plan can prove that they are never NULL, and this check fails such a query.
+    config.options_mut().execution.skip_physical_aggregate_schema_check = true;
+    config
+}

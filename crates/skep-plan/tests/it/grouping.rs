@@ -9,6 +9,10 @@ fn an_expression_matches_a_key_however_it_is_spelt() {
         ("SELECT * FROM t WHERE k = 1 GROUP BY v, k, v", "1 a"),
         ("SELECT floor(rand()), count(*) FROM t GROUP BY floor(rand())", "0 4"),
         ("SELECT named_struct('a', count(*)) FROM t GROUP BY 'a'", "{\"a\":4}"),
+        (
+            "SELECT DISTINCT CASE WHEN k <> w AND k + w IS NOT NULL AND w = k * 10 THEN k ELSE 0 END * 2 FROM u",
+            "0, 2, 8",
+        ),
         ("SELECT DISTINCT v, v FROM t", "a a, b b, c c"),
         ("SELECT DISTINCT count(*) FROM t GROUP BY v", "1, 2"),
     ]);

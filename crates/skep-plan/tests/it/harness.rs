@@ -15,7 +15,6 @@ use datafusion::optimizer::AnalyzerRule;
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 use datafusion::physical_plan::{ExecutionPlan, collect};
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
-use datafusion::prelude::SessionConfig;
 use skep_formats::Printer;
 use skep_formats::carrier::{arrow_schema, arrow_type};
 use skep_functions::{Context, Functions, TypedExpr};
@@ -209,7 +208,7 @@ impl QueryPlanner for Planner {
 
 fn session() -> datafusion::execution::SessionState {
     SessionStateBuilder::new()
-        .with_config(SessionConfig::new().with_target_partitions(3))
+        .with_config(skep_plan::session_config().with_target_partitions(3))
         .with_analyzer_rules(skep_plan::analyzer_rules())
         .with_optimizer_rules(skep_plan::optimizer_rules())
         .with_physical_optimizer_rules(skep_plan::physical_rules())

@@ -26,6 +26,7 @@ fn null_safe_keys_do_not_change_other_keys() {
         ("SELECT c.k FROM t a JOIN t b ON a.k <=> b.k JOIN t c ON a.v = c.v WHERE a.v = 'c'", "NULL"),
         ("SELECT c.k FROM t a JOIN t b ON a.k = b.k JOIN t c ON a.v <=> c.v WHERE a.v = 'c'", ""),
         ("SELECT v FROM t JOIN (SELECT 0 z) x ON k <=> z", ""),
+        ("SELECT max(t.k + u.k) FROM t, u, (SELECT 0 z) a LEFT JOIN (SELECT 0 z) b ON a.z <=> b.z", "7"),
         ("SELECT count(*) FROM (SELECT NULL n) a JOIN (SELECT NULL n) b ON a.n <=> b.n", "1"),
         ("SELECT count(*) FROM t a JOIN t b ON array(a.k) <=> array(b.k) AND struct(a.v) <=> struct(b.v)", "4"),
     ]);

@@ -150,7 +150,14 @@ fn a_subquery_in_having_sees_keys_and_aggregates() {
 
 #[test]
 fn an_outer_query_that_is_read_twice_gives_the_same_rows() {
-    check(&[("SELECT (SELECT count(*) FROM u WHERE w > x.r) FROM (SELECT rand() r FROM t) x", "4, 4, 4, 4")]);
+    check(&[
+        ("SELECT (SELECT count(*) FROM u WHERE w > x.r) FROM (SELECT rand() r FROM t) x", "4, 4, 4, 4"),
+        ("SELECT (SELECT count(*) FROM u WHERE w > x.k) FROM (SELECT k FROM t WHERE k > 0 LIMIT 2) x", "4, 4"),
+        (
+            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM (SELECT * FROM u LIMIT 9) x WHERE x.k = t.k AND 0 < (SELECT count(*) FROM u WHERE u.w > x.w))",
+            "1",
+        ),
+    ]);
 }
 
 #[test]
