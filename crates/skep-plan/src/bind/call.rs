@@ -1,6 +1,6 @@
 //! Calls of functions and macros.
 
-use datafusion::logical_expr::Expr;
+use datafusion::logical_expr::{Expr, Volatility};
 use skep_functions::{AggregateCall, FunctionKind, SortKey, TypedExpr};
 use skep_hql::ast::{self, ExprKind, FunctionCall, NullOrder, NullTreatment, OrderItem};
 use skep_types::HiveType;
@@ -115,7 +115,7 @@ impl Bind<'_> {
         let may_be_key = names.groups.is_some_and(|groups| groups.has_volatile_key());
         match (names.stage, &call.expr) {
             (Some(stage), Expr::ScalarFunction(function))
-                if function.func.signature().volatility == datafusion::logical_expr::Volatility::Volatile
+                if function.func.signature().volatility == Volatility::Volatile
                     && call.hive_type != HiveType::Void
                     && !may_be_key =>
             {

@@ -15,11 +15,13 @@ impl Bind<'_> {
     pub(super) fn from(&self, from: &FromClause, env: Env<'_>) -> Result<Rows> {
         let mut rows = self.relation(&from.first, env)?;
         let mut aliases: HashSet<_> = alias(&from.first).map(Ident::to_lowercase).into_iter().collect();
+        let mut previous = alias(&from.first);
         for join in &from.joins {
             if let Some(alias) = alias(&join.relation).filter(|alias| !aliases.insert(alias.to_lowercase())) {
                 return Err(Error::invalid(format!("the table alias `{}` is used twice", alias.value), alias.span));
             }
-            rows = self.join(rows, self.relation(&join.relation, env)?, join, env).at(join.span)?;
+            rows = self.join(rows, self.relation(&join.relation, env)?, join, previous, env).at(join.span)?;
+            previous = alias(&join.relation);
             algebra::check_size(&rows.plan).at(join.span)?;
         }
         Ok(rows)
@@ -39,7 +41,8 @@ impl Bind<'_> {
         relation.lateral_views.iter().try_fold(rows, |rows, view| self.lateral_view(rows, view, env))
     }
 
-    fn join(&self, left: Rows, right: Rows, join: &Join, env: Env<'_>) -> Result<Rows> {
+    /// `previous` is the alias of the last relation in `left`.
+    fn join(&self, left: Rows, right: Rows, join: &Join, previous: Option<&Ident>, env: Env<'_>) -> Result<Rows> {
         let kind = match join.kind {
             JoinKind::Inner | JoinKind::Cross => JoinType::Inner,
             JoinKind::Left => JoinType::Left,
@@ -49,9 +52,10 @@ impl Bind<'_> {
             JoinKind::LeftAnti => JoinType::LeftAnti,
         };
         let shared = match &join.condition {
-            Some(JoinCondition::Using(names)) => {
-                names.iter().map(|name| shared(name, &left, &right)).collect::<Result<_>>()?
-            }
+            Some(JoinCondition::Using(names)) => names
+                .iter()
+                .map(|name| Ok([side(name, &left.scope, previous)?, side(name, &right.scope, None)?]))
+                .collect::<Result<_>>()?,
             _ => Vec::new(),
         };
         let mut scope = left.scope;
@@ -74,17 +78,22 @@ impl Bind<'_> {
     }
 }
 
-/// Puts each `USING` column first and hides its twin from stars. Hive shows the left one even for a full join, where
-/// the two differ, so there the bare name stays ambiguous.
+/// Puts each `USING` column first and hides its twins from stars. Hive shows the left one even for a full join. Where
+/// the one shown can be NULL and a twin not, the bare name stays ambiguous.
 fn show_once(scope: Scope, shared: &[[Named; 2]], kind: JoinType) -> Scope {
-    let shown = shared.iter().map(|[left, right]| if kind == JoinType::Right { right } else { left });
     let is = |named: &Named, other: &Named| named.column == other.column && named.name == other.name;
-    let hidden = if kind == JoinType::Full { Reach::ByName } else { Reach::ByTable };
-    let rest = scope.into_columns().into_iter().filter(|named| !shown.clone().any(|first| is(named, first)));
-    let rest = rest.map(|named| {
-        if shared.iter().flatten().any(|twin| is(&named, twin)) { Named { reach: hidden, ..named } } else { named }
-    });
-    shown.clone().cloned().chain(rest).collect()
+    let mut columns = scope.into_columns();
+    for [left, right] in shared.iter().rev() {
+        let (shown, twin) = if kind == JoinType::Right { (right, left) } else { (left, right) };
+        let follows_using = left.reach != Reach::Any;
+        let differs = kind == JoinType::Full || (kind == JoinType::Left && follows_using);
+        columns.retain(|named| !is(named, shown));
+        for named in columns.iter_mut().filter(|named| is(named, twin) || (follows_using && named.name == shown.name)) {
+            named.reach = if differs { Reach::ByName } else { Reach::ByTable };
+        }
+        columns.insert(0, Named { reach: Reach::Any, ..shown.clone() });
+    }
+    columns.into_iter().collect()
 }
 
 /// The name that a relation goes by.
@@ -95,18 +104,11 @@ fn alias(relation: &ast::Relation) -> Option<&Ident> {
     }
 }
 
-/// The two sides of a `USING` column.
-fn shared(name: &Ident, left: &Rows, right: &Rows) -> Result<[Named; 2]> {
-    let find = |scope: &Scope| {
-        let starred: Scope = scope
-            .visible(None)
-            .filter(|named| named.reach == Reach::Any && named.name == name.to_lowercase())
-            .cloned()
-            .collect();
-        starred
-            .find(None, name)?
-            .cloned()
-            .ok_or_else(|| Error::unknown("column", name, scope.visible(None).map(|named| &*named.name)))
+/// One side of a `USING` column. In a chain of joins Hive takes that of the relation just before, `previous`.
+fn side(name: &Ident, scope: &Scope, previous: Option<&Ident>) -> Result<Named> {
+    let found = match scope.find(previous.map(Ident::to_lowercase).as_deref(), name)? {
+        None => scope.find(None, name)?,
+        found => found,
     };
-    Ok([find(&left.scope)?, find(&right.scope)?])
+    found.cloned().ok_or_else(|| Error::unknown("column", name, scope.visible(None).map(|named| &*named.name)))
 }

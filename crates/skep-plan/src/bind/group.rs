@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{Column, ExprSchema, ScalarValue};
+use datafusion::functions_aggregate::count::count;
 use datafusion::logical_expr::{Aggregate, Expr, GroupingSet, LogicalPlan, cast, lit};
 use skep_functions::TypedExpr;
 use skep_hql::Span;
@@ -32,7 +33,7 @@ pub(super) struct Groups {
     /// Each key as it looks once the smaller keys inside it have been replaced.
     patterns: HashMap<Expr, usize>,
     sets: Option<Sets>,
-    aggregates: RefCell<HashMap<Expr, (usize, Column)>>,
+    aggregates: RefCell<HashMap<Expr, Call>>,
     /// The uses of columns outside keys and aggregates.
     ungrouped: RefCell<Vec<(String, Span)>>,
     /// What the arguments of aggregates need.
@@ -43,6 +44,14 @@ pub(super) struct Groups {
 struct Key {
     column: Column,
     expr: Expr,
+}
+
+struct Call {
+    /// How many other calls were bound before it.
+    index: usize,
+    column: Column,
+    /// Whether the result shows the order of the rows.
+    shows_order: bool,
 }
 
 struct Sets {
@@ -108,9 +117,10 @@ impl Groups {
     /// The column of an aggregate. Equal calls share one.
     pub(super) fn add_aggregate(&self, name: &str, call: TypedExpr, ids: &Ids) -> TypedExpr {
         let mut aggregates = self.aggregates.borrow_mut();
-        let next = aggregates.len();
-        let (_, column) = aggregates.entry(call.expr).or_insert_with(|| (next, ids.column(name)));
-        TypedExpr::new(value(column), call.hive_type)
+        let (index, shows_order) = (aggregates.len(), matches!(name, "collect_list" | "collect_set"));
+        let known =
+            aggregates.entry(call.expr).or_insert_with(|| Call { index, column: ids.column(name), shows_order });
+        TypedExpr::new(value(&known.column), call.hive_type)
     }
 
     /// `GROUPING__ID`: a bit for each key, the first key's highest, that is set where the row's set lacks the key.
@@ -124,12 +134,17 @@ impl Groups {
             return Err(ErrorKind::NotGrouped(name.clone()).at(*span));
         }
         let mut calls: Vec<_> = self.aggregates.take().into_iter().collect();
-        calls.sort_by_key(|(_, (index, _))| *index);
-        let mut calls: Vec<_> =
-            calls.into_iter().map(|(call, (_, column))| define(&column, in_order(call, order))).collect();
+        calls.sort_by_key(|(_, call)| call.index);
+        let calls = calls.into_iter().map(|(expr, call)| match expr {
+            Expr::AggregateFunction(function) if call.shows_order && !order.keys.is_empty() => {
+                define(&call.column, Expr::AggregateFunction(ordered_aggregate(function, &order.keys)))
+            }
+            expr => define(&call.column, expr),
+        });
+        let mut calls: Vec<_> = calls.collect();
         let is_named = |index| self.sets.as_ref().is_none_or(|sets| sets.sets.iter().any(|set| set.contains(&index)));
         if calls.is_empty() && !(0..self.keys.len()).any(is_named) {
-            calls.push(define(&ids.column("rows"), datafusion::functions_aggregate::count::count(lit(1))));
+            calls.push(define(&ids.column("rows"), count(lit(1))));
         }
         let computed = self.keys.iter().filter(|key| key.expr != value(&key.column));
         let input = self.stage.finish(input, &Order::default(), ids)?;
@@ -166,18 +181,6 @@ impl Groups {
         let kept = plan.schema().columns().into_iter().filter(|column| column.name != Aggregate::INTERNAL_GROUPING_ID);
         let exprs = kept.map(Expr::Column).chain(added).collect();
         algebra::project(plan, exprs)
-    }
-}
-
-/// Feeds an aggregate whose result shows the order of its rows in the order of a sorted subquery.
-fn in_order(call: Expr, order: &Order) -> Expr {
-    match call {
-        Expr::AggregateFunction(call)
-            if !order.keys.is_empty() && matches!(call.func.name(), "collect_list" | "collect_set") =>
-        {
-            Expr::AggregateFunction(ordered_aggregate(call, &order.keys))
-        }
-        call => call,
     }
 }
 

@@ -1,5 +1,7 @@
 //! One `SELECT`, whose clauses are all bound before any of its operators is built.
 
+use std::collections::HashMap;
+
 use datafusion::logical_expr::{Expr, LogicalPlan};
 use skep_functions::{FunctionKind, TypedExpr};
 use skep_hql::Span;
@@ -132,8 +134,7 @@ impl Bind<'_> {
     pub(super) fn distinct(&self, rows: Rows, span: Span) -> Result<Rows> {
         let (plan, columns) = self.as_keys(rows.plan, rows.scope.columns())?;
         let keys = unique(columns.iter().map(|named| named.column.clone()));
-        let renamed: std::collections::HashMap<_, _> =
-            rows.scope.columns().iter().map(|old| &old.column).zip(&columns).collect();
+        let renamed: HashMap<_, _> = rows.scope.columns().iter().map(|old| &old.column).zip(&columns).collect();
         if columns_of(rows.order.exprs())?.iter().any(|read| !renamed.contains_key(read)) {
             return Err(Error::invalid("with SELECT DISTINCT, rows can only be ordered by what is selected", span));
         }

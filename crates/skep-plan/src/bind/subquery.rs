@@ -9,7 +9,7 @@ use skep_types::HiveType;
 
 use super::Bind;
 use super::names::Names;
-use crate::algebra::{Stage, Step, Test, aggregate, define, has_one_row, value};
+use crate::algebra::{Stage, Step, Test, aggregate, define, has_one_row, project, value};
 use crate::error::{At, Error, Result, expect_columns};
 use crate::nodes::single_value;
 
@@ -59,7 +59,7 @@ impl Bind<'_> {
         let (plan, column) = self.single_column(query, names)?;
         let result = self.ids.column("subquery");
         if has_one_row(&plan) {
-            stage.push(Step::OneRow(crate::algebra::project(plan, vec![define(&result, column.expr)])?));
+            stage.push(Step::OneRow(project(plan, vec![define(&result, column.expr)])?));
             return Ok(TypedExpr::new(value(&result), column.hive_type));
         }
         let rows = self.ids.column("rows");

@@ -11,7 +11,7 @@ use datafusion::datasource::{MemTable, provider_as_source};
 use skep_formats::carrier::arrow_field;
 use skep_functions::{TypedExpr, assign, common_type};
 use skep_hql::Span;
-use skep_hql::ast::{Ident, Values};
+use skep_hql::ast::{Expr, Ident, Values};
 use skep_types::{Column, HiveType};
 
 use super::names::{Env, Names};
@@ -94,6 +94,6 @@ impl Bind<'_> {
     }
 }
 
-pub(super) fn row_span(row: &[skep_hql::ast::Expr], values: &Values) -> Span {
+pub(super) fn row_span(row: &[Expr], values: &Values) -> Span {
     row.first().zip(row.last()).map_or(values.span, |(first, last)| first.span.to(last.span))
 }

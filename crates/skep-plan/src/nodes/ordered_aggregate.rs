@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, UInt64Array};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, UInt64Array, new_empty_array};
 use datafusion::arrow::compute::{SortColumn, SortOptions, concat, lexsort_to_indices, take_arrays};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::utils::SingleRowListArrayBuilder;
@@ -62,7 +62,7 @@ impl AggregateUDFImpl for Ordered {
     }
 
     fn accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        let empty = |field: &FieldRef| vec![datafusion::arrow::array::new_empty_array(field.data_type())];
+        let empty = |field: &FieldRef| vec![new_empty_array(field.data_type())];
         let columns = args.expr_fields.iter().map(empty).collect();
         let own = AccumulatorArgs {
             exprs: self.arguments(args.exprs),

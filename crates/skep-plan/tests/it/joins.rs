@@ -43,6 +43,11 @@ fn using_shows_the_left_column_once() {
         ("SELECT * FROM t JOIN u USING (k)", "1 a 10, 1 a 20, 3 b NULL"),
         ("SELECT k, u.k FROM t LEFT JOIN u USING (k) WHERE v = 'b'", "2 NULL, 3 3"),
         ("SELECT * FROM t FULL JOIN u USING (k) WHERE w = 40", "NULL NULL 40"),
+        (
+            "SELECT * FROM t LEFT JOIN u USING (k) LEFT JOIN (SELECT k, 1 FROM t) x USING (k) WHERE v = 'b'",
+            "3 b NULL 1, NULL b NULL NULL",
+        ),
+        ("SELECT k FROM t JOIN u USING (k) JOIN u x USING (k) WHERE v = 'b'", "3"),
         ("SELECT * FROM t JOIN u USING (k) JOIN t x USING (k, v) WHERE w = 10", "1 a 10"),
     ]);
 }
