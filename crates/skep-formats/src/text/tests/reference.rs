@@ -19,7 +19,13 @@ pub(super) fn read(table: &Table, file: &[u8]) -> (Vec<Vec<String>>, Vec<u64>) {
         let fields = readers[0].split(line, 0, most);
         let cell =
             |(column, reader): (usize, &mut Reader)| reader.value(fields.get(column).copied(), &table.types[column], 1);
-        readers.iter_mut().enumerate().map(cell).chain([offset.to_string()]).collect()
+        readers
+            .iter_mut()
+            .enumerate()
+            .map(cell)
+            .map(|cell| show_strays(&cell).into())
+            .chain([offset.to_string()])
+            .collect()
     };
     let rows = lines.iter().skip(table.header).map(row).collect();
     (rows, readers.iter().map(|reader| reader.unparsed).collect())
@@ -114,15 +120,9 @@ impl Reader<'_> {
             }
             HiveType::Date => write_date(text, parse_date(field).filter(|_| field.len() >= 8)?),
             HiveType::Timestamp => write_timestamp(text, parse_timestamp(field)?),
-            HiveType::String => text.extend(show_strays(&self.string(field)).bytes()),
-            HiveType::Varchar(length) => {
-                text.extend(show_strays(truncate_chars(&self.string(field), length.into())).bytes())
-            }
-            HiveType::Char(length) => {
-                let mut padded = Vec::new();
-                write_char(&mut padded, char_value(&self.string(field), length.into()), length.into());
-                text.extend(show_strays(str::from_utf8(&padded).unwrap()).bytes());
-            }
+            HiveType::String => text.extend(self.string(field).bytes()),
+            HiveType::Varchar(length) => text.extend(truncate_chars(&self.string(field), length.into()).bytes()),
+            HiveType::Char(length) => write_char(text, char_value(&self.string(field), length.into()), length.into()),
             _ => panic!("the generator makes no {hive_type}"),
         }
         let text = str::from_utf8(text).unwrap();
