@@ -8,7 +8,7 @@ use std::thread;
 
 use futures::channel::{mpsc, oneshot};
 use futures::executor::{block_on, block_on_stream};
-use futures::{SinkExt, Stream, StreamExt};
+use futures::{SinkExt, Stream, StreamExt, stream};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use crate::lines::WholeLines;
@@ -20,10 +20,11 @@ const ERROR_LINES: usize = 20;
 /// Up to this much fits in a pipe, so whether the program read it cannot be told.
 const PIPE_BYTES: usize = 64 << 10;
 
-/// A running program. Dropping it ends the program and all that it started.
+/// A running program. Dropping it before its output has been read ends the program and all that it started.
 pub(crate) struct Program {
     child: Child,
     action: String,
+    has_ended: bool,
 }
 
 impl Program {
@@ -31,7 +32,7 @@ impl Program {
     pub(crate) fn start(command: &mut Command, text: &str) -> Result<Self> {
         let action = format!("run '{text}'");
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn();
-        Ok(Self { child: child.map_err(Error::io(&action))?, action })
+        Ok(Self { child: child.map_err(Error::io(&action))?, action, has_ended: false })
     }
 
     /// The way to the program's standard input, and whether it left some of that unread.
@@ -47,28 +48,31 @@ impl Program {
         drop(self.child.stdin.take());
         let (output, errors, id) = (self.child.stdout.take(), self.child.stderr.take(), Pid::from_child(&self.child));
         let errors = self.spawn(move || errors.map(last_lines).unwrap_or_default())?;
-        let (mut sender, pieces) = mpsc::channel(2);
+        let (mut sender, mut pieces) = mpsc::channel(2);
         self.spawn(move || {
             let ending = std::iter::once_with(|| failure(id, errors)).flatten().map(Err);
             let mut pieces = output.into_iter().flat_map(WholeLines::new).chain(ending);
             pieces.try_for_each(|piece| block_on(sender.send(piece)))
         })?;
-        Ok(pieces.map(move |piece: io::Result<_>| piece.map_err(Error::io(self.action()))))
+        Ok(stream::poll_fn(move |context| pieces.poll_next_unpin(context).map(|piece| self.pass_on(piece))))
     }
 
-    fn action(&self) -> &str {
-        &self.action
+    fn pass_on(&mut self, piece: Option<io::Result<Vec<u8>>>) -> Option<Result<Vec<u8>>> {
+        self.has_ended = piece.is_none();
+        Some(piece?.map_err(Error::io(&self.action)))
     }
 
     fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<thread::JoinHandle<T>> {
-        thread::Builder::new().name("skep-pipe".into()).spawn(work).map_err(Error::io(self.action()))
+        thread::Builder::new().name("skep-pipe".into()).spawn(work).map_err(Error::io(&self.action))
     }
 }
 
 impl Drop for Program {
     fn drop(&mut self) {
         // Only this reaps the child, so its id cannot have passed to another process.
-        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        if !self.has_ended {
+            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

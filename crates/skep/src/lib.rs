@@ -36,3 +36,7 @@ pub use skep_hql as hql;
 pub use skep_storage as storage;
 pub use skep_table as table;
 pub use skep_types as types;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/extending.md")]
+struct Extending;

@@ -7,4 +7,5 @@ mod errors;
 mod output;
 mod processes;
 mod program;
+mod statements;
 mod terminal;

@@ -23,7 +23,7 @@ pub(crate) async fn describe(scope: &Scope, describe: &Describe) -> Result<Rows>
                 None => None,
             };
             let statistics = match detail {
-                DescribeDetail::Columns => Statistics::default(),
+                DescribeDetail::Columns if path.is_empty() => Statistics::default(),
                 _ => unpack_statistics(scope, &mut table, partition.as_mut()).await?,
             };
             if path.is_empty() {
@@ -32,7 +32,7 @@ pub(crate) async fn describe(scope: &Scope, describe: &Describe) -> Result<Rows>
                 }
                 Ok(relation(scope, &table, partition.as_ref(), *detail))
             } else {
-                column(&table, path, (*detail == DescribeDetail::Formatted).then_some(&statistics))
+                column(&table, path, *detail, &statistics)
             }
         }
     }
@@ -122,7 +122,7 @@ fn relation(scope: &Scope, table: &Table, partition: Option<&Partition>, detail:
 }
 
 /// A column or a part of one, such as `address.city` or `tags.$elem$`. A struct shows its fields.
-fn column(table: &Table, path: &[Ident], statistics: Option<&Statistics>) -> Result<Rows> {
+fn column(table: &Table, path: &[Ident], detail: DescribeDetail, statistics: &Statistics) -> Result<Rows> {
     let mut shown = [&table.storage.columns[..], &table.partition_keys].concat();
     let mut parts = shown.clone();
     for step in path {
@@ -136,14 +136,15 @@ fn column(table: &Table, path: &[Ident], statistics: Option<&Statistics>) -> Res
         shown = if matches!(found.hive_type, HiveType::Struct(_)) { parts.clone() } else { vec![found] };
     }
     shown.iter_mut().for_each(|column| column.comment = Some("from deserializer".into()));
-    match shown.first().zip(statistics) {
-        Some((first, statistics)) => {
+    match shown.first().filter(|_| detail == DescribeDetail::Formatted) {
+        Some(first) => {
             let is_whole = matches!(path, [only] if only.to_lowercase() == first.name);
             Ok(statistics_page(first, statistics, is_whole))
         }
         None => {
             let mut sheet = Sheet::default();
             sheet.columns(&shown);
+            accuracy(statistics).iter().for_each(|accurate| sheet.row(&[ACCURATE, accurate]));
             Ok(sheet.into_rows())
         }
     }
@@ -160,10 +161,14 @@ fn parts_of(hive_type: &HiveType) -> Vec<Column> {
     }
 }
 
+fn accuracy(statistics: &Statistics) -> Option<String> {
+    statistics.parameters().get(ACCURATE).map(|text| escaped(text))
+}
+
 /// Hive's page of a column's statistics. A part of a column has none.
 fn statistics_page(column: &Column, statistics: &Statistics, is_whole: bool) -> Rows {
     let found = statistics.columns.get(&column.name).filter(|_| is_whole);
-    let accurate = statistics.parameters().get(ACCURATE).map_or("{}".into(), |text| escaped(text));
+    let accurate = accuracy(statistics).unwrap_or_else(|| "{}".into());
     let figures = [
         "min",
         "max",

@@ -43,7 +43,7 @@ impl Sheet {
     }
 
     pub(super) fn column_heading(&mut self) {
-        self.padded_row(&["# col_name", "data_type", "comment"]);
+        self.padded_row(&[&format!("# {}", padded("col_name")), "data_type", "comment"]);
     }
 
     pub(super) fn columns(&mut self, columns: &[Column]) {

@@ -34,7 +34,7 @@ pub(super) async fn lines(scope: &Scope, table: &Table, spec: Option<&PartitionS
         format!("partitioned:{}", table.is_partitioned()),
         format!("partitionColumns:{}", keys.unwrap_or_default()),
     ];
-    if table.kind != TableKind::View {
+    if table.kind != TableKind::View && !(table.is_partitioned() && partitions.is_empty()) {
         lines.extend(file_figures(&scope.files(table, &partitions).await?, table.created));
     }
     lines.push(String::new());

@@ -40,6 +40,12 @@ fn split_name(name: &str) -> (Namespace, &str) {
     }
 }
 
+/// Hive takes any mode but `strict` as `nonstrict`, and scripts spell that in many ways.
+fn as_bound<'a>(name: &str, value: &'a str) -> &'a str {
+    let is_lenient = name == "hive.mapred.mode" && !value.is_empty() && !value.eq_ignore_ascii_case("strict");
+    if is_lenient { "nonstrict" } else { value }
+}
+
 /// What `SHOW CONF` gives: a setting's default, its type and what it takes.
 pub(crate) fn describe(name: &str) -> Result<[String; 3]> {
     let unknown = || Error::invalid(format!("{name} is not one of the settings that Skep acts on; SET -v lists them"));
@@ -89,7 +95,7 @@ impl Settings {
             let wanted = takes.describe(default);
             return Err(Error::invalid(format!("{name}={value} is not supported: the setting takes {wanted}")));
         }
-        skep_plan::Settings::default().set(name, value)?;
+        skep_plan::Settings::default().set(name, as_bound(name, value))?;
         Ok(())
     }
 
@@ -196,7 +202,7 @@ impl Settings {
     pub(crate) fn for_binder(&self) -> Result<skep_plan::Settings> {
         let mut settings = skep_plan::Settings::default();
         for (name, value) in &self.configuration {
-            settings.set(name, value)?;
+            settings.set(name, as_bound(name, value))?;
         }
         Ok(settings)
     }

@@ -9,7 +9,7 @@ use super::{METADATA, data_directory, metadata};
 use crate::partition::Spec;
 use crate::scope::{Scope, check_servable};
 use crate::statement::definition::{check_columns, owner};
-use crate::{Error, Result};
+use crate::{Error, Notice, Result};
 
 pub(crate) async fn import(scope: &Scope, import: &Import) -> Result<()> {
     let source = scope.location(&import.path)?;
@@ -39,9 +39,16 @@ pub(crate) async fn import(scope: &Scope, import: &Import) -> Result<()> {
         table.location = location.or(own).map(String::from).unwrap_or_default();
     }
 
+    let adapter = scope.warehouse.storage().adapter(&source)?;
+    for directory in directories.iter().filter(|_| adapter.has_directories()) {
+        let is_missing = adapter.stat(directory).await?.is_none();
+        scope
+            .monitor
+            .notify(is_missing.then(|| Notice::Skipped(format!("{directory} is missing, so it gives no rows"))));
+    }
     let mut files = Vec::new();
     if !in_place {
-        let listings = scope.warehouse.storage().adapter(&source)?.list_data_files(&directories).await?;
+        let listings = adapter.list_data_files(&directories).await?;
         for ((values, directory), listing) in values.iter().zip(&directories).zip(listings) {
             let path = |file: &Location| file.relative_to(directory).unwrap_or(file.name()).to_owned();
             files.extend(listing.into_iter().map(|file| (values.clone(), path(&file.location), file.location)));

@@ -87,7 +87,7 @@ fn write_storage(storage: &StorageDescriptor, location: &str) -> Value {
     ]))
 }
 
-/// The exported table as a managed one in this database, and its partitions. None has a location.
+/// The exported table as one of this database, and its partitions. None has a location.
 pub(super) fn read(bytes: &[u8], database: &DatabaseName) -> Result<(Table, Vec<Partition>)> {
     let metadata: Metadata = serde_json::from_slice(bytes).map_err(malformed)?;
     if !metadata.version.starts_with("0.") {
@@ -95,11 +95,13 @@ pub(super) fn read(bytes: &[u8], database: &DatabaseName) -> Result<(Table, Vec<
     }
     let described: Value = serde_json::from_str(&metadata.table).map_err(malformed)?;
     let fields = Record(&described);
-    if fields.text(12).is_some_and(|kind| !["MANAGED_TABLE", "EXTERNAL_TABLE"].contains(&kind)) {
-        return Err(Error::unsupported("importing a view"));
-    }
+    let kind = match required(fields.text(12), "the table's type")? {
+        "MANAGED_TABLE" => TableKind::Managed,
+        "EXTERNAL_TABLE" => TableKind::External,
+        other => return Err(Error::unsupported(format!("importing a {other}"))),
+    };
     let name = database.table(required(fields.text(1), "the table's name")?)?;
-    let mut table = Table::new(name, TableKind::Managed, read_storage(fields.nested(7))?);
+    let mut table = Table::new(name, kind, read_storage(fields.nested(7))?);
     table.partition_keys = read_columns(fields, 8)?;
     table.properties = lasting(fields.map(9));
     table.properties.retain(|key, _| !key.eq_ignore_ascii_case("external"));
