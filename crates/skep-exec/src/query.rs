@@ -12,9 +12,10 @@ use skep_plan::{Binder, BoundQuery};
 use skep_table::ReadPoint;
 
 use crate::Result;
+use crate::guard::guarded;
 use crate::scan::{self, ListedTable, RowOrder, attach_files, hive_scan};
 use crate::scope::Scope;
-use crate::yielding::slice_multipliers;
+use crate::stack;
 
 /// Below this many bytes of input, handing batches between threads costs more than it gains.
 const SMALL_INPUT_BYTES: u64 = 1 << 20;
@@ -80,12 +81,14 @@ async fn plan_at(
     let mut planned = Vec::with_capacity(queries.len());
     for mut bound in queries {
         let keeps_order = consumer == Consumer::Reader && is_row_by_row(&bound.plan)?;
-        let order = if keeps_order { RowOrder::Files } else { RowOrder::Any };
+        let stack_need = stack::unusual_need(&bound.plan);
+        // The tasks that decode ahead have no guard, so a deep query keeps its order by reading on one thread.
+        let order = if keeps_order && stack_need.is_none() { RowOrder::Files } else { RowOrder::Any };
         let is_serial = keeps_order || is_small || !reads_a_table(&bound.plan)?;
         state.config_mut().options_mut().execution.target_partitions =
             if is_serial { 1 } else { scope.engine.threads.get() };
         bound.plan = attach_files(bound.plan, &mut listed, order)?;
-        let plan = slice_multipliers(planner.create_physical_plan(&bound.plan, &state).await?)?;
+        let plan = guarded(planner.create_physical_plan(&bound.plan, &state).await?, stack_need)?;
         planned.push(PlannedQuery { bound, plan, task: state.task_ctx() });
     }
     Ok(Some(planned))

@@ -16,6 +16,7 @@ use crate::resources::Resources;
 use crate::scope::{Macros, Scope};
 use crate::script::Pending;
 use crate::settings::Settings;
+use crate::stack::roomy;
 use crate::{Engine, Error, Monitor, Result, Rows, Script, command, statement};
 
 /// One user's conversation with a warehouse: a current database, settings, variables, macros and temporary tables.
@@ -64,7 +65,7 @@ impl Session {
     pub async fn run_next(&mut self, script: &mut Script) -> Result<Rows> {
         let Some(mut statement) = script.pop() else { return Ok(Rows::none()) };
         self.monitor.start_statement();
-        match self.run(&mut statement, script).await {
+        match roomy(self.run(&mut statement, script)).await {
             Ok(rows) => Ok(rows.map_err(move |error| error.within(&statement))),
             Err(error) => Err(error.within(&statement)),
         }

@@ -27,8 +27,8 @@ use super::listed::TableFiles;
 use super::pieces::{self, Piece};
 use super::reader;
 use crate::Monitor;
+use crate::guard::time_sliced;
 use crate::partition::mentions_only;
-use crate::yielding::time_sliced;
 
 /// How many batches of a piece may be decoded before the pieces ahead of it have been read.
 const BATCHES_AHEAD: usize = 32;

@@ -3,6 +3,8 @@
 mod directory;
 mod dynamic_inserts;
 mod lab;
+mod limits;
 mod listing;
 mod opening;
 mod pruning;
+mod sessions;

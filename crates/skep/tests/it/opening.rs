@@ -9,7 +9,7 @@ async fn a_path_and_its_url_are_one_warehouse() {
     let url = format!("file://{}", scratch.path().display());
     let mut reader = Skep::builder(url).read_only(true).open().unwrap().session();
     assert_eq!(reader.execute("SELECT * FROM t").await.unwrap().into_text().await.unwrap(), "7\n");
-    assert!(reader.execute("DROP TABLE t").await.unwrap_err().to_string().contains("reading only"));
+    assert!(reader.execute("DROP TABLE t").await.unwrap_err().to_string().contains("read-only"));
 }
 
 #[test]
