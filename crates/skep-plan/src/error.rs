@@ -22,7 +22,7 @@ pub struct Error {
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A name that nothing in scope has.
-    #[error("unknown {what} `{name}`{}", suggestion.as_ref().map_or(String::new(), |s| format!("; did you mean `{s}`?")))]
+    #[error("unknown {what} `{name}`{}", did_you_mean(suggestion.as_deref()))]
     UnknownName {
         /// What was looked for: a column, a table alias or a window.
         what: &'static str,
@@ -92,6 +92,10 @@ pub enum ErrorKind {
     /// A plan that DataFusion refuses.
     #[error(transparent)]
     DataFusion(Box<DataFusionError>),
+}
+
+fn did_you_mean(suggestion: Option<&str>) -> String {
+    suggestion.map_or(String::new(), |name| format!("; did you mean `{name}`?"))
 }
 
 impl ErrorKind {

@@ -18,8 +18,8 @@ pub const MAX_PLAN_OPERATORS: usize = 100_000;
 /// How many times a statement may expand a view or CTE that it has expanded before.
 pub const MAX_EXPANSIONS: usize = 5_000;
 
-/// How many expression terms macros, aliases and repeated views and CTEs may add to a statement, beyond
-/// [`EXPANDED_PER_WRITTEN_TERM`].
+/// How many expression terms macros, aliases, repeated views and CTEs, or operators that repeat an operand may add to
+/// a statement, beyond [`EXPANDED_PER_WRITTEN_TERM`].
 pub const MAX_EXPANDED_TERMS: usize = 500_000;
 
 /// How many more they may add for each term that is written out, so that a long text may be used several times.

@@ -8,6 +8,7 @@ use skep_hql::ast::{
 
 use super::names::Names;
 use super::{Bind, inside};
+use crate::algebra::size;
 use crate::error::{At, Error, Result};
 use crate::limits::{self, MAX_EXPRESSION_DEPTH};
 
@@ -20,10 +21,15 @@ impl Bind<'_> {
             } else {
                 self.written_terms.set(self.written_terms.get() + 1);
             }
-            match names.groups {
+            let bound = match names.groups {
                 Some(groups) => groups.match_key(|| self.term(expr, names)),
                 None => self.term(expr, names),
+            }?;
+            // `BETWEEN`, `IN` and the like repeat an operand, so nesting them doubles the size at each level.
+            if !matches!(expr.kind, ExprKind::Binary { .. } | ExprKind::Literal(_) | ExprKind::Column(_)) {
+                self.check_terms(size(&bound.expr))?;
             }
+            Ok::<_, Error>(bound)
         };
         inside(&self.expression_depth, bind).at(expr.span)
     }

@@ -135,11 +135,12 @@ impl<'a> Bind<'a> {
 
     fn count_expanded_terms(&self, terms: usize) -> Result<()> {
         self.expanded_terms.set(self.expanded_terms.get() + terms);
-        limits::check(
-            self.expanded_terms.get(),
-            MAX_EXPANDED_TERMS + EXPANDED_PER_WRITTEN_TERM * self.written_terms.get(),
-            "terms from expanding macros, aliases, views and CTEs",
-        )
+        self.check_terms(self.expanded_terms.get())
+    }
+
+    fn check_terms(&self, terms: usize) -> Result<()> {
+        let limit = MAX_EXPANDED_TERMS + EXPANDED_PER_WRITTEN_TERM * self.written_terms.get();
+        limits::check(terms, limit, "terms once its macros, views, CTEs and repeated operands are written out")
     }
 }
 

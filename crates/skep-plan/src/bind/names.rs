@@ -181,12 +181,11 @@ impl Bind<'_> {
     }
 
     fn find_column(&self, name: &Ident, names: &Names<'_>) -> Result<Option<TypedExpr>> {
-        let is_key = |named: &Named| names.groups.is_none_or(|groups| groups.can_read(named));
+        let can_read = |named: &Named| names.groups.is_none_or(|groups| groups.can_read(named));
+        let is_column = || names.scope.find(None, name).ok().flatten().is_some_and(can_read);
         let alias = match names.aliases {
             Aliases::BeforeColumns(items) => items.find(name)?,
-            Aliases::AfterColumns(items) if !matches!(names.scope.find(None, name), Ok(Some(named)) if is_key(named)) => {
-                items.find(name)?
-            }
+            Aliases::AfterColumns(items) if !is_column() => items.find(name)?,
             _ => None,
         };
         if let Some(value) = alias {

@@ -62,7 +62,7 @@ fn only<T>(mut inputs: Vec<T>) -> Result<T> {
     inputs.pop().filter(|_| inputs.is_empty()).ok_or_else(|| internal_datafusion_err!("expected one input"))
 }
 
-/// The trait for logical nodes asks for `PartialOrd`, which schemas lack. Equal nodes compare as such, others not at all.
+/// The trait for logical nodes asks for `PartialOrd`, which schemas lack. Only equal nodes compare.
 macro_rules! unordered {
     ($node:ty) => {
         impl PartialOrd for $node {

@@ -12,6 +12,7 @@ fn each_kind_of_join_keeps_its_rows() {
         ),
         ("SELECT * FROM t LEFT SEMI JOIN u ON t.k = u.k", "1 a, 3 b"),
         ("SELECT * FROM t LEFT ANTI JOIN u ON t.k = u.k", "2 b, NULL c"),
+        ("SELECT w FROM t LEFT JOIN u ON t.k = u.k WHERE coalesce(t.k, t.k) = 3", "NULL"),
         ("SELECT count(*) FROM t JOIN u", "20"),
         ("SELECT count(*) FROM t a LEFT JOIN (t b JOIN u ON b.k = u.k) ON a.k = b.k", "5"),
     ]);

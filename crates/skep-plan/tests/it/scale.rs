@@ -80,6 +80,7 @@ fn what_is_past_the_limits_is_refused_on_a_small_stack() {
         format!("SELECT 1 FROM t GROUP BY CUBE ({})", list(13, ", ", |n| format!("k + {n}"))),
         "SELECT m39(k) FROM t".to_owned(),
         "SELECT forever(1)".to_owned(),
+        format!("SELECT {}k > 0{} FROM t", "(".repeat(40), " BETWEEN false AND true)".repeat(40)),
         nested_not_in,
     ] {
         let error = warehouse.bind(&query).map(drop).unwrap_err();
