@@ -21,7 +21,7 @@ mod values;
 mod window;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use datafusion::common::Column as PlanColumn;
 use datafusion::logical_expr::LogicalPlan;
@@ -43,6 +43,7 @@ pub(crate) struct Bind<'a> {
     cx: &'a Context,
     ids: Ids,
     relations: RefCell<BTreeMap<TableName, Relation>>,
+    scanned_names: RefCell<HashSet<String>>,
     partitioned_scans: RefCell<Vec<strict::PartitionedScan>>,
     spellings: RefCell<BTreeMap<(u32, u32), String>>,
     /// The views being expanded, outermost first.
@@ -76,6 +77,7 @@ impl<'a> Bind<'a> {
             cx: binder.context,
             ids: Ids::default(),
             relations: RefCell::default(),
+            scanned_names: RefCell::default(),
             partitioned_scans: RefCell::default(),
             spellings: RefCell::default(),
             open_views: RefCell::default(),

@@ -12,6 +12,7 @@ use super::names::{Definition, Env};
 use super::scope::{Named, Reach};
 use super::strict::PartitionedScan;
 use super::{Bind, Rows};
+use crate::algebra::{define, project, value};
 use crate::error::{Error, ErrorKind, Result, expect_columns};
 use crate::{Relation, Table, View, virtual_columns};
 
@@ -77,12 +78,33 @@ impl Bind<'_> {
             let span = self.open_views.borrow().is_empty().then_some(span);
             self.partitioned_scans.borrow_mut().push(PartitionedScan { table: name.clone(), keys, span });
         }
+        let plan = self.rename_namesakes(plan)?;
+        let fields = plan.schema().columns();
         let columns = table.columns.iter().chain(&table.partition_keys).chain(&virtual_columns).zip(fields).enumerate();
         let columns = columns.map(|(index, (column, field))| Named {
             reach: if index < real { Reach::Any } else { Reach::ByName },
             ..Named::new(&column.name, field, column.hive_type.clone())
         });
         Ok(Rows::new(plan, columns))
+    }
+
+    /// Renames the columns whose bare name an earlier scan has. A physical plan has no qualifiers, and DataFusion
+    /// moves a filter through it by name, so it could end up on the wrong column.
+    fn rename_namesakes(&self, scan: LogicalPlan) -> Result<LogicalPlan> {
+        let mut taken = self.scanned_names.borrow_mut();
+        let exprs: Vec<_> = scan
+            .schema()
+            .columns()
+            .iter()
+            .map(|column| {
+                if taken.insert(column.name.clone()) {
+                    value(column)
+                } else {
+                    define(&self.ids.column(&column.name), value(column))
+                }
+            })
+            .collect();
+        if exprs.iter().all(|expr| expr.try_as_col().is_some()) { Ok(scan) } else { project(scan, exprs) }
     }
 
     fn cte(&self, definition: &Definition<'_>, env: Env<'_>, span: Span) -> Result<Rows> {

@@ -2,7 +2,7 @@
 
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Expr, SortExpr, WindowFrame, WindowFrameBound, WindowFrameUnits, cast};
+use datafusion::logical_expr::{Expr, SortExpr, WindowFrame, WindowFrameBound, WindowFrameUnits, cast, when};
 use skep_formats::carrier::arrow_type;
 use skep_functions::{TypedExpr, key};
 use skep_hql::Span;
@@ -63,7 +63,11 @@ impl Bind<'_> {
         let counts_rows = window.frame.is_some_and(|frame| frame.units == FrameUnits::Rows);
         let follows_input =
             order_by.is_empty() && (ORDER_SENSITIVE.contains(&name) || counts_rows && !name.contains("rank"));
-        Ok(TypedExpr::new(value(&stage.window(function, follows_input, &self.ids)), bound.hive_type))
+        let result = value(&stage.window(function, follows_input, &self.ids));
+        // DataFusion takes a running minimum or maximum for sorted, but is wrong about where its NULLs are.
+        let result =
+            if matches!(name, "min" | "max") { when(result.clone().is_not_null(), result).end()? } else { result };
+        Ok(TypedExpr::new(result, bound.hive_type))
     }
 }
 

@@ -6,6 +6,7 @@ use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::config::ConfigOptions;
 use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
@@ -46,9 +47,10 @@ impl PhysicalOptimizerRule for ForgetConstantKeys {
                 node.downcast_ref::<AggregateExec>().is_some_and(|node| node.group_expr().has_grouping_set());
             let mut keys = keys_of_inputs(node.as_ref()).into_iter();
             node.map_children(|input| {
-                let facts = input.properties().equivalence_properties();
-                let has_constant = keys.next().into_iter().flatten().any(|key| facts.is_expr_constant(&key).is_some());
-                if has_constant && (has_sets || input.exists(|below| Ok(below.children().len() == 2))?) {
+                let keys = keys.next().unwrap_or_default();
+                if has_constant(&input, &keys)?
+                    && (has_sets || input.exists(|below| Ok(below.children().len() == 2))?)
+                {
                     return PassExec::over(input, Vec::new()).map(Transformed::yes);
                 }
                 Ok(Transformed::no(input))
@@ -56,6 +58,22 @@ impl PhysicalOptimizerRule for ForgetConstantKeys {
         });
         Ok(guarded?.data)
     }
+}
+
+/// Also looks further down, since a sort may be pushed to where its key is constant and dropped there.
+fn has_constant(input: &Arc<dyn ExecutionPlan>, keys: &[Arc<dyn PhysicalExpr>]) -> Result<bool> {
+    let is_constant = |node: &Arc<dyn ExecutionPlan>, key: &Arc<dyn PhysicalExpr>| {
+        node.properties().equivalence_properties().is_expr_constant(key).is_some()
+    };
+    if keys.is_empty() || keys.iter().any(|key| is_constant(input, key)) {
+        return Ok(!keys.is_empty());
+    }
+    let names: Vec<_> = keys.iter().filter_map(|key| key.downcast_ref::<Column>()).map(Column::name).collect();
+    input.exists(|below| {
+        let schema = below.schema();
+        let mut columns = names.iter().filter_map(|name| Some(Column::new(name, schema.fields().find(name)?.0)));
+        Ok(columns.any(|column| is_constant(below, &(Arc::new(column) as _))))
+    })
 }
 
 /// What an operator sorts or groups each of its inputs by.

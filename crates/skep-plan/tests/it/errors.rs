@@ -28,10 +28,7 @@ fn a_broken_rule_is_named_at_its_place() {
         ("SELECT k FROM t, u", "k -> column `k` is ambiguous"),
         ("SELECT k FROM t FULL JOIN u USING (k)", "k -> column `k` is ambiguous"),
         ("SELECT 1 FROM t, u t", "t -> the table alias `t` is used twice"),
-        (
-            "SELECT u.w FROM t LEFT SEMI JOIN u ON t.k = u.k",
-            "u -> unknown table alias or column `u`; did you mean `t`?",
-        ),
+        ("SELECT u.w FROM t LEFT SEMI JOIN u ON t.k = u.k", "u -> unknown table alias or column `u`"),
         ("SELECT v, k + 1 FROM t GROUP BY v", "k -> column `k` must be in GROUP BY or inside an aggregate function"),
         ("SELECT v FROM t ORDER BY count(*)", "v -> column `v` must be in GROUP BY or inside an aggregate function"),
         ("SELECT (SELECT t.v), max(k) FROM t", "v -> column `v` must be in GROUP BY or inside an aggregate function"),

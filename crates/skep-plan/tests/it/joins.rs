@@ -34,6 +34,14 @@ fn null_safe_keys_do_not_change_other_keys() {
 }
 
 #[test]
+fn a_filter_stays_on_its_own_column_among_namesakes() {
+    Warehouse::new().table("s", "VALUES (1 a, 2 b, 1 c), (3, 1, 3), (1, 1, 3)").check(&[(
+        "SELECT z.a FROM s x FULL JOIN s z ON x.a = z.b AND z.b = x.c WHERE z.b > 0 AND (x.b >= z.a OR z.b IS NULL)",
+        "1",
+    )]);
+}
+
+#[test]
 fn reordering_loses_no_condition() {
     check(&[("SELECT a.k, b.k, w FROM t a CROSS JOIN t b JOIN u ON a.k = u.k AND a.k + b.k = u.w / 10", "1 1 20")]);
 }

@@ -6,6 +6,7 @@ fn order_by_takes_aliases_positions_and_other_columns() {
         ("SELECT -k AS k FROM t ORDER BY k", "-3, -2, -1, NULL"),
         ("SELECT -k AS k FROM t ORDER BY t.k", "-1, -2, -3, NULL"),
         ("SELECT v, k FROM t ORDER BY 1 DESC, 2 LIMIT 1, 2", "b 2, b 3"),
+        ("SELECT max(k) OVER (ORDER BY k DESC) m FROM t ORDER BY m", "3, 3, 3, NULL"),
         ("SELECT v FROM t ORDER BY k % 2, k DESC", "b, b, a, c"),
         ("SELECT v FROM t GROUP BY v ORDER BY sum(k) DESC NULLS LAST", "b, a, c"),
         ("SELECT DISTINCT k / 2 FROM u ORDER BY -(k / 2) LIMIT 2", "2.0, 1.5"),
@@ -23,6 +24,7 @@ fn a_constant_that_a_join_or_a_rollup_makes_null_is_still_sorted() {
     let flagged = |query: &str| query.replace("FLAGGED", "(SELECT 1 flag, k FROM u WHERE w IS NULL) x ON t.k = x.k");
     Warehouse::new().check_in_order(&[
         (&flagged("SELECT flag FROM t JOIN FLAGGED ORDER BY flag"), "1"),
+        (&flagged("SELECT flag FROM t JOIN FLAGGED LEFT ANTI JOIN u ON flag <=> u.w ORDER BY flag"), "1"),
         (&flagged("SELECT flag FROM t LEFT JOIN FLAGGED ORDER BY flag DESC"), "NULL, NULL, NULL, 1"),
         (&flagged("SELECT flag, count(*) FROM t LEFT JOIN FLAGGED GROUP BY flag ORDER BY flag"), "1 1, NULL 3"),
         (&flagged("SELECT count(*) OVER (PARTITION BY flag) n FROM t LEFT JOIN FLAGGED ORDER BY n"), "1, 3, 3, 3"),
