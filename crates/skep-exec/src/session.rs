@@ -111,7 +111,6 @@ impl Session {
     }
 
     /// Fails on paths that a walk found not to fit, or makes notices of them if `hive.msck.path.validation` says so.
-    #[doc(hidden)]
     pub fn check_misfits(&self, misfits: &[(skep_storage::Location, String)]) -> Result<()> {
         crate::partition::check_misfits(&self.scope()?, misfits)
     }

@@ -20,6 +20,9 @@ use crate::partition::mentions_only;
 const MOST_OTHER_BYTES: u64 = 16 << 20;
 const MOST_VALUES: usize = 10_000;
 
+/// The search for links grows faster than the plan.
+pub(super) const MOST_SCANS: usize = 256;
+
 /// Following an expression through projections can double its size at each.
 const MOST_EXPRESSION_NODES: usize = 100;
 

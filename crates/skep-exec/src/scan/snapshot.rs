@@ -24,7 +24,7 @@ pub(crate) async fn list(
     let (mut snapshot, mut links) = (Snapshot { scope, point, scans: Vec::new() }, Vec::new());
     for plan in plans {
         let scans = scans_in(plan);
-        if scans.iter().any(|(_, source)| source.table.is_partitioned()) {
+        if scans.len() <= joins::MOST_SCANS && scans.iter().any(|(_, source)| source.table.is_partitioned()) {
             links.extend(joins::links(plan, snapshot.scans.len()));
         }
         let unlisted =

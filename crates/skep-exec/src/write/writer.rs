@@ -150,6 +150,8 @@ impl Writer {
         self.sink.scope.monitor.add_rows_written(rows.num_rows());
         if file.bytes.len() >= CHUNK_BYTES {
             file.flush().await?;
+            // A file that fills one chunk is likely to fill the next, which then need not grow by copying.
+            file.bytes.reserve(CHUNK_BYTES + CHUNK_BYTES / 2);
         }
         self.buffered += file.bytes.len();
         if self.buffered >= MOST_HELD_BYTES {

@@ -12,7 +12,7 @@ use super::allowed::Allowed;
 use super::domain::{Domain, first_where};
 
 /// Past this many values, finding out which are there is quicker than trying each.
-pub(super) const MOST_CANDIDATES: u64 = 1 << 20;
+pub(super) const MOST_CANDIDATES: u64 = 100_000;
 
 #[derive(Debug)]
 pub(super) struct Key {

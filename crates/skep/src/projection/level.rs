@@ -47,7 +47,7 @@ impl Level {
         let mut read_back = vec![String::new(); values.len()];
         let is_same =
             self.read(&name, &mut read_back) && self.keys().all(|key| read_back[key.position] == values[key.position]);
-        is_same.then_some(name)
+        (is_same && !name.split('/').any(|segment| [".", ".."].contains(&segment))).then_some(name)
     }
 
     /// Puts the values that a name gives at their keys' positions, and tells whether the name fits.

@@ -16,8 +16,9 @@ use super::key::MOST_CANDIDATES;
 use super::layout::Layout;
 use super::level::Level;
 
-/// Looking for more names than this in one directory costs more than listing it.
+/// A level is listed after all if looking for its names would take more calls than both of these.
 const MOST_PROBES: usize = 1000;
+const MOST_PROBES_A_DIRECTORY: usize = 32;
 
 /// A task pays for its start after this many directories.
 const DIRECTORIES_A_TASK: usize = 64;
@@ -66,7 +67,7 @@ impl Walk<'_> {
         let mut found = Found { nodes: vec![Node { location: root, values: self.blank() }], ..Found::default() };
         let mut known = Vec::new();
         for (depth, level) in self.layout.levels.iter().enumerate() {
-            let names = if self.layout.is_for_repair { None } else { self.names(level)? };
+            let names = if self.layout.is_for_repair { None } else { self.names(level, found.nodes.len())? };
             let descent = Descent { adapter: Arc::clone(adapter), layout: Arc::clone(self.layout), depth, names };
             let below = Arc::new(descent).below_all(std::mem::take(&mut found.nodes)).await?;
             found.extend([below]);
@@ -86,12 +87,12 @@ impl Walk<'_> {
     }
 
     /// The names to look for at a level, or `None` if the level must be listed.
-    fn names(&self, level: &Level) -> Result<Option<Names>> {
+    fn names(&self, level: &Level, parents: usize) -> Result<Option<Names>> {
         let Some(rows) = self.combinations(level) else {
             let too_many = || Error::PartitionSource(format!("{level} has more than {MOST_CANDIDATES} values").into());
             return level.depth().map(|_| None).ok_or_else(too_many);
         };
-        if rows.len() > MOST_PROBES && level.depth() == Some(1) {
+        if rows.len() > MOST_PROBES_A_DIRECTORY && rows.len() * parents > MOST_PROBES && level.depth() == Some(1) {
             return Ok(None);
         }
         let count = rows.len();
