@@ -84,7 +84,10 @@ async fn plan_at(
         let stack_need = stack::unusual_need(&bound.plan);
         // The tasks that decode ahead have no guard, so a deep query keeps its order by reading on one thread.
         let order = if keeps_order && stack_need.is_none() { RowOrder::Files } else { RowOrder::Any };
-        let is_serial = keeps_order || is_small || !reads_a_table(&bound.plan)?;
+        let is_serial = keeps_order
+            || is_small
+            || crate::transform::needs_one_process(scope, &bound.plan)?
+            || !reads_a_table(&bound.plan)?;
         state.config_mut().options_mut().execution.target_partitions =
             if is_serial { 1 } else { scope.engine.threads.get() };
         bound.plan = attach_files(bound.plan, &mut listed, order)?;

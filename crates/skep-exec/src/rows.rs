@@ -117,6 +117,11 @@ impl Rows {
         Self { labels: None, ..Self::list("message", lines) }
     }
 
+    /// The same columns and header over other rows.
+    pub(crate) fn with_batches(self, batches: BoxStream<'static, Result<RecordBatch>>) -> Self {
+        Self { batches, ..self }
+    }
+
     /// Passes the errors that come while reading through a function.
     pub(crate) fn map_err(self, change: impl FnMut(Error) -> Error + Send + 'static) -> Self {
         Self { batches: self.batches.map_err(change).boxed(), ..self }

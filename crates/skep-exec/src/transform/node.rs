@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::Session;
-use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchemaRef, Result};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
@@ -27,10 +27,20 @@ use skep_plan::Script;
 use super::run::Job;
 use crate::scope::Scope;
 
+/// Tez gives one task at least this much, and scripts that count or remember lines rely on that.
+const ONE_PROCESS_BYTES: u64 = 50 << 20;
+
 pub(crate) fn plan(scope: &Scope, script: Script) -> crate::Result<LogicalPlan> {
     let node =
         Transform { job: Arc::new(Job::new(scope, &script)?), input: script.input, schema: script.output_schema };
     Ok(LogicalPlan::Extension(Extension { node: Arc::new(node) }))
+}
+
+/// Whether a plan has a script, and the files that its statement has listed are too few bytes to share out.
+pub(crate) fn needs_one_process(scope: &Scope, plan: &LogicalPlan) -> Result<bool> {
+    let is_script =
+        |node: &LogicalPlan| Ok(matches!(node, LogicalPlan::Extension(it) if it.node.as_any().is::<Transform>()));
+    Ok(scope.monitor.progress().bytes_total < ONE_PROCESS_BYTES && plan.exists(is_script)?)
 }
 
 /// The binder's planners, and the one for scripts.

@@ -21,8 +21,7 @@ pub(super) async fn cat(call: Call<'_>) -> Result<Rows> {
     let scope = Arc::clone(call.scope);
     let pieces = stream::iter(items).then(move |item| read(Arc::clone(&scope), item)).try_flatten();
     let batches = pieces.map_ok(|piece| Rows::message(lines_of(&piece)).into_carriers()).try_flatten();
-    let columns = Rows::message([]).columns().to_vec();
-    Ok(Rows::new(columns, vec!["message".into()], call.scope.context.time_zone(), batches.boxed()))
+    Ok(Rows::message([]).with_batches(batches.boxed()))
 }
 
 fn bytes(items: &[Item]) -> u64 {
