@@ -154,9 +154,14 @@ impl Bind<'_> {
     /// Computes the items. `order` is rewritten to read them where it can, and other columns that it reads are kept.
     pub(super) fn project(&self, plan: LogicalPlan, items: Items, order: Order) -> Result<Rows> {
         let (mut exprs, mut columns, mut computed) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut first_names = HashMap::new();
         for Item { name, table, value: TypedExpr { expr, hive_type } } in items.list {
-            let column = expr.try_as_col().cloned().unwrap_or_else(|| self.ids.column(&name));
-            if expr.try_as_col().is_none() {
+            // A column under a second name becomes a column of its own, which grouping sets must tell apart.
+            let reused = expr
+                .try_as_col()
+                .filter(|column| *first_names.entry((*column).clone()).or_insert(name.clone()) == name);
+            let column = reused.cloned().unwrap_or_else(|| self.ids.column(&name));
+            if reused.is_none() {
                 if !order.is_empty() && expr.any_column_refs() {
                     computed.insert(expr.clone(), column.clone());
                 }

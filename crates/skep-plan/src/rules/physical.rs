@@ -8,6 +8,7 @@ use datafusion::config::ConfigOptions;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_optimizer::aggregate_statistics::AggregateStatistics;
 use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
@@ -16,10 +17,12 @@ use datafusion::physical_plan::sorts::sort::SortExec;
 
 use crate::nodes::PassExec;
 
-/// The physical optimizer rules for bound plans: DataFusion's own and a guard. Keep the guard right before
+/// The physical optimizer rules for bound plans: DataFusion's own but one, and a guard. Keep the guard right before
 /// `EnsureRequirements`, and so after any rule that changes joins.
 pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;
+    // This one answers 1 for `count(DISTINCT c)` of a constant `c`, even if it is NULL or there are no rows.
+    rules.retain(|rule| rule.name() != AggregateStatistics::new().name());
     let sorts_chosen = rules.iter().position(|rule| rule.name() == EnsureRequirements::new().name());
     rules.insert(sorts_chosen.unwrap_or(0), Arc::new(ForgetConstantKeys));
     rules

@@ -46,6 +46,15 @@ fn a_false_filter_removes_the_row_of_a_total() {
 }
 
 #[test]
+fn a_constant_in_no_row_is_not_aggregated() {
+    check(&[
+        ("SELECT count(DISTINCT c) FROM (SELECT 1 c FROM t WHERE k > 9) x", "0"),
+        ("SELECT max(c) FROM (SELECT 1 c FROM t WHERE k > 9) x", "NULL"),
+        ("SELECT count(DISTINCT c) FROM (SELECT CAST(NULL AS INT) c FROM t) x", "0"),
+    ]);
+}
+
+#[test]
 fn grouping_bits_follow_the_list_of_keys() {
     check(&[
         ("SELECT v, grouping__id, count(*) FROM t GROUP BY v WITH ROLLUP", "NULL 1 4, a 0 1, b 0 2, c 0 1"),
@@ -65,6 +74,7 @@ fn grouping_bits_follow_the_list_of_keys() {
         ("SELECT v, count(*), grouping__id FROM t GROUP BY v GROUPING SETS (())", "NULL 4 1"),
         ("SELECT v FROM t WHERE k = 1 GROUP BY v GROUPING SETS (v, v, ())", "NULL, a"),
         ("SELECT * FROM (SELECT k, count(*) FROM t GROUP BY ROLLUP (k)) x WHERE k IS NULL", "NULL 1, NULL 4"),
+        ("SELECT a, b FROM (SELECT k a, k b FROM t WHERE k = 1) x GROUP BY ROLLUP (a, b)", "1 1, 1 NULL, NULL NULL"),
         ("SELECT grouping(v) FROM t WHERE k = 1 GROUP BY v", "0"),
         ("SELECT 1 FROM t GROUP BY ()", "1"),
     ]);
