@@ -7,8 +7,7 @@ use datafusion::execution::{SessionState, SessionStateBuilder, TaskContext};
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
-use datafusion::prelude::SessionConfig;
-use skep_plan::{Binder, BoundQuery};
+use skep_plan::{Binder, BoundQuery, is_row_by_row};
 use skep_table::ReadPoint;
 
 use crate::Result;
@@ -80,7 +79,7 @@ async fn plan_at(
     let mut listed = listed.into_iter();
     let mut planned = Vec::with_capacity(queries.len());
     for mut bound in queries {
-        let keeps_order = consumer == Consumer::Reader && is_row_by_row(&bound.plan)?;
+        let keeps_order = consumer == Consumer::Reader && is_row_by_row(&bound.plan);
         let stack_need = stack::unusual_need(&bound.plan);
         // The tasks that decode ahead have no guard, so a deep query keeps its order by reading on one thread.
         let order = if keeps_order && stack_need.is_none() { RowOrder::Files } else { RowOrder::Any };
@@ -101,7 +100,7 @@ async fn plan_at(
 fn session_state(scope: &Scope) -> SessionState {
     SessionStateBuilder::new()
         .with_session_id(String::new())
-        .with_config(SessionConfig::new().with_create_default_catalog_and_schema(false))
+        .with_config(skep_plan::session_config().with_create_default_catalog_and_schema(false))
         .with_runtime_env(Arc::clone(&scope.engine.runtime))
         .with_analyzer_rules(skep_plan::analyzer_rules())
         .with_optimizer_rules(skep_plan::optimizer_rules())
@@ -111,13 +110,4 @@ fn session_state(scope: &Scope) -> SessionState {
 
 fn reads_a_table(plan: &LogicalPlan) -> Result<bool> {
     Ok(plan.exists(|node| Ok(hive_scan(node).is_some()))?)
-}
-
-/// Whether each output row comes from one input row. Hive runs such a query as a fetch, in file order.
-fn is_row_by_row(plan: &LogicalPlan) -> Result<bool> {
-    use LogicalPlan::{Filter, Limit, Projection, SubqueryAlias, TableScan, Unnest};
-    let mixes_rows = |node: &LogicalPlan| {
-        Ok(!matches!(node, Projection(_) | Filter(_) | Limit(_) | SubqueryAlias(_) | Unnest(_) | TableScan(_)))
-    };
-    Ok(!plan.exists(mixes_rows)?)
 }

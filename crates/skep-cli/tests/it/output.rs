@@ -58,6 +58,8 @@ fn a_plain_select_keeps_file_order_however_many_threads_read() {
     scratch.write("in/b", numbers(30_000..50_000));
     let set_up = "CREATE EXTERNAL TABLE t (n INT) LOCATION 'in'; SET mapred.max.split.size=9000";
     assert_eq!(scratch.rows(&format!("{set_up}; SELECT n + 1 FROM t WHERE n >= 9")), numbers(10..50_001));
+    let pairs = "SET mapred.max.split.size=9000; SELECT m FROM t LATERAL VIEW explode(array(2 * n, 2 * n + 1)) x AS m";
+    assert_eq!(scratch.rows(pairs), numbers(0..100_000));
 }
 
 #[test]

@@ -115,3 +115,12 @@ impl UserDefinedLogicalNodeCore for Fence {
         true
     }
 }
+
+/// Whether each row of a plan comes from one row of one table. Hive runs such a query as a fetch, in file order.
+pub fn is_row_by_row(plan: &LogicalPlan) -> bool {
+    use LogicalPlan::{Extension, Filter, Limit, Projection, SubqueryAlias, TableScan, Unnest};
+    std::iter::successors(Some(plan), |node| node.inputs().first().copied()).all(|node| match node {
+        Extension(extension) => extension.node.as_any().is::<Fence>(),
+        _ => matches!(node, Projection(_) | Filter(_) | Limit(_) | SubqueryAlias(_) | Unnest(_) | TableScan(_)),
+    })
+}

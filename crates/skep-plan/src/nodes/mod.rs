@@ -18,6 +18,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{ExtensionPlanner, PhysicalPlanner};
 
 pub(crate) use fence::Fence;
+pub use fence::is_row_by_row;
 pub(crate) use in_order::InOrder;
 pub(crate) use ordered_aggregate::ordered_aggregate;
 pub(crate) use pass::PassExec;

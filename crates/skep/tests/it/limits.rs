@@ -35,7 +35,8 @@ async fn a_table_may_have_thousands_of_columns() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn nesting_works_up_to_its_limit_and_is_refused_past_it() {
-    let shapes: [(fn(usize) -> String, usize, &str); 4] = [
+    type Shape = fn(usize) -> String;
+    let shapes: [(Shape, usize, &str); 4] = [
         (|depth| format!("SELECT sum({}n{}) FROM t", "abs(".repeat(depth), ")".repeat(depth)), 190, "6\n"),
         (|depth| format!("SELECT sum({}) FROM t WHERE n > 0", listed(depth, "+", |_| "n".into())), 990, "2970\n"),
         (
