@@ -21,12 +21,12 @@ pub(crate) struct Args {
     /// The catalog's SQLite file [default: hidden in the warehouse]
     #[arg(long, value_name = "FILE")]
     pub(crate) catalog: Option<PathBuf>,
-    /// Run these statements
+    /// Run these statements; may be repeated
     #[arg(short = 'e', value_name = "HQL", allow_hyphen_values = true, conflicts_with = "file")]
-    pub(crate) execute: Option<String>,
-    /// Run the statements in this file
+    pub(crate) execute: Vec<String>,
+    /// Run the statements in this file; may be repeated
     #[arg(short = 'f', value_name = "FILE")]
-    pub(crate) file: Option<PathBuf>,
+    pub(crate) file: Vec<PathBuf>,
     /// Run this file first; may be repeated
     #[arg(short = 'i', value_name = "FILE")]
     pub(crate) init: Vec<PathBuf>,

@@ -41,15 +41,19 @@ fn run(args: Args) -> Result<ExitCode, Failure> {
         return ddl.print(&args).map(|()| ExitCode::SUCCESS);
     }
     let mut runner = Runner::new(&args)?;
-    for file in &args.init {
-        runner.run(&mut Script::from_file(file)?)?;
+    for file in args.init.iter().chain(&args.file) {
+        if !runner.has_quit() {
+            runner.run(&mut Script::from_file(file)?)?;
+        }
     }
-    match (&args.execute, &args.file) {
-        _ if runner.has_quit() => {}
-        (Some(hql), _) => runner.run(&mut Script::new(hql))?,
-        (None, Some(file)) => runner.run(&mut Script::from_file(file)?)?,
-        (None, None) if std::io::stdin().is_terminal() => return shell::run(&mut runner).map(|()| ExitCode::SUCCESS),
-        (None, None) => runner.run_lines(std::io::stdin().lock())?,
+    for hql in &args.execute {
+        runner.run(&mut Script::new(hql))?;
+    }
+    if args.execute.is_empty() && args.file.is_empty() && !runner.has_quit() {
+        if std::io::stdin().is_terminal() {
+            return shell::run(&mut runner).map(|()| ExitCode::SUCCESS);
+        }
+        runner.run_lines(std::io::stdin().lock())?;
     }
     Ok(if runner.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

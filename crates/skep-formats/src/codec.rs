@@ -25,8 +25,9 @@ pub enum Codec {
 }
 
 impl Codec {
-    /// The codec that a file's extension names, or `None` for a plain file.
+    /// The codec that a file's extension names in any letter case, or `None` for a plain file.
     pub fn of_file(file_name: &str) -> Result<Option<Self>> {
+        let file_name = file_name.to_ascii_lowercase();
         if let Some(extension) = UNSUPPORTED_EXTENSIONS.iter().find(|extension| file_name.ends_with(**extension)) {
             return Err(Error::UnsupportedCodec(format!("of {extension} files")));
         }

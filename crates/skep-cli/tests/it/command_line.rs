@@ -58,6 +58,15 @@ fn variables_and_settings_take_each_of_hives_spellings() {
 }
 
 #[test]
+fn repeated_scripts_all_run_in_order_until_one_quits() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run(&["-e", "SELECT 1", "-e", "SELECT 2; QUIT", "-e", "SELECT 3"]).out, "1\n2\n");
+    scratch.write("a.hql", "SELECT 1");
+    scratch.write("b.hql", "SELECT 2");
+    assert_eq!(scratch.run(&["-f", "a.hql", "-f", "b.hql"]).out, "1\n2\n");
+}
+
+#[test]
 fn init_files_run_first_in_the_database_given() {
     let scratch = Scratch::new();
     scratch.rows("CREATE DATABASE shop");

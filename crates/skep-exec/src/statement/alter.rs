@@ -146,7 +146,7 @@ async fn alter_partitions(scope: &Scope, table: &Table, specs: &[PartitionSpec],
     }
     let edit = |partition: &mut Partition| {
         match action {
-            AlterAction::SetLocation(text) => partition.location = scope.location(text)?.to_string(),
+            AlterAction::SetLocation(text) => partition.location = partitions::location(table, text)?.to_string(),
             AlterAction::Touch(_) => {}
             action => edit_storage(scope, Arc::make_mut(&mut partition.storage), action)?,
         }

@@ -6,6 +6,7 @@ use datafusion::logical_expr::Expr;
 use skep_catalog::Table;
 use skep_functions::{TypedExpr, cast, like};
 use skep_hql::ast::{self, BinaryOp, ObjectName, PartitionComparison, PartitionOp, PartitionSpec};
+use skep_storage::Location;
 use skep_table::NewPartition;
 use skep_types::DEFAULT_PARTITION;
 
@@ -22,11 +23,16 @@ pub(super) async fn add(scope: &Scope, table: &Table, given: &[ast::NewPartition
     let new_partition = |given: &ast::NewPartition| {
         let values = Spec::bind(scope, table, &given.spec)?.full_values()?;
         check_new_values(&values).at(given.spec.span)?;
-        Ok(NewPartition { values, location: given.location.as_deref().map(|text| scope.location(text)).transpose()? })
+        Ok(NewPartition { values, location: given.location.as_deref().map(|text| location(table, text)).transpose()? })
     };
     let partitions = given.iter().map(new_partition).collect::<Result<_>>()?;
     scope.report(scope.warehouse.add_partitions(&table.name, partitions, if_not_exists).await?);
     Ok(())
+}
+
+/// As in Hive, a partition's relative location starts at its table's.
+pub(super) fn location(table: &Table, text: &str) -> Result<Location> {
+    Ok(Location::resolve(text, &Location::parse(&table.location)?)?)
 }
 
 pub(super) async fn drop(
