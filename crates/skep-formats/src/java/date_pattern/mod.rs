@@ -3,6 +3,7 @@
 mod compile;
 mod field;
 mod format;
+mod layout;
 mod parse;
 mod resolve;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod zone_name;
 
 use self::field::Field;
 pub use self::field::{MONTH_NAMES, WEEKDAY_NAMES};
+use self::layout::Layout;
 use super::PatternError;
 use crate::value::{self, Zone, join_timestamp};
 
@@ -21,6 +23,7 @@ const NANOS_PER_DAY: i64 = value::NANOS_PER_DAY as i64;
 #[derive(Debug, Clone)]
 pub struct DatePattern {
     items: Vec<Item>,
+    layout: Option<Layout>,
 }
 
 /// What a text says under a [`DatePattern`].
@@ -119,7 +122,7 @@ impl DatePattern {
     fn compile(pattern: &str, letters: compile::Letters) -> Result<Self, PatternError> {
         let items = compile::section(&mut &*pattern, 0, letters)
             .map_err(|reason| PatternError::Date { pattern: pattern.into(), reason })?;
-        Ok(Self { items })
+        Ok(Self { layout: Layout::of(&items), items })
     }
 
     /// Appends an instant, in nanoseconds since 1970, as it reads in a zone. For a wall-clock time pass [`Zone::UTC`].
@@ -133,6 +136,7 @@ impl DatePattern {
     /// This is Java's smart resolving: a day from 29 to 31 that the month lacks becomes its last, and `24:00` is the
     /// next midnight.
     pub fn parse(&self, text: &str) -> Option<ParsedDateTime> {
-        parse::fields(&self.items, text)?.resolve()
+        let ordinary = self.layout.as_ref().and_then(|layout| layout.parse(text.as_bytes()));
+        ordinary.or_else(|| parse::fields(&self.items, text)?.resolve())
     }
 }
