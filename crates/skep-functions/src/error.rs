@@ -19,6 +19,14 @@ pub enum Error {
         /// A function with a similar name.
         suggestion: Option<String>,
     },
+    /// Hive has this function, and Skep does not.
+    #[error("the function {name} is not supported: {reason}")]
+    Unsupported {
+        /// The name as it was written.
+        name: String,
+        /// Why not.
+        reason: &'static str,
+    },
     /// The function exists, but cannot stand where it was called.
     #[error("{name} is {kind} and cannot be used here")]
     WrongKind {

@@ -28,6 +28,7 @@ mod cast;
 mod complex;
 mod context;
 mod error;
+mod hybrid_calendar;
 mod java_random;
 mod kit;
 mod literal;
@@ -42,6 +43,7 @@ mod testing;
 mod tests;
 mod typed;
 mod types;
+mod unsupported;
 mod user;
 mod window;
 

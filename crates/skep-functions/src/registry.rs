@@ -11,7 +11,7 @@ use crate::aggregate::{self, Aggregate, Aggregation};
 use crate::kit::{Binding, Call, Definition};
 use crate::user::{Implementation, UserFunction};
 use crate::{AggregateCall, Context, Error, Result, Signature, TableCall, TypedExpr};
-use crate::{cast, complex, operator, scalar, session, table, window};
+use crate::{cast, complex, operator, scalar, session, table, unsupported, window};
 
 pub(crate) fn definitions() -> impl Iterator<Item = &'static Definition> {
     let lone_tables = [cast::DEFINITIONS, session::DEFINITIONS, table::DEFINITIONS, window::DEFINITIONS];
@@ -188,8 +188,11 @@ impl Functions {
         names
     }
 
-    /// The error for a name that is not a function, with the nearest one that is.
+    /// The error for a name that is not a function, with the nearest one that is, or the reason that Hive's is missing.
     pub fn unknown(&self, name: &str) -> Error {
+        if let Some(reason) = unsupported::reason(&name.to_lowercase()) {
+            return Error::Unsupported { name: name.into(), reason };
+        }
         let names = self.names();
         let suggestion = nearest(name, names.iter().map(String::as_str)).map(str::to_owned);
         Error::UnknownFunction { name: name.into(), suggestion }
@@ -220,7 +223,10 @@ impl Functions {
         let described =
             self.names().into_iter().filter_map(|name| self.describe(&name).filter(|it| it.names[0] == name));
         let described: Vec<Description> = described.collect();
-        let mut page = String::from("# Functions\n\n`DESCRIBE FUNCTION name` shows the same text as this page.\n");
+        let mut page = String::from(
+            "# Functions\n\n`DESCRIBE FUNCTION name` shows the same text as this page. \
+            [Compatibility](compatibility.md#values) lists the\ndifferences from Hive, and the limits.\n",
+        );
         for (kind, title) in
             [(Scalar, "Operators and scalar"), (Aggregate, "Aggregate"), (Window, "Window"), (Table, "Table")]
         {
@@ -230,6 +236,10 @@ impl Functions {
                 let cells = [format!("`{}`", function.signature), synonyms.join(", "), function.description.clone()];
                 let _ = writeln!(page, "| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "));
             }
+        }
+        page.push_str("\n## Not supported\n\n| Hive's function | Fails because |\n|---|---|\n");
+        for (reason, names) in unsupported::UNSUPPORTED {
+            let _ = writeln!(page, "| `{}` | {reason} |", names.join("`, `"));
         }
         page
     }

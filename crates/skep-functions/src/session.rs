@@ -1,7 +1,7 @@
 //! Functions that report on the session. Each is a constant within a statement.
 
 use crate::kit::*;
-use crate::{Context, cast};
+use crate::{Context, Functions, cast};
 
 /// The release of Hive whose behaviour these functions follow.
 const HIVE_VERSION: &str = "4.1.0";
@@ -33,6 +33,34 @@ pub(crate) static DEFINITIONS: &[Definition] = &[
         "The name of the session's user.",
         0..=0,
         |call| Ok(TypedExpr::string(call.context().user())),
+    ),
+    Definition::scalar(
+        &["current_groups"],
+        "current_groups()",
+        "The groups that the session's user has in the operating system.",
+        0..=0,
+        |call| {
+            let groups = uzers::get_user_by_name(call.context().user()).and_then(|user| user.groups());
+            let mut names: Vec<_> = groups.iter().flatten().map(|group| group.name().to_string_lossy()).collect();
+            names.dedup();
+            let names = names.iter().map(|name| TypedExpr::string(name)).collect();
+            let names = Functions::new().scalar("array", names, call.context())?;
+            cast(names, &HiveType::array(HiveType::String), call.context())
+        },
+    ),
+    Definition::scalar(
+        &["current_authorizer"],
+        "current_authorizer()",
+        "NULL, since only the file system decides who may do what.",
+        0..=0,
+        |_| Ok(TypedExpr::null_of(&HiveType::String)),
+    ),
+    Definition::scalar(
+        &["restrict_information_schema"],
+        "restrict_information_schema()",
+        "False, since no authorizer hides tables.",
+        0..=0,
+        |_| Ok(TypedExpr::boolean(false)),
     ),
     Definition::scalar(
         &["version", "buildversion"],

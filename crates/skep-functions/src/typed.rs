@@ -50,18 +50,24 @@ impl TypedExpr {
         self.constant().is_some_and(ScalarValue::is_null)
     }
 
-    /// Marks an integer constant as worked out, not written. Hive gives the first the digits of its type and the second
-    /// only its own, which changes the scale of `x / (24 * 60)`. The mark is metadata with no entries.
+    /// Marks a constant as worked out, not written, where Hive tells them apart. It gives a written integer only its own
+    /// digits, which changes the scale of `x / (24 * 60)`, and drops a written string's blanks beside a `CHAR`. The mark
+    /// is metadata with no entries.
     pub(crate) fn computed(mut self) -> Self {
-        if let (Expr::Literal(_, metadata), true) = (&mut self.expr, self.hive_type.is_integer()) {
+        let matters = self.hive_type.is_integer() || self.constant_str().is_some_and(|text| text.ends_with(' '));
+        if let (Expr::Literal(_, metadata), true) = (&mut self.expr, matters) {
             metadata.get_or_insert_default();
         }
         self
     }
 
-    /// The value of an integer constant that is not [computed](Self::computed).
+    /// Whether this is a constant that is not [computed](Self::computed).
+    pub(crate) fn is_written(&self) -> bool {
+        matches!(self.expr, Expr::Literal(_, None))
+    }
+
     pub(crate) fn written_integer(&self) -> Option<i64> {
-        self.constant_integer().filter(|_| matches!(self.expr, Expr::Literal(_, None)))
+        self.constant_integer().filter(|_| self.is_written())
     }
 
     /// One of DataFusion's own expressions, replaced by its value if all its operands are `constant`.

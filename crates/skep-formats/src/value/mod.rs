@@ -35,7 +35,7 @@ pub use integer::{parse_integer, write_integer};
 pub use interval::{
     parse_interval_day_time, parse_interval_year_month, write_interval_day_time, write_interval_year_month,
 };
-pub use stray::{any_may_hold_strays, keep_strays, restore_strays, show_strays};
+pub use stray::{any_may_hold_strays, is_stray, keep_strays, restore_strays, show_strays};
 pub(crate) use stray::{may_hold_strays, plain_utf8, rewrite_strays};
 pub use text::{char_value, parse_boolean, parse_extended_boolean, trim, truncate_chars, write_boolean, write_char};
 pub use time::{

@@ -50,6 +50,12 @@ pub fn restore_strays(text: &str) -> Cow<'_, [u8]> {
     bytes.into()
 }
 
+/// Whether this character stands for a stray byte.
+#[inline]
+pub fn is_stray(c: char) -> bool {
+    stray_of(c).is_some()
+}
+
 /// A string as Hive shows it, with U+FFFD for its strays.
 pub fn show_strays(text: &str) -> Cow<'_, str> {
     match restore_strays(text) {

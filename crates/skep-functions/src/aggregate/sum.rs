@@ -19,7 +19,14 @@ pub(super) static DEFINITIONS: &[Definition] = &[
         "sum([DISTINCT] x)",
         "The total of the values; NULL if there are none.",
         1..=1,
-        sum,
+        sum::<false>,
+    ),
+    Definition::aggregate(
+        &["$sum0"],
+        "$sum0([DISTINCT] x)",
+        "The total of the values; 0 if there are none.",
+        1..=1,
+        sum::<true>,
     ),
     Definition::aggregate(
         &["avg"],
@@ -35,17 +42,19 @@ const SUM_DIGITS: u8 = 10;
 /// The digits that a mean has after the point, beyond those of its values.
 const MEAN_DIGITS: u8 = 4;
 
-fn sum(call: Aggregation) -> Result<Aggregate> {
+fn sum<const OR_ZERO: bool>(call: Aggregation) -> Result<Aggregate> {
     Ok(match *call.hive_type(0) {
         HiveType::Decimal { precision, scale } => {
             let total = Digits { precision: MAX_DECIMAL_PRECISION.min(precision + SUM_DIGITS), scale };
-            let (fold, args) = (DecimalTotal::Sum(total), vec![call.input(0, Decimal)?]);
+            let (fold, args) = (DecimalTotal::Sum { digits: total, or_zero: OR_ZERO }, vec![call.input(0, Decimal)?]);
             // DataFusion may compute what is named `sum` as a sum of partial sums, which would skip one that overflowed.
-            let name = if precision + SUM_DIGITS > MAX_DECIMAL_PRECISION { "checked_sum" } else { "sum" };
-            call.named_fold(name.into(), fold, args, total.hive_type())
+            let prefix = if precision + SUM_DIGITS > MAX_DECIMAL_PRECISION { "checked_" } else { "" };
+            call.named_fold(format!("{prefix}{}", call.name()), fold, args, total.hive_type())
         }
-        _ if call.hive_type(0).is_integer() => call.fold(IntegerSum, vec![call.input(0, BigInt)?], HiveType::BigInt),
-        _ => call.fold(DoubleTotal::Sum, vec![call.double(0)?], HiveType::Double),
+        _ if call.hive_type(0).is_integer() => {
+            call.fold(IntegerSum { or_zero: OR_ZERO }, vec![call.input(0, BigInt)?], HiveType::BigInt)
+        }
+        _ => call.fold(DoubleTotal::Sum { or_zero: OR_ZERO }, vec![call.double(0)?], HiveType::Double),
     })
 }
 
@@ -63,7 +72,9 @@ pub(super) fn average(call: Aggregation) -> Result<Aggregate> {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-struct IntegerSum;
+struct IntegerSum {
+    or_zero: bool,
+}
 
 state! {
     struct IntegerState {
@@ -88,17 +99,17 @@ impl Fold for IntegerSum {
     }
 
     fn finish(&self, states: &[IntegerState], result: &DataType) -> Result<ArrayRef> {
-        numbers(states, result, |state| (state.count > 0).then_some(state.sum))
+        numbers(states, result, |state| (state.count > 0 || self.or_zero).then_some(state.sum))
     }
 
     fn finish_one(&self, state: &IntegerState, _: &DataType) -> Result<ScalarValue> {
-        Ok((state.count > 0).then_some(state.sum).into())
+        Ok((state.count > 0 || self.or_zero).then_some(state.sum).into())
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 enum DoubleTotal {
-    Sum,
+    Sum { or_zero: bool },
     Mean,
 }
 
@@ -111,8 +122,12 @@ state! {
 
 impl DoubleTotal {
     fn value(&self, state: &DoubleState) -> Option<f64> {
-        let value = if *self == Self::Sum { state.sum } else { state.sum / state.count as f64 };
-        (state.count > 0).then_some(if value.is_nan() { f64::NAN } else { value })
+        let value = if *self == Self::Mean { state.sum / state.count as f64 } else { state.sum };
+        (state.count > 0 || *self == Self::Sum { or_zero: true }).then_some(if value.is_nan() {
+            f64::NAN
+        } else {
+            value
+        })
     }
 }
 
@@ -143,7 +158,7 @@ impl Fold for DoubleTotal {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 enum DecimalTotal {
     /// NULL if it has more digits than these.
-    Sum(Digits),
+    Sum { digits: Digits, or_zero: bool },
     /// Rounded half away from zero to `computed` more digits than the values have, then `padded` with zeros.
     Mean { computed: u8, padded: u8 },
 }
@@ -207,8 +222,9 @@ impl DecimalTotal {
     fn value(&self, state: &DecimalState) -> Option<i128> {
         let fits = |precision: u8| state.sum.unsigned_abs() < POWERS_OF_TEN[usize::from(precision)].unsigned_abs();
         match *self {
+            Self::Sum { or_zero: true, .. } if state.count == 0 => Some(0),
             _ if state.count == 0 || state.laps != 0 || !fits(MAX_DECIMAL_PRECISION) => None,
-            Self::Sum(digits) => fits(digits.precision).then_some(state.sum),
+            Self::Sum { digits, .. } => fits(digits.precision).then_some(state.sum),
             Self::Mean { computed, padded } => {
                 let (factor, count) = (POWERS_OF_TEN[usize::from(computed)], i128::from(state.count));
                 let mean = match state.sum.checked_mul(factor) {

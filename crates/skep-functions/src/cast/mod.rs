@@ -30,6 +30,12 @@ pub fn cast(value: TypedExpr, to: &HiveType, context: &Context) -> Result<TypedE
         Error::Cast { .. } => unsupported(&from, to),
         other => other,
     })?;
+    cast_unchecked(value, to, context)
+}
+
+/// A [`cast`] between types that convert, whatever Hive's strict checks say.
+pub(crate) fn cast_unchecked(value: TypedExpr, to: &HiveType, context: &Context) -> Result<TypedExpr> {
+    let from = value.hive_type.clone();
     if value.is_null() {
         return Ok(TypedExpr::null_of(to));
     }

@@ -71,7 +71,8 @@ fn from_double(values: &Batch, to: &HiveType) -> Result<ArrayRef> {
 /// Hive rounds the digits that the double prints as. Arithmetic gives the same answer away from a tie.
 fn double_to_decimal(value: f64, to: Digits, text: &mut Vec<u8>) -> Option<i128> {
     let scaled = value * DOUBLE_POWERS[usize::from(to.scale)];
-    if scaled.abs() < 1e12 {
+    // An exponent of three digits is too long for Hive to read.
+    if scaled.abs() < 1e12 && (value.abs() > 1e-90 || value == 0.0) {
         let nearest = (scaled + 0.5f64.copysign(scaled)) as i64;
         if (scaled - nearest as f64).abs() < 0.49 {
             return Some(i128::from(nearest)).filter(|nearest| nearest.abs() < power(to.precision));

@@ -4,7 +4,7 @@ use datafusion::arrow::array::{ArrayRef, new_null_array};
 use skep_formats::carrier::arrow_type;
 use skep_formats::value::{NANOS_PER_SECOND, POWERS_OF_TEN, join_timestamp, split_seconds, split_timestamp};
 
-use super::{Converter, number};
+use super::Converter;
 use crate::kit::*;
 
 /// A timestamp's carrier read as a number: seconds, with nine digits after the point.
@@ -28,7 +28,12 @@ pub(super) fn convert(converter: Converter, values: &Batch, from: &HiveType, to:
         (INSTANT, DATE) => values.map(Timestamp, |at| Some(split_timestamp(zone.to_local(at)).0)),
         (INSTANT, TIMESTAMP) => values.map(Timestamp, |at| timestamp_in_range(zone.to_local(at))),
         (DATE, _) => Ok(new_null_array(values.result_type(), values.rows())),
-        (TIMESTAMP, HiveType::Decimal { .. }) => number::convert(values, &SECONDS, to),
+        (TIMESTAMP, HiveType::Decimal { .. }) => {
+            // Hive goes through a double, which keeps microseconds.
+            let seconds = |(whole, nanos): (i64, u32)| whole as f64 + f64::from(nanos) / 1e9;
+            let times = Batch::new([(values.array(0)?, false)], values.rows(), arrow_type(&HiveType::Double));
+            converter.convert(&times.map(Timestamp, |at| Some(seconds(split_seconds(at))))?, &HiveType::Double, to)
+        }
         (TIMESTAMP, _) => {
             let whole = |at| if to.is_integer() { i128::from(split_seconds(at).0) * NANOS_PER_SECOND } else { at };
             let instants = Batch::new([(values.array(0)?, false)], values.rows(), arrow_type(&SECONDS));

@@ -9,7 +9,7 @@ use datafusion::logical_expr::Expr;
 use skep_types::HiveType;
 
 use super::{Batch, Call};
-use crate::Result;
+use crate::{Result, TypedExpr};
 
 /// One argument's type, as a kernel sees it.
 pub(crate) trait Input: Copy + Send + Sync + 'static {
@@ -67,8 +67,11 @@ input!(
     &'a str, &'a StringViewArray, |array| array.as_string_view(), StringViewArray::value
 );
 input!(
-    /// A `BINARY` value, or the UTF-8 bytes of text.
-    Bytes, |call, index| call.convert(index, &HiveType::Binary),
+    /// A `BINARY` value, or the UTF-8 bytes of text. Unlike a cast, it leaves out the padding of a `CHAR`.
+    Bytes, |call, index| match call.hive_type(index) {
+        HiveType::Char(_) => printed_bytes(call, index),
+        _ => call.convert(index, &HiveType::Binary),
+    },
     &'a [u8], &'a BinaryViewArray, |array| array.as_binary_view(), BinaryViewArray::value
 );
 input!(
@@ -96,6 +99,12 @@ primitive_inputs! {
         HiveType::Decimal { .. } => Ok(call.arg(index).expr.clone()),
         _ => Err(call.wrong_type(index, "a decimal")),
     };
+}
+
+/// The bytes of any primitive value's text.
+pub(crate) fn printed_bytes(call: &Call, index: usize) -> Result<Expr> {
+    let text = TypedExpr::new(call.input(index, Str)?, HiveType::String);
+    Ok(crate::cast(text, &HiveType::Binary, call.context())?.expr)
 }
 
 fn number(call: &Call, index: usize, wanted: &HiveType) -> Result<Expr> {

@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{ScalarValue, exec_err};
 use datafusion::logical_expr::expr::ScalarFunction;
+use datafusion::logical_expr::expr::schema_name_from_exprs;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
@@ -21,6 +22,10 @@ use crate::complex::without_unused_elements;
 use crate::{Result, TypedExpr};
 
 type Compute = Box<dyn Fn(&Batch) -> Result<ArrayRef> + Send + Sync>;
+
+/// DataFusion spells out the name of every part of an expression whenever it asks for its type, which takes quadratic
+/// time in a long chain. So a call with more levels of calls below it than this is named by a digest.
+const MOST_SPELT_LEVELS: usize = 16;
 
 /// Everything that a kernel's closure can depend on within one statement. DataFusion computes equal calls once, so
 /// kernels that behave differently must differ here.
@@ -42,6 +47,9 @@ pub(super) struct Kernel {
     argument_kinds: Vec<Option<Discriminant<DataType>>>,
     result_type: DataType,
     compute: Compute,
+    /// The levels of kernels in its arguments.
+    levels: usize,
+    digest: Option<u64>,
 }
 
 impl Kernel {
@@ -51,7 +59,10 @@ impl Kernel {
         let volatility = if identity.serial.is_some() { Volatility::Volatile } else { Volatility::Immutable };
         let signature = any_arguments(args.len(), volatility);
         let argument_kinds = types.iter().map(|known| known.as_ref().map(discriminant)).collect();
-        let kernel = Self { identity, signature, argument_kinds, result_type: arrow_type(&hive_type), compute };
+        let levels = args.iter().filter_map(Self::behind).map(|inner| inner.levels + 1).max().unwrap_or(0);
+        let digest = (levels > MOST_SPELT_LEVELS).then(|| digest(&identity, &args));
+        let result_type = arrow_type(&hive_type);
+        let kernel = Self { identity, signature, argument_kinds, result_type, compute, levels, digest };
         let expr = match kernel.fold(&args) {
             Some(value) => Expr::Literal(value, None),
             None => Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(ScalarUDF::from(kernel)), args)),
@@ -61,6 +72,10 @@ impl Kernel {
 
     pub(super) fn of(call: &ScalarFunction) -> Option<&Self> {
         (call.func.inner().as_ref() as &dyn Any).downcast_ref()
+    }
+
+    fn behind(expr: &Expr) -> Option<&Self> {
+        if let Expr::ScalarFunction(call) = expr { Self::of(call) } else { None }
     }
 
     /// A call that fails is left to fail when it runs, since it may be in a branch that no row takes.
@@ -88,6 +103,18 @@ impl Kernel {
     }
 }
 
+fn digest(identity: &Identity, args: &[Expr]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    identity.hash(&mut hasher);
+    for arg in args {
+        match Kernel::behind(arg).and_then(|inner| inner.digest) {
+            Some(digest) => digest.hash(&mut hasher),
+            None => arg.hash(&mut hasher),
+        }
+    }
+    hasher.finish()
+}
+
 /// A signature that leaves the arguments as they are, since binding has converted them.
 fn any_arguments(count: usize, volatility: Volatility) -> Signature {
     if count == 0 { Signature::nullary(volatility) } else { Signature::any(count, volatility) }
@@ -101,6 +128,13 @@ pub(crate) fn is_built_in(call: &ScalarFunction, name: &str) -> bool {
 impl ScalarUDFImpl for Kernel {
     fn name(&self) -> &str {
         &self.identity.name
+    }
+
+    fn schema_name(&self, args: &[Expr]) -> datafusion::common::Result<String> {
+        Ok(match self.digest {
+            Some(digest) => format!("{}#{digest:x}", self.name()),
+            None => format!("{}({})", self.name(), schema_name_from_exprs(args)?),
+        })
     }
 
     fn signature(&self) -> &Signature {
@@ -130,14 +164,15 @@ impl fmt::Debug for Kernel {
 
 impl PartialEq for Kernel {
     fn eq(&self, other: &Self) -> bool {
-        self.identity == other.identity
+        self.identity == other.identity && self.digest == other.digest
     }
 }
 
 impl Eq for Kernel {}
 
+/// DataFusion takes two calls for one if their hashes and their functions' names agree, so this leaves nothing out.
 impl Hash for Kernel {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.identity.name, self.identity.code).hash(state);
+        (&self.identity, self.digest).hash(state);
     }
 }

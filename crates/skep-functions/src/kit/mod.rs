@@ -14,6 +14,7 @@ pub(crate) use call::Call;
 pub(crate) use definition::{Binding, Definition, MANY};
 pub(crate) use input::{
     BigInt, Bool, Bytes, Date, Decimal, Double, Float, Input, Inputs, Int, Reader, SmallInt, Str, Timestamp, TinyInt,
+    printed_bytes,
 };
 pub(crate) use skep_types::HiveType;
 

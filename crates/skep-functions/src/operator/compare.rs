@@ -5,13 +5,16 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
+use datafusion::arrow::buffer::NullBuffer;
+use datafusion::arrow::compute::kernels::boolean;
 use datafusion::arrow::compute::kernels::zip::zip;
-use datafusion::arrow::compute::kernels::{boolean, cmp};
 use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Cast, Expr, Operator};
+use datafusion::logical_expr::{Cast, ColumnarValue, Expr, Operator};
+use datafusion::physical_expr_common::datum::apply_cmp;
 
+use crate::cast::{Converter, cast_unchecked};
 use crate::complex::{sort_map_entries, with_nulls};
 use crate::kit::*;
 use crate::types::{Digits, fold_types, is_float, is_moment};
@@ -128,11 +131,14 @@ pub(super) fn adapt_constant(value: TypedExpr, other: &TypedExpr, context: &Cont
 }
 
 /// Beside a bare column, Hive reads a constant as that column would: exactly for an exact number, rounded for a `FLOAT`,
-/// and without trailing blanks for a `CHAR`.
+/// and without trailing blanks for a `CHAR`. That also takes a timestamp past the strict check.
 fn read_as_column(constant: &TypedExpr, column: &HiveType, context: &Context) -> Option<TypedExpr> {
     match (column, &constant.hive_type) {
-        (HiveType::Char(_), HiveType::String) => {
+        (HiveType::Char(_), HiveType::String) if constant.is_written() => {
             Some(TypedExpr::string(constant.constant_str()?.trim_end_matches(' ')))
+        }
+        (_, HiveType::Timestamp) if column.is_numeric() => {
+            cast_unchecked(constant.clone(), &HiveType::Double, context).ok()
         }
         (HiveType::Float, HiveType::String | HiveType::Double) => cast(constant.clone(), column, context).ok(),
         (_, HiveType::String | HiveType::Float | HiveType::Double) if Digits::of(column).is_some() => {
@@ -221,13 +227,46 @@ fn extreme(call: Call, greatest: bool) -> Result<TypedExpr> {
     if result == HiveType::Void {
         return Ok(TypedExpr::null());
     }
-    let beats = if greatest { cmp::gt } else { cmp::lt };
+    let beats = if greatest { Operator::Gt } else { Operator::Lt };
+    let is_foreign =
+        |given: &HiveType| (given.is_text() && !result.is_text()) || (is_moment(given) && result.is_numeric());
+    if call.args().iter().any(|arg| is_foreign(&arg.hive_type)) {
+        return extreme_of_converted(call, result, beats);
+    }
     call.cast_all(&result)?.into_kernel(result, move |batch| {
         let mut best = batch.array(0)?;
         for index in 1..batch.len() {
-            let rival = batch.datum(index);
-            best = zip(&beats(&*rival, &best)?, &*rival, &best)?;
+            best = zip(&wins(batch, index, beats, &best)?, &*batch.datum(index), &best)?;
         }
         with_nulls(&best, batch.nulls().as_ref())
+    })
+}
+
+/// Where an argument beats the best so far. Unlike Arrow's comparisons, this takes the two zeros as equal.
+fn wins(batch: &Batch, index: usize, beats: Operator, best: &ArrayRef) -> Result<BooleanArray> {
+    let rival: ColumnarValue = match batch.stored(index) {
+        constant if batch.is_constant(index) => ScalarValue::try_from_array(constant, 0)?.into(),
+        column => Arc::clone(column).into(),
+    };
+    Ok(apply_cmp(beats, &rival, &Arc::clone(best).into())?.into_array(batch.rows())?.as_boolean().clone())
+}
+
+/// Hive passes over the leading values that do not convert, and gives NULL for a later one.
+fn extreme_of_converted(call: Call, result: HiveType, beats: Operator) -> Result<TypedExpr> {
+    let types: Vec<_> = call.args().iter().map(|arg| arg.hive_type.clone()).collect();
+    let converter = Converter::new(call.context());
+    call.into_kernel(result.clone(), move |batch| {
+        let convert =
+            |(index, from)| Ok((converter.convert(batch.stored(index), from, &result)?, batch.is_constant(index)));
+        let converted = types.iter().enumerate().map(convert).collect::<Result<Vec<_>>>()?;
+        let converted = Batch::new(converted, batch.rows(), batch.result_type().clone());
+        let (mut best, mut nulls) = (converted.array(0)?, batch.nulls());
+        for index in 1..batch.len() {
+            let (rival, is_first) = (converted.array(index)?, boolean::is_null(&best)?);
+            let stays_known = boolean::or(&is_first, &boolean::is_not_null(&rival)?)?.into_parts().0;
+            nulls = NullBuffer::union(nulls.as_ref(), Some(&stays_known.into()));
+            best = zip(&boolean::or_kleene(&is_first, &wins(&converted, index, beats, &best)?)?, &rival, &best)?;
+        }
+        with_nulls(&best, nulls.as_ref())
     })
 }

@@ -28,7 +28,9 @@ pub(super) static DEFINITIONS: &[Definition] = &[
         },
     ),
     Definition::scalar(&["not", "!"], "NOT a", "The opposite truth value; NULL stays NULL.", 1..=1, |call| {
-        truth_test(call, Expr::Not)
+        let context = call.context();
+        let [value] = call.into_array();
+        not(value, context)
     }),
     Definition::scalar(&["isnull"], "isnull(a)", "Whether a is NULL.", 1..=1, |call| null_test(call, Expr::IsNull)),
     Definition::scalar(&["isnotnull"], "isnotnull(a)", "Whether a has a value.", 1..=1, |call| {
@@ -113,5 +115,8 @@ fn null_test(call: Call, kind: fn(Box<Expr>) -> Expr) -> Result<TypedExpr> {
 fn truth_test(call: Call, kind: fn(Box<Expr>) -> Expr) -> Result<TypedExpr> {
     let context = call.context();
     let [value] = call.into_array();
+    // Unlike a cast, these tests see only what is left of a number in an `INT`.
+    let is_cut = matches!(value.hive_type, HiveType::BigInt | HiveType::Float | HiveType::Double);
+    let value = if is_cut { cast(value, &HiveType::Int, context)? } else { value };
     Ok(test(condition(value, context)?, kind))
 }

@@ -1,11 +1,12 @@
 //! Intervals, and arithmetic on them, dates and timestamps.
 
 use skep_formats::value::{
-    NANOS_PER_DAY, NANOS_PER_SECOND, POWERS_OF_TEN, civil_from_days, days_from_civil, days_in_month, join_timestamp,
-    parse_decimal, parse_interval_day_time, parse_interval_year_month, split_timestamp,
+    NANOS_PER_DAY, NANOS_PER_SECOND, POWERS_OF_TEN, join_timestamp, parse_decimal, parse_interval_day_time,
+    parse_interval_year_month, split_timestamp,
 };
 
 use crate::cast::timestamp_in_range;
+use crate::hybrid_calendar::add_months;
 use crate::kit::*;
 use crate::{Context, cast, literal};
 
@@ -85,9 +86,10 @@ pub(super) fn bind(call: Call, subtract: bool) -> Result<TypedExpr> {
             batch.map((Int, Int), |(left, right)| left.checked_add(right.checked_mul(sign.into())?))
         }),
         (NANOS, NANOS) => call(left, right).into_kernel(NANOS, nanos_apart),
-        (DATE | TIMESTAMP, DATE | TIMESTAMP) if subtract => {
-            call(timestamp(left)?, timestamp(right)?).into_kernel(NANOS, nanos_apart)
-        }
+        (DATE | TIMESTAMP, DATE | TIMESTAMP) if subtract => call(timestamp(left)?, timestamp(right)?)
+            .into_kernel(NANOS, |batch| {
+                batch.map((Timestamp, Timestamp), |(left, right)| Some(as_subtracted(left) - as_subtracted(right)))
+            }),
         (DATE, MONTHS) => call(left, right).into_kernel(DATE, move |batch| {
             batch.map((Date, Int), |(days, months)| add_months(days, i64::from(sign) * i64::from(months)))
         }),
@@ -109,10 +111,8 @@ pub(super) fn bind(call: Call, subtract: bool) -> Result<TypedExpr> {
     }
 }
 
-/// A day that the new month lacks becomes its last.
-fn add_months(days: i32, months: i64) -> Option<i32> {
-    let (year, month, day) = civil_from_days(days);
-    let months = i64::from(year) * 12 + i64::from(month - 1) + months;
-    let (year, month) = (i32::try_from(months.div_euclid(12)).ok()?, months.rem_euclid(12) as u32 + 1);
-    days_from_civil(year, month, day.min(days_in_month(year, month)))
+/// Hive takes the seconds of a time before 1970 toward zero, and then adds its fraction all the same.
+#[inline]
+fn as_subtracted(at: i128) -> i128 {
+    if at < 0 && at.rem_euclid(NANOS_PER_SECOND) >= 1_000_000 { at + NANOS_PER_SECOND } else { at }
 }

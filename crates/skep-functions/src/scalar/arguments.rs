@@ -51,11 +51,7 @@ pub(super) fn require(call: &Call, index: usize, wanted: &str, accepts: impl Fn(
 
 /// A `BINARY` as it is, or any other primitive as the bytes of its text.
 pub(super) fn bytes_of(call: &Call, index: usize) -> Result<Expr> {
-    if *call.hive_type(index) == HiveType::Binary {
-        return call.input(index, Bytes);
-    }
-    let text = TypedExpr::new(call.input(index, Str)?, HiveType::String);
-    Ok(crate::cast(text, &HiveType::Binary, call.context())?.expr)
+    if *call.hive_type(index) == HiveType::Binary { call.input(index, Bytes) } else { printed_bytes(call, index) }
 }
 
 /// Every argument, converted for one input.

@@ -8,6 +8,7 @@ use skep_formats::value::{civil_from_days, days_from_civil};
 
 use super::arguments::{failed, require};
 use super::hash::hex_digest;
+use super::text::utf16;
 use crate::kit::*;
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -115,10 +116,21 @@ fn mask(call: &Call, first: usize, part: impl Fn(usize) -> Range<usize> + Send +
         let width = if let HiveType::Char(length) = *call.hive_type(0) { length.into() } else { 0 };
         return call.map_text(Str, result, move |text, out| {
             // The padding of a `CHAR` counts.
-            let count = text.chars().count();
-            let (part, padding) = (part(count.max(width)), (count..width).map(|_| ' '));
-            let masked = |(position, own)| stand_ins[kind(own)].filter(|_| part.contains(&position)).unwrap_or(own);
-            out.extend(text.chars().chain(padding).enumerate().map(masked));
+            let count = if width > 0 { text.chars().count() } else { 0 };
+            let padding = (count..width).map(|_| ' ');
+            let (part, mut position) = (part(utf16::count(text) + padding.len()), 0);
+            for own in text.chars().chain(padding) {
+                // Hive looks at the halves of a pair one by one, and takes neither for a letter or a digit.
+                let (units, at) = (utf16::width(own), position);
+                let stand_in =
+                    |unit| stand_ins[if units == 1 { kind(own) } else { OTHER }].filter(|_| part.contains(&unit));
+                match (stand_in(at), (units == 2).then(|| stand_in(at + 1))) {
+                    (None, None | Some(None)) => out.push(own),
+                    (Some(masked), None) => out.push(masked),
+                    (first, Some(second)) => out.extend([first, second].map(|half| half.unwrap_or(utf16::HALF))),
+                }
+                position += units;
+            }
             out.truncate(if width > 0 { out.trim_end_matches(' ').len() } else { out.len() });
             Some(())
         });
@@ -135,7 +147,9 @@ fn mask(call: &Call, first: usize, part: impl Fn(usize) -> Range<usize> + Send +
     }
 }
 
-/// 0 for a capital, 1 for a small letter, 2 for a digit and 3 for the rest.
+const OTHER: usize = 3;
+
+/// 0 for a capital, 1 for a small letter, 2 for a digit, or `OTHER`.
 fn kind(own: char) -> usize {
     static CATEGORIES: LazyLock<RegexSet> =
         LazyLock::new(|| RegexSet::new([r"\p{Lu}", r"\p{Ll}", r"\p{Nd}"]).expect("the patterns are valid"));
@@ -143,8 +157,8 @@ fn kind(own: char) -> usize {
         'A'..='Z' => 0,
         'a'..='z' => 1,
         '0'..='9' => 2,
-        _ if own.is_ascii() => 3,
-        _ => CATEGORIES.matches(own.encode_utf8(&mut [0; 4])).iter().next().unwrap_or(3),
+        _ if own.is_ascii() => OTHER,
+        _ => CATEGORIES.matches(own.encode_utf8(&mut [0; 4])).iter().next().unwrap_or(OTHER),
     }
 }
 

@@ -1,13 +1,13 @@
 //! The library of scalar functions.
 //!
-//! Positions and lengths in text count code points. Hive counts UTF-16 units in some functions, and so cuts a
-//! character outside the Basic Multilingual Plane into two question marks.
+//! Each function counts positions as Hive's does: most in code points, and some in UTF-16 units.
 
 mod arguments;
 mod binary;
 mod collection;
 mod columns;
 mod hash;
+mod internal;
 pub(crate) mod json;
 mod mask;
 mod math;
@@ -53,4 +53,5 @@ pub(crate) static TABLES: &[&[Definition]] = &[
     hash::DIGEST,
     mask::DEFINITIONS,
     collection::DEFINITIONS,
+    internal::DEFINITIONS,
 ];

@@ -24,6 +24,26 @@ fn each_name_has_one_documented_definition() {
 }
 
 #[test]
+fn the_reference_page_is_up_to_date() {
+    let (path, page) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/functions.md"), Functions::new().reference_page());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    let advice = "docs/functions.md is stale; run `UPDATE_DOCS=1 cargo test -p skep-functions reference_page`";
+    assert!(std::fs::read_to_string(path).unwrap() == page, "{advice}");
+}
+
+#[test]
+fn each_of_hives_functions_is_defined_or_refused_by_name() {
+    let functions = Functions::new();
+    for name in include_str!("hive-functions.txt").split_whitespace() {
+        assert_ne!(functions.kind(name).is_some(), crate::unsupported::reason(name).is_some(), "{name}");
+    }
+    assert_eq!(eval("ST_Area", [null()]), "error: the function st_area is not supported: it is geospatial");
+}
+
+#[test]
 fn a_bad_call_says_what_would_be_right() {
     assert_eq!(eval("COALESC", [null()]), "error: unknown function coalesc; did you mean coalesce?");
     assert_eq!(eval("sum", [null()]), "error: sum is an aggregate function and cannot be used here");
@@ -36,6 +56,18 @@ fn calls_are_equal_only_if_they_behave_alike() {
     assert_eq!(typed(text.clone(), "varchar(3)").value, typed(text.clone(), "varchar(3)").value);
     assert_ne!(typed(text.clone(), "varchar(3)").value.expr, typed(text, "varchar(4)").value.expr);
     assert_ne!(call("rand", []).value, call("rand", []).value);
+}
+
+#[test]
+fn a_long_chain_has_a_short_name_of_its_own() {
+    let values = column("double", ["1"]);
+    let chain = |first: &str| {
+        let start = call("+", [values.clone(), number(first)]);
+        (0..40).fold(start, |sum, _| call("+", [sum, number("1D")])).value.expr.schema_name().to_string()
+    };
+    assert!(chain("1D").len() < 20);
+    assert_eq!(chain("1D"), chain("1D"));
+    assert_ne!(chain("1D"), chain("2D"));
 }
 
 #[test]

@@ -128,6 +128,11 @@ impl Bind<'_> {
     }
 
     fn unary(&self, op: UnaryOp, operand: &ast::Expr, names: &Names<'_>) -> Result<TypedExpr> {
+        // Hive reads this as NOT BETWEEN, which differs from the negation where a bound is NULL.
+        if let (UnaryOp::Not, ExprKind::Between { operand, negated: false, low, high }) = (op, &operand.kind) {
+            let bind = |expr| self.expr(expr, names);
+            return Ok(functions::between(bind(operand)?, bind(low)?, bind(high)?, true, self.cx)?);
+        }
         let value = match (op, &operand.kind, self.expr(operand, names)) {
             // The least value of a type, such as `-128Y`, has no positive counterpart.
             (UnaryOp::Minus, ExprKind::Literal(Literal::Number(digits)), Err(_)) => return number("-", digits),

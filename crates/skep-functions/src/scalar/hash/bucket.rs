@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, AsArray, Int32Array};
-use skep_formats::value::split_seconds;
+use skep_formats::value::{civil_from_days, join_timestamp, split_seconds, split_timestamp};
 
-use crate::Context;
 use crate::kit::*;
+use crate::{Context, hybrid_calendar};
 
 pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     Definition::scalar(
@@ -130,7 +130,10 @@ fn java_hashes(array: &dyn Array, hive_type: &HiveType) -> Vec<i32> {
             fold(seconds).wrapping_add(fraction.cast_signed().wrapping_mul(51))
         }),
         HiveType::Timestamp => each(array, Timestamp, |nanos| {
-            let (seconds, fraction) = split_seconds(nanos);
+            // Hive goes through `java.sql.Timestamp`, to keep the buckets of its older releases.
+            let (days, time) = split_timestamp(nanos);
+            let days = hybrid_calendar::days(civil_from_days(days)).unwrap_or(days);
+            let (seconds, fraction) = split_seconds(join_timestamp(days, time));
             fold(seconds << 30 | i64::from(fraction))
         }),
         HiveType::IntervalDayTime => each(array, Decimal, |nanos| {
@@ -163,13 +166,30 @@ fn murmur_hashes(array: &dyn Array, hive_type: &HiveType) -> Vec<i32> {
     }
 }
 
-/// Mixes in each byte as a signed number, eight to a step so that the multiplications overlap.
+/// Mixes in each byte as a signed number, eight to a step.
 #[inline]
 fn polynomial(start: i32, bytes: &[u8]) -> i32 {
-    let mixed = |start, bytes: &[u8]| bytes.iter().map(|byte| byte.cast_signed().into()).fold(start, mix);
-    let (chunks, tail) = bytes.as_chunks::<8>();
-    let step = |so_far: i32, chunk: &[u8; 8]| so_far.wrapping_mul(31_i32.wrapping_pow(8)).wrapping_add(mixed(0, chunk));
-    mixed(chunks.iter().fold(start, step), tail)
+    const POWERS: [i32; 9] = [1, 31, 961, 29_791, 923_521, 28_629_151, 887_503_681, 1_742_810_335, -1_807_454_463];
+    let Some(&last) = bytes.last_chunk() else {
+        return bytes.iter().map(|byte| byte.cast_signed().into()).fold(start, mix);
+    };
+    let step = |so_far: i32, count: usize, word| so_far.wrapping_mul(POWERS[count]).wrapping_add(mix_word(word));
+    let (words, tail) = bytes.as_chunks();
+    let so_far = words.iter().fold(start, |so_far, &word| step(so_far, 8, u64::from_le_bytes(word)));
+    // The tail is read with the bytes before it, which add nothing once they are zero.
+    step(so_far, tail.len(), u64::from_le_bytes(last) & !(u64::MAX >> (8 * tail.len())))
+}
+
+/// Mixes eight signed bytes from the lowest up: neighbours in pairs, then pairs of pairs, within the word.
+#[inline]
+fn mix_word(word: u64) -> i32 {
+    const BIAS: u64 = u64::from_le_bytes([0x80; 8]);
+    let unsigned = |bytes: u64| {
+        let pairs = (bytes & 0x00FF_00FF_00FF_00FF) * 31 + (bytes >> 8 & 0x00FF_00FF_00FF_00FF);
+        let fours = (pairs & 0x0000_FFFF_0000_FFFF) * 961 + (pairs >> 16 & 0x0000_FFFF_0000_FFFF);
+        (fours as i32).wrapping_mul(923_521).wrapping_add((fours >> 32) as i32)
+    };
+    unsigned(word ^ BIAS).wrapping_sub(unsigned(BIAS))
 }
 
 fn float_bits(value: f32) -> i32 {
@@ -232,4 +252,17 @@ fn murmur3(bytes: &[u8]) -> i32 {
     hash = (hash ^ hash >> 16).wrapping_mul(0x85EB_CA6B);
     hash = (hash ^ hash >> 13).wrapping_mul(0xC2B2_AE35);
     (hash ^ hash >> 16).cast_signed()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_mix_as_their_bytes_do() {
+        let bytes: Vec<u8> = (0..40_u8).map(|position| position.wrapping_mul(201)).chain([0xFF, 0x7F, 0x80]).collect();
+        for text in (0..bytes.len()).map(|start| &bytes[start..]) {
+            assert_eq!(polynomial(1, text), text.iter().map(|byte| byte.cast_signed().into()).fold(1, mix));
+        }
+    }
 }

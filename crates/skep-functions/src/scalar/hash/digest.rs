@@ -7,18 +7,11 @@ use sha2::Digest;
 use crate::kit::*;
 use crate::scalar::arguments::{Count, TextOrBinary, bytes_of, require};
 use crate::scalar::binary::write_hex;
-use crate::scalar::columns::build_text;
 use crate::scalar::memo::Memo;
 
 pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     Definition::scalar(&["md5"], "md5(str | binary)", "The MD5 digest, in hexadecimal.", 1..=1, |call| {
-        call.kernel(HiveType::String, vec![bytes_of(&call, 0)?], |batch| {
-            let values = batch.column(0, Bytes);
-            let digests = super::md5::digests(&(0..batch.rows()).map(|row| values.value(row)).collect::<Vec<_>>());
-            build_text(batch.rows(), |row, out| {
-                Ok(values.get(row).and_then(|_| write_hex::<false>(&digests[row], out)))
-            })
-        })
+        hex_digest::<md5::Md5>(&call, HiveType::String)
     }),
     Definition::scalar(&["sha1", "sha"], "sha1(str | binary)", "The SHA-1 digest, in hexadecimal.", 1..=1, |call| {
         hex_digest::<sha1::Sha1>(&call, HiveType::String)

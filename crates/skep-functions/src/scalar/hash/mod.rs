@@ -2,7 +2,6 @@
 
 mod bucket;
 mod digest;
-mod md5;
 
 pub(super) use bucket::DEFINITIONS as BUCKET;
 pub use bucket::{BucketingVersion, bucket_hash};

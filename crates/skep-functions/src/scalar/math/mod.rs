@@ -6,6 +6,7 @@ mod radix;
 mod random;
 mod real;
 mod round;
+mod strict;
 
 pub(super) use basic::DEFINITIONS as BASIC;
 pub(super) use radix::DEFINITIONS as RADIX;

@@ -1,9 +1,12 @@
 //! Rounding. Hive rounds a double's shortest decimal form, so 2.675 goes up though the double is a little less.
 
+use datafusion::arrow::array::{ArrayRef, AsArray};
+use datafusion::arrow::datatypes::Float64Type;
 use skep_formats::value::POWERS_OF_TEN;
 use skep_types::MAX_DECIMAL_PRECISION;
 
 use super::digits::{Digits, Rounding, cut_digits, divide};
+use super::strict::ROUNDER;
 use crate::kit::*;
 use crate::scalar::arguments::{Integer, require};
 
@@ -36,20 +39,26 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
 
 fn to_whole<const UP: bool>(call: Call) -> Result<TypedExpr> {
     let HiveType::Decimal { precision, scale } = *call.hive_type(0) else {
-        return call.map(Double, HiveType::BigInt, |x| {
-            let cut = x as i64;
-            Some(if UP {
-                cut.saturating_add((x > cut as f64).into())
-            } else {
-                cut.saturating_sub((x < cut as f64).into())
-            })
-        });
+        return call.kernel(HiveType::BigInt, vec![call.input(0, Double)?], doubles_to_whole::<UP>);
     };
     let result = HiveType::Decimal { precision: (precision - scale + 1).min(MAX_DECIMAL_PRECISION), scale: 0 };
     call.map(Decimal, result, move |x| {
         let rounding = if (x > 0) == UP { Rounding::AwayFromZero } else { Rounding::TowardZero };
         Some(cut_digits(x.unsigned_abs(), scale.into(), rounding) as i128 * x.signum())
     })
+}
+
+fn doubles_to_whole<const UP: bool>(batch: &Batch) -> Result<ArrayRef> {
+    let values = batch.stored(0).as_primitive::<Float64Type>().values();
+    let step = |x: f64, near: f64| if UP { i64::from(x > near) } else { -i64::from(x < near) };
+    // Unlike a conversion, an addition works on several numbers at once.
+    let wholes = if values.iter().fold(true, |all, x| all & (x.abs() < 1e15)) {
+        let nearest = |x: f64| (x + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed();
+        values.iter().map(|&x| nearest(x) + step(x, x + ROUNDER - ROUNDER)).collect()
+    } else {
+        values.iter().map(|&x| (x as i64).saturating_add(step(x, x as i64 as f64))).collect()
+    };
+    i64::array(wholes, batch.nulls(), batch.result_type())
 }
 
 fn round<const TO_EVEN: bool>(call: Call) -> Result<TypedExpr> {

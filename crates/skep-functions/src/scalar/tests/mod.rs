@@ -82,10 +82,10 @@ fn print_last_row(bound: Arg) -> Result<String> {
 }
 
 #[test]
-fn positions_count_code_points() {
-    assert_eq!(eval("substr", [column("string", ["a😀b"]), number("2"), number("1")]), "string: 😀");
-    assert_eq!(eval("instr", [string("a😀b"), string("b")]), "int: 3");
-    assert_eq!(eval("lpad", [string("😀"), number("3"), string("x")]), "string: xx😀");
+fn a_stray_byte_is_one_unit_where_an_emoji_is_two() {
+    let texts = || column("string", ["a😀b", "a\u{10FFE9}b", "aéb"]);
+    assert_eq!(eval("substr", [texts(), number("3")]), "string: ?b, b, b");
+    assert_eq!(eval("instr", [texts(), string("b")]), "int: 4, 3, 3");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, Int32Array};
 
+use super::utf16;
 use crate::kit::*;
 use crate::scalar::arguments::{Text, TextOrBinary, failed};
 use crate::scalar::columns::all_ascii;
@@ -84,7 +85,7 @@ fn lengths(views: &[u128], batch: &Batch) -> ArrayRef {
 
 #[derive(Default)]
 struct EditTable {
-    target: Vec<char>,
+    target: Vec<u32>,
     costs: Vec<i32>,
 }
 
@@ -94,11 +95,11 @@ impl EditTable {
             return Err(failed("levenshtein", format_args!("the product of the lengths exceeds {MAX_EDIT_CELLS}")));
         }
         self.target.clear();
-        self.target.extend(to.chars());
+        self.target.extend(utf16::units(to));
         self.costs.clear();
         self.costs.extend(1..=self.target.len() as i32);
         let mut left = self.target.len() as i32;
-        for (mut diagonal, source) in (0..).zip(from.chars()) {
+        for (mut diagonal, source) in (0..).zip(utf16::units(from)) {
             left = diagonal + 1;
             for (above, &target) in self.costs.iter_mut().zip(&self.target) {
                 left = (left + 1).min((*above + 1).min(diagonal + i32::from(source != target)));

@@ -10,12 +10,13 @@ mod rewrite;
 mod search;
 mod sentences;
 mod slice;
+pub(super) mod utf16;
 
 pub(super) use case::DEFINITIONS as CASE;
 pub(super) use format_number::DEFINITIONS as FORMAT_NUMBER;
 pub(super) use join::DEFINITIONS as JOIN;
 pub(super) use measure::DEFINITIONS as MEASURE;
-pub(super) use pad::DEFINITIONS as PAD;
+pub(super) use pad::{DEFINITIONS as PAD, MAX_VALUE_BYTES};
 pub(super) use printf::DEFINITIONS as PRINTF;
 pub(super) use rewrite::DEFINITIONS as REWRITE;
 pub(super) use search::DEFINITIONS as SEARCH;

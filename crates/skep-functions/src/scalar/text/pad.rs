@@ -1,11 +1,11 @@
 //! Text whose length an argument chooses.
 
-use super::{byte_offset, char_count};
+use super::utf16;
 use crate::kit::*;
 use crate::scalar::arguments::{Count, failed};
 
 /// The longest text that an argument can ask for.
-const MAX_VALUE_BYTES: usize = 256 << 20;
+pub(in crate::scalar) const MAX_VALUE_BYTES: usize = 256 << 20;
 /// The most that one call writes for a batch of rows.
 const MAX_BATCH_BYTES: usize = 2 << 30;
 
@@ -75,18 +75,20 @@ fn pad(call: &Call, name: &'static str, on_left: bool) -> Result<TypedExpr> {
             }
             let length =
                 usize::try_from(length).map_err(|_| failed(name, format_args!("the length {length} is negative")))?;
-            if let Some(end) = byte_offset(text, length) {
-                out.push_str(&text[..end]);
+            let Some(missing @ 1..) = length.checked_sub(utf16::count(text)) else {
+                utf16::write(text, 0..length, out);
                 return Ok(Some(()));
-            }
-            let missing = length - char_count(text);
-            let bytes = match char_count(fill) {
-                chars if chars == fill.len() => missing,
-                chars => (missing / chars).saturating_mul(fill.len()) + byte_offset(fill, missing % chars).unwrap_or(0),
+            };
+            let (bytes, last_units) = match utf16::count(fill) {
+                units if units == fill.len() => (missing, 0),
+                units => ((missing / units).saturating_mul(fill.len()), missing % units),
             };
             allowance.spend(bytes)?;
             out.push_str(if on_left { "" } else { text });
             write_cycle(fill, bytes, out);
+            if last_units > 0 {
+                utf16::write(fill, 0..last_units, out);
+            }
             out.push_str(if on_left { text } else { "" });
             Ok(Some(()))
         })

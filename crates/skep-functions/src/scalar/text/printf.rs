@@ -4,7 +4,7 @@ use skep_formats::value::{write_double, write_float};
 
 use super::join::{padded_width, write_padded};
 use super::pad::Allowance;
-use super::{byte_offset, char_count};
+use super::utf16;
 use crate::kit::*;
 use crate::scalar::arguments::{Text, failed, require};
 use crate::scalar::columns::build_text;
@@ -176,8 +176,10 @@ impl<'a> Specifier<'a> {
             ('n', _) => out.push('\n'),
             ('b' | 's' | 'h', _) | (_, None) => {
                 self.write_general(value, scratch, out)?;
-                let kept = self.precision.and_then(|precision| byte_offset(&out[start..], precision));
-                out.truncate(kept.map_or(out.len(), |kept| start + kept));
+                if let Some(precision) = self.precision {
+                    let whole = out.split_off(start);
+                    utf16::write(&whole, 0..precision, out);
+                }
             }
             ('c', Some(Value::Integer(code, ..64))) => out.push(char::from_u32(code.try_into().ok()?)?),
             ('d' | 'o' | 'x', Some(Value::Integer(value, bits))) => self.write_integer(value, bits, out),
@@ -199,7 +201,7 @@ impl<'a> Specifier<'a> {
     /// Widens what was written from `start` on, by inserting an ASCII byte at `at`.
     fn fill(&self, start: usize, at: usize, byte: u8, out: &mut String) {
         if self.width > 0 {
-            let (missing, end) = (self.width.saturating_sub(char_count(&out[start..])), out.len());
+            let (missing, end) = (self.width.saturating_sub(utf16::count(&out[start..])), out.len());
             out.extend(std::iter::repeat_n(char::from(byte), missing));
             out.extend_from_within(at..end);
             out.drain(at..end);

@@ -8,7 +8,7 @@ use datafusion::arrow::array::{Array, AsArray, Int32Array, make_comparator};
 use datafusion::arrow::compute::SortOptions;
 use memchr::memmem::Finder;
 
-use super::{byte_offset, char_count};
+use super::{byte_offset, char_count, utf16};
 use crate::kit::*;
 use crate::scalar::arguments::{Count, Text, require};
 use crate::scalar::columns::all_ascii;
@@ -55,13 +55,19 @@ fn from_one(position: Option<usize>) -> i32 {
     position.map_or(0, |position| position as i32 + 1)
 }
 
-/// Where the argument at `part` first occurs in the one at `text`. `both_empty` is the answer for '' in ''.
-fn first_position(call: &Call, text: usize, part: usize, both_empty: i32) -> Result<TypedExpr> {
+/// Where the argument at `part` first occurs in the one at `text`, as `count` measures. `both_empty` is the answer for
+/// '' in ''.
+fn first_position(
+    call: &Call,
+    [text, part]: [usize; 2],
+    count: fn(&str) -> usize,
+    both_empty: i32,
+) -> Result<TypedExpr> {
     call.kernel(HiveType::Int, vec![call.input(text, Str)?, call.input(part, Str)?], move |batch| {
         let (mut finders, is_ascii) = (Memo::new(), all_ascii(batch.stored(0).as_string_view()));
         batch.try_map((Str, Str), |(text, part)| {
             let found = finders.get(part, |part| Ok(Finder::new(part)))?.find(text.as_bytes());
-            let position = from_one(if is_ascii { found } else { found.map(|start| char_count(&text[..start])) });
+            let position = from_one(if is_ascii { found } else { found.map(|start| count(&text[..start])) });
             Ok(Some(if text.is_empty() { position.min(both_empty) } else { position }))
         })
     })
@@ -69,7 +75,7 @@ fn first_position(call: &Call, text: usize, part: usize, both_empty: i32) -> Res
 
 fn instr(call: Call) -> Result<TypedExpr> {
     if call.len() == 2 {
-        return first_position(&call, 0, 1, 0);
+        return first_position(&call, [0, 1], utf16::count, 0);
     }
     let call = call.with_default(3, TypedExpr::int(1));
     if call.arg(3).constant_integer().is_some_and(|occurrence| occurrence <= 0) {
@@ -79,21 +85,25 @@ fn instr(call: Call) -> Result<TypedExpr> {
     let from_zero = if call.arg(2).constant().is_some() { -1 } else { 0 };
     call.map((Str, Str, Count, Count), HiveType::Int, move |(text, part, from, occurrence)| {
         let skipped = usize::try_from(occurrence).ok()?.checked_sub(1)?;
-        let starts_here = |&start: &usize| text[start..].starts_with(part);
-        let starts = text.char_indices().map(|(start, _)| start);
         let from = if from == 0 { from_zero } else { from };
-        let found = match from {
+        let distance = from.unsigned_abs() as usize;
+        let mut found =
+            utf16::starts(text).filter(|(_, offset)| text[*offset..].starts_with(part)).map(|(units, _)| units);
+        Some(from_one(match from {
             0 => None,
-            1.. => starts.skip(from as usize - 1).filter(starts_here).nth(skipped),
-            _ => starts.rev().skip(from.unsigned_abs() as usize - 1).filter(starts_here).nth(skipped),
-        };
-        Some(from_one(found.map(|start| char_count(&text[..start]))))
+            1.. => found.filter(|units| units + 1 >= distance).nth(skipped),
+            _ => {
+                let total = utf16::count(text);
+                let before = found.clone().take_while(|units| units + distance <= total).count();
+                before.checked_sub(skipped + 1).and_then(|earlier| found.nth(earlier))
+            }
+        }))
     })
 }
 
 fn locate(call: Call) -> Result<TypedExpr> {
     if call.len() == 2 {
-        return first_position(&call, 1, 0, 1);
+        return first_position(&call, [1, 0], char_count, 1);
     }
     // A NULL start finds nothing, as 0 does.
     let from = TypedExpr::new(call.input(2, Int)?, HiveType::Int);

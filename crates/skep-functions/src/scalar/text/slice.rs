@@ -1,11 +1,12 @@
 //! Parts of a text, which share its memory.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use datafusion::arrow::array::AsArray;
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use memchr::memmem::{Finder, FinderRev};
 
-use super::byte_offset;
+use super::{byte_offset, utf16};
 use crate::kit::*;
 use crate::scalar::arguments::{Count, Integer, Text, each};
 use crate::scalar::columns::all_ascii;
@@ -61,6 +62,11 @@ fn substr(call: Call) -> Result<TypedExpr> {
         if all_ascii(batch.stored(0).as_string_view()) {
             return batch.map_slice((BigInt, BigInt), |text, (from, length)| text.get(part(text.len(), from, length)?));
         }
+        if batch.stored(0).as_string_view().iter().flatten().any(utf16::may_hold_pairs) {
+            return batch.map_text((Str, BigInt, BigInt), |(text, from, length), out| {
+                part(utf16::count(text), from, length).map(|units| utf16::write(text, units, out))
+            });
+        }
         batch.map_slice((BigInt, BigInt), |text, (from, length)| {
             // Counting from the start needs no total, and the length in bytes bounds it.
             let chars = part(if from < 0 { super::char_count(text) } else { text.len() }, from, length)?;
@@ -83,7 +89,7 @@ fn part(total: usize, from: i64, length: i64) -> Option<Range<usize>> {
 fn substring_index(call: Call) -> Result<TypedExpr> {
     call.kernel(HiveType::String, <(Text, Text, Count)>::convert_from(&call, 0)?, |batch| {
         let mut finders = Memo::new();
-        batch.map_slice((Str, Int), |text, (delimiter, count)| {
+        let parts = batch.map_slice((Str, Int), |text, (delimiter, count)| {
             if delimiter.is_empty() || count == 0 {
                 return Some("");
             }
@@ -105,8 +111,20 @@ fn substring_index(call: Call) -> Result<TypedExpr> {
                     .nth(skipped)
                     .map_or(text, |start| &text[start + first..]),
             )
-        })
+        })?;
+        Ok(empty_before_null(batch, parts))
     })
+}
+
+/// Hive gives '' for an empty text or delimiter before it sees that a later argument is NULL.
+fn empty_before_null(batch: &Batch, parts: ArrayRef) -> ArrayRef {
+    if batch.stored(1).null_count() + batch.stored(2).null_count() == 0 {
+        return parts;
+    }
+    let (texts, delimiters) = (batch.column(0, Str), batch.column(1, Str));
+    let is_empty = |row| texts.get(row).is_some_and(|text| text.is_empty() || delimiters.get(row) == Some(""));
+    let rows = parts.as_string_view().iter().enumerate();
+    Arc::new(rows.map(|(row, part)| part.or(is_empty(row).then_some(""))).collect::<StringViewArray>())
 }
 
 fn trim<const START: bool, const END: bool>(call: Call) -> Result<TypedExpr> {

@@ -203,12 +203,6 @@ fn tumbling_window(call: Call) -> Result<TypedExpr> {
 
 /// The Gregorian day that has the year, month and day which the hybrid calendar gives this one.
 fn julian_name(days: i32) -> Option<i32> {
-    const FIRST_GREGORIAN_DAY: i32 = -141_427;
-    const JULIAN_MARCH_OF_YEAR_ZERO: i64 = -719_470;
-    if days >= FIRST_GREGORIAN_DAY {
-        return Some(days);
-    }
-    let quarters = 4 * (i64::from(days) - JULIAN_MARCH_OF_YEAR_ZERO) + 3;
-    let (year, since_march) = (quarters.div_euclid(1461) as i32, quarters.rem_euclid(1461) as i32 / 4);
-    Some(days_from_civil(year, 3, 1)? + since_march)
+    let (year, month, day) = crate::hybrid_calendar::civil(days);
+    days_from_civil(year, month, 1)?.checked_add(day as i32 - 1)
 }

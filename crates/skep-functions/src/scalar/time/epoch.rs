@@ -161,8 +161,9 @@ fn parse_seconds(call: &Call) -> Result<TypedExpr> {
 }
 
 fn shift(call: &Call, shift: impl Fn(Zone, i128) -> i128 + Send + Sync + 'static) -> Result<TypedExpr> {
-    // An integer counts milliseconds here, and any other number seconds.
+    // An integer or a truth value counts milliseconds here, and any other number seconds.
     let time = match call.hive_type(0) {
+        HiveType::Boolean => call.map(Bool, HiveType::Timestamp, |truth| Some(i128::from(truth) * 1_000_000))?.expr,
         given if given.is_integer() => {
             let within_carrier = |millis: i64| millis.unsigned_abs() < 1_000_000_000_000_000;
             call.map(BigInt, HiveType::Timestamp, move |millis| {

@@ -40,7 +40,11 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
         "dayofweek(date)",
         "The day of the week, from 1 for Sunday to 7.",
         1..=1,
-        |call| of_date(&call, |days| Some((days_since_monday(days) + 1) % 7 + 1)),
+        |call| {
+            // Alone among its kin, it reads a number as text.
+            let call = if call.hive_type(0).is_numeric() { call.cast_all(&HiveType::String)? } else { call };
+            of_date(&call, |days| Some((days_since_monday(days) + 1) % 7 + 1))
+        },
     ),
     Definition::scalar(
         &["weekofyear"],
