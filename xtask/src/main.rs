@@ -52,6 +52,7 @@ fn main() -> Result<ExitCode> {
         }
         Task::Differ(options) => {
             let findings = differ::run(&options, |counts| eprintln!("{counts}"))?;
+            findings.topics().for_each(|(topic, count)| eprintln!("{count:5}  {topic}"));
             write!(io::stdout(), "{findings}")?;
             findings.counts().differed == 0
         }

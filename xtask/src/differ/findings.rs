@@ -1,11 +1,13 @@
 //! Compares answers, and writes the differences as a case file.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
-use super::TABLES;
+use anyhow::Result;
+
 use super::answers::{Answer, statement};
 use super::generator::{Case, Form};
+use super::{TABLES, explained};
 
 /// How a run's cases came out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,20 +20,22 @@ pub struct Counts {
     pub both_refused: usize,
     /// Hive refused or failed, and Skep answered.
     pub only_hive_refused: usize,
+    /// Skep differed only in ways that `docs/compatibility.md` explains.
+    pub explained: usize,
     /// Skep gave other values or types, refused what Hive answered, ended or hung.
     pub differed: usize,
-    /// The case differed, and so did one of its operands alone.
+    /// The case differed only in rows in which one of its operands does.
     pub followed: usize,
 }
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { agreed, contested, both_refused, only_hive_refused, differed, followed } = self;
+        let Self { agreed, contested, both_refused, only_hive_refused, explained, differed, followed } = self;
         write!(
             f,
             "{agreed} agree, and {contested} more with Hive's optimizer off; \
              {both_refused} are refused by both, {only_hive_refused} by Hive alone; \
-             {differed} differ, and {followed} more have an operand that differs"
+             {explained} differ as documented, {followed} through an operand, and {differed} otherwise"
         )
     }
 }
@@ -41,8 +45,9 @@ impl fmt::Display for Counts {
 pub struct Findings {
     counts: Counts,
     list_refusals: bool,
-    /// Cases that differ or have a part that does. Nothing made of them is a minimal difference.
-    tainted: HashSet<String>,
+    /// The rows in which a case or a part of it differs. Nothing made of it is a minimal difference there.
+    tainted: HashMap<String, BTreeSet<usize>>,
+    topics: BTreeMap<&'static str, usize>,
     records: BTreeMap<String, Vec<String>>,
 }
 
@@ -56,29 +61,87 @@ impl Findings {
         self.counts
     }
 
-    /// Takes a case on which Hive's two planners disagree, and Skep sides with the plain one.
-    pub(super) fn add_contested(&mut self, case: &Case) {
-        self.counts.contested += 1;
-        self.tainted.insert(case.text.clone());
+    /// How many cases each topic of `docs/compatibility.md` explains.
+    pub fn topics(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.topics.iter().map(|(topic, count)| (*topic, *count))
     }
 
-    /// Takes the two answers to a case. Its operands have been added before.
-    pub(super) fn add(&mut self, case: &Case, hive: &Answer, skep: &Answer) {
-        let inherits = case.operands.iter().any(|operand| self.tainted.contains(operand));
-        let (count, differs, listed) = match (hive, skep) {
-            (Answer::Rows(_), _) if hive == skep => (&mut self.counts.agreed, false, false),
-            (Answer::Rows(_), _) | (_, Answer::Ended(_)) if inherits => (&mut self.counts.followed, true, false),
-            (Answer::Rows(_), _) | (_, Answer::Ended(_)) => (&mut self.counts.differed, true, true),
-            (_, Answer::Refused(_)) => (&mut self.counts.both_refused, false, false),
-            (_, Answer::Rows(_)) => (&mut self.counts.only_hive_refused, false, self.list_refusals),
+    /// Takes the two answers to a case. Its operands have been added before. `plain` asks Hive with its optimizer off.
+    pub(super) fn add(
+        &mut self,
+        case: &Case,
+        hive: &Answer,
+        skep: &Answer,
+        plain: impl FnOnce() -> Result<Answer>,
+    ) -> Result<()> {
+        let inherited: BTreeSet<usize> =
+            case.operands.iter().filter_map(|operand| self.tainted.get(operand)).flatten().copied().collect();
+        let differing = match (hive, skep) {
+            (Answer::Rows(_), _) | (_, Answer::Ended(_)) => differing_rows(hive, skep),
+            (_, Answer::Refused(_)) => {
+                self.counts.both_refused += 1;
+                return Ok(());
+            }
+            (_, Answer::Rows(_)) => {
+                self.counts.only_hive_refused += 1;
+                if self.list_refusals {
+                    self.list(case, hive, skep, 0);
+                }
+                return Ok(());
+            }
         };
-        *count += 1;
-        if differs || inherits {
-            self.tainted.insert(case.text.clone());
+        let own = &differing - &inherited;
+        if differing.is_empty() {
+            self.counts.agreed += 1;
+        } else if let Answer::Ended(_) = skep {
+            self.counts.differed += 1;
+            self.list(case, hive, skep, 0);
+        } else if own.is_empty() {
+            self.counts.followed += 1;
+        } else {
+            self.judge(case, hive, skep, &own & &differing_rows(&plain()?, skep));
         }
-        if listed {
-            self.records.entry(case.group.clone()).or_default().push(record(case, hive, skep));
+        self.tainted.insert(case.text.clone(), &differing | &inherited);
+        Ok(())
+    }
+
+    /// Counts a case by the rows in which Skep agrees with neither of Hive's planners.
+    fn judge(&mut self, case: &Case, hive: &Answer, skep: &Answer, rows: BTreeSet<usize>) {
+        let topic_of = |at: usize| explained::topic(&case.text, row(hive, at), row(skep, at)).ok_or(at);
+        match rows.into_iter().map(topic_of).collect::<Result<BTreeSet<_>, _>>() {
+            Ok(topics) if topics.is_empty() => self.counts.contested += 1,
+            Ok(topics) => {
+                self.counts.explained += 1;
+                topics.into_iter().for_each(|topic| *self.topics.entry(topic).or_default() += 1);
+            }
+            Err(unexplained) => {
+                self.counts.differed += 1;
+                self.list(case, hive, skep, unexplained);
+            }
         }
+    }
+
+    fn list(&mut self, case: &Case, hive: &Answer, skep: &Answer, at: usize) {
+        self.records.entry(case.group.clone()).or_default().push(record(case, hive, skep, at));
+    }
+}
+
+/// An error stands for every row.
+fn row(answer: &Answer, at: usize) -> &str {
+    match answer {
+        Answer::Rows(rows) => rows.get(at).map_or("", String::as_str),
+        Answer::Refused(message) | Answer::Ended(message) => message,
+    }
+}
+
+fn differing_rows(hive: &Answer, skep: &Answer) -> BTreeSet<usize> {
+    let length = |answer: &Answer| if let Answer::Rows(rows) = answer { rows.len() } else { 1 };
+    match (hive, skep) {
+        (Answer::Refused(_), Answer::Refused(_)) => BTreeSet::new(),
+        (Answer::Rows(_), Answer::Rows(_)) => {
+            (0..length(hive).max(length(skep))).filter(|&at| row(hive, at) != row(skep, at)).collect()
+        }
+        _ => (0..length(hive).max(length(skep))).collect(),
     }
 }
 
@@ -98,7 +161,7 @@ impl fmt::Display for Findings {
 }
 
 /// A record that Hive passes and Skep fails. It starts with one line of comment, and its statement is the third line.
-fn record(case: &Case, hive: &Answer, skep: &Answer) -> String {
+fn record(case: &Case, hive: &Answer, skep: &Answer, at: usize) -> String {
     let whole = statement(&[case]);
     let said = match skep {
         Answer::Rows(rows) => rows.join(" / "),
@@ -111,7 +174,7 @@ fn record(case: &Case, hive: &Answer, skep: &Answer) -> String {
         }
     };
     if let (Form::Expression, Answer::Rows(got)) = (case.form, skep)
-        && let Some((wanted, got)) = expected.iter().zip(got).find(|(wanted, got)| wanted != got)
+        && let Some((wanted, got)) = expected.get(at).zip(got.get(at))
         && let Some((id, _)) = wanted.split_once('\t').filter(|(id, _)| id.parse::<u8>().is_ok())
     {
         return format!("# Skep: {got}\nquery T\n{whole} WHERE id = {id}\n----\n{wanted}");
@@ -133,12 +196,29 @@ mod tests {
         Answer::Rows(vec!["0\tNULL\tint".into(), format!("1\t{second}\tint")])
     }
 
+    fn add(findings: &mut Findings, case: &Case, hive: &Answer, skep: &Answer) {
+        findings.add(case, hive, skep, || Ok(hive.clone())).unwrap();
+    }
+
+    #[test]
+    fn neither_an_operand_nor_the_page_excuses_another_row() {
+        let answer =
+            |first: &str, second: &str| Answer::Rows(vec![format!("0\t{first}\tint"), format!("1\t{second}\tint")]);
+        let mut findings = Findings::new(false);
+        add(&mut findings, &case("m[s]", &[]), &answer("NULL", "5"), &answer("1", "5"));
+        add(&mut findings, &case("abs(m[s])", &["m[s]"]), &answer("NULL", "5"), &answer("1", "5"));
+        assert_eq!(findings.counts(), Counts { explained: 1, followed: 1, ..Counts::default() });
+        add(&mut findings, &case("-(m[s])", &["m[s]"]), &answer("NULL", "-5"), &answer("-1", "5"));
+        add(&mut findings, &case("m[digits]", &[]), &answer("NULL", "5"), &answer("1", "6"));
+        assert_eq!(findings.counts().differed, 2);
+    }
+
     #[test]
     fn only_the_innermost_difference_is_listed_with_its_first_differing_row() {
         let mut findings = Findings::new(false);
-        findings.add(&case("abs(i)", &["i"]), &rows("1"), &rows("-1"));
-        findings.add(&case("exp(abs(i))", &["abs(i)"]), &rows("2"), &rows("2"));
-        findings.add(&case("sin(exp(abs(i)))", &["exp(abs(i))"]), &rows("3"), &rows("4"));
+        add(&mut findings, &case("abs(i)", &["i"]), &rows("1"), &rows("-1"));
+        add(&mut findings, &case("exp(abs(i))", &["abs(i)"]), &rows("2"), &rows("2"));
+        add(&mut findings, &case("sin(exp(abs(i)))", &["exp(abs(i))"]), &rows("3"), &rows("4"));
         assert_eq!(findings.counts(), Counts { agreed: 1, differed: 1, followed: 1, ..Counts::default() });
         assert_eq!(
             findings.to_string().strip_prefix(TABLES).unwrap(),
@@ -151,11 +231,11 @@ mod tests {
     fn accepting_what_hive_refuses_is_counted_apart_but_a_crash_is_a_difference() {
         let refused = Answer::Refused("no".into());
         let mut findings = Findings::new(false);
-        findings.add(&case("abs(b)", &[]), &refused, &rows("1"));
-        findings.add(&case("abs(m)", &[]), &refused, &refused);
+        add(&mut findings, &case("abs(b)", &[]), &refused, &rows("1"));
+        add(&mut findings, &case("abs(m)", &[]), &refused, &refused);
         assert_eq!(findings.to_string(), "");
-        findings.add(&case("abs(s)", &[]), &refused, &Answer::Ended("panic".into()));
-        findings.add(&case("abs(c)", &[]), &rows("1"), &refused);
+        add(&mut findings, &case("abs(s)", &[]), &refused, &Answer::Ended("panic".into()));
+        add(&mut findings, &case("abs(c)", &[]), &rows("1"), &refused);
         assert_eq!(
             findings.counts(),
             Counts { both_refused: 1, only_hive_refused: 1, differed: 2, ..Counts::default() }

@@ -1,6 +1,7 @@
 //! Runs generated expressions and queries on Skep and on Hive, and compares their printed values and types.
 
 mod answers;
+mod explained;
 mod findings;
 mod generator;
 mod grammar;
@@ -52,12 +53,7 @@ pub fn run(options: &Options, mut progress: impl FnMut(Counts)) -> Result<Findin
         let cases: Vec<&Case> = round.iter().collect();
         let (skep_answers, hive_answers) = (skep.answer(&cases)?, hive.answer(&cases)?);
         for ((case, expected), got) in cases.into_iter().zip(&hive_answers).zip(&skep_answers) {
-            let disputed = matches!((expected, got), (Answer::Rows(_), Answer::Rows(_))) && expected != got;
-            if disputed && plain_hive.answer(&[case])?.contains(got) {
-                findings.add_contested(case);
-            } else {
-                findings.add(case, expected, got);
-            }
+            findings.add(case, expected, got, || Ok(plain_hive.answer(&[case])?.remove(0)))?;
             if let (Form::Expression, Answer::Rows(rows)) = (case.form, expected)
                 && let Some((_, type_name)) = rows.first().and_then(|row| row.rsplit_once('\t'))
             {
