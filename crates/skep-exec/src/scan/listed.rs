@@ -9,8 +9,10 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::datasource::source::DataSourceExec;
+use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::filter::FilterExec;
 use skep_catalog::StorageDescriptor;
 use skep_formats::Format;
 use skep_table::DataFile;
@@ -19,6 +21,7 @@ use super::pieces::OPENING_COST;
 use super::source::FileScan;
 use super::totals::Totals;
 use super::{HiveTable, RowOrder};
+use crate::expression::compile;
 use crate::partition::Selected;
 use crate::scope::Scope;
 use crate::{Monitor, Result};
@@ -137,6 +140,11 @@ impl TableProvider for ListedTable {
         };
         let scan =
             FileScan::new(Arc::clone(&self.files), self.monitor.clone(), &projection, filters, self.order, threads)?;
-        Ok(DataSourceExec::from_data_source(scan))
+        let scan = DataSourceExec::from_data_source(scan);
+        // A filter that was accepted for the decoder may since have been simplified to one that reads no column.
+        match conjunction(filters.iter().filter(|filter| !filter.any_column_refs()).cloned()) {
+            Some(constant) => Ok(Arc::new(FilterExec::try_new(compile(&constant, &scan.schema())?, scan)?)),
+            None => Ok(scan),
+        }
     }
 }
