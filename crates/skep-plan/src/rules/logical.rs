@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
-use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchema, Result, ScalarValue};
-use datafusion::logical_expr::utils::{conjunction, find_valid_equijoin_key_pair, split_conjunction_owned};
-use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, Join, JoinType, LogicalPlan, Operator, lit, when};
+use datafusion::logical_expr::utils::{
+    conjunction, find_valid_equijoin_key_pair, split_conjunction, split_conjunction_owned,
+};
+use datafusion::logical_expr::{
+    BinaryExpr, Expr, ExprSchemable, Join, JoinType, LogicalPlan, Operator, binary_expr, lit, when,
+};
 use datafusion::optimizer::common_subexpr_eliminate::CommonSubexprEliminate;
 use datafusion::optimizer::eliminate_cross_join::EliminateCrossJoin;
 use datafusion::optimizer::eliminate_duplicated_expr::EliminateDuplicatedExpr;
@@ -180,6 +184,45 @@ impl OptimizerRule for PushDownSafeFilters {
             LogicalPlan::Extension(_) => Fence::input_of(below).is_none(),
             _ => false,
         };
-        if stays { Ok(Transformed::no(plan)) } else { PushDownFilter::new().rewrite(plan, config) }
+        if stays {
+            return Ok(Transformed::no(plan));
+        }
+        with_plain_bounds(plan)?.transform_data(|plan| PushDownFilter::new().rewrite(plan, config))
+    }
+}
+
+/// Gives each comparison with a constant in a stack of filters the form `x < 1`, or makes it NULL if the constant is.
+///
+/// DataFusion merges the bounds on a column as if all had that form, which those that came through a projection of
+/// constants lack. It takes `x = 1 AND 1 = x` for false, and `x > NULL AND x > 1` for `x > 1`.
+fn with_plain_bounds(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
+    plan.transform_down(|node| {
+        let LogicalPlan::Filter(mut filter) = node else {
+            return Ok(Transformed::new(node, false, TreeNodeRecursion::Stop));
+        };
+        let conditions = split_conjunction(&filter.predicate);
+        let changed = conditions.iter().any(|condition| plain_bound(condition).is_some());
+        let plain = conditions.into_iter().map(|condition| plain_bound(condition).unwrap_or_else(|| condition.clone()));
+        if changed && let Some(predicate) = conjunction(plain) {
+            filter.predicate = predicate;
+        }
+        Ok(Transformed::new_transformed(LogicalPlan::Filter(filter), changed))
+    })
+    .map(|plain| Transformed::new_transformed(plain.data, plain.transformed))
+}
+
+fn plain_bound(condition: &Expr) -> Option<Expr> {
+    use Operator::{Eq, Gt, GtEq, Lt, LtEq};
+    let Expr::BinaryExpr(BinaryExpr { left, op: op @ (Eq | Gt | GtEq | Lt | LtEq), right }) = condition else {
+        return None;
+    };
+    match (left.as_ref(), right.as_ref()) {
+        (Expr::Column(_), Expr::Literal(bound, _)) | (Expr::Literal(bound, _), Expr::Column(_)) if bound.is_null() => {
+            Some(lit(ScalarValue::Boolean(None)))
+        }
+        (bound @ Expr::Literal(..), column @ Expr::Column(_)) => {
+            Some(binary_expr(column.clone(), op.swap()?, bound.clone()))
+        }
+        _ => None,
     }
 }

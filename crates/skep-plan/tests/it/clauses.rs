@@ -164,3 +164,15 @@ fn settings_refuse_bad_values_and_pass_other_keys() {
     let error = settings.set("hive.mapred.mode", "loose").unwrap_err();
     assert_eq!(error.to_string(), "hive.mapred.mode must be strict or nonstrict, not `loose`");
 }
+
+#[test]
+fn bounds_that_a_subquery_makes_constant_all_hold() {
+    let with = |condition| {
+        format!("SELECT k FROM (SELECT max(k) k, 2 two, CAST(NULL AS INT) n FROM t GROUP BY t.k) x WHERE {condition}")
+    };
+    Warehouse::new().check(&[
+        (&with("k = 2 AND two = k"), "2"),
+        (&with("k >= 2 AND two < k"), "3"),
+        (&with("k > n AND k > 1"), ""),
+    ]);
+}
