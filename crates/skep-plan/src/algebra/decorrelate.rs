@@ -12,8 +12,8 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, ExprSchema, ScalarValue};
 use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{
-    Aggregate, BinaryExpr, Expr, FetchType, Join, JoinType, Limit, LogicalPlan, Operator, SkipType, Union, Unnest,
-    Window, binary_expr, lit, when,
+    Aggregate, BinaryExpr, Expr, FetchType, GroupingSet, Join, JoinType, Limit, LogicalPlan, Operator, SkipType, Union,
+    Unnest, Window, binary_expr, lit, when,
 };
 use datafusion::physical_expr::aggregate::AggregateExprBuilder;
 
@@ -199,12 +199,19 @@ impl<'a> Decorrelator<'a> {
             let (domain, binding) = self.domain()?;
             return Ok(self.bound(self.attach_aggregate(domain, &binding, node)?, binding));
         }
-        let own_keys: Option<Vec<_>> = node.group_expr.iter().map(|key| key.try_as_col().cloned()).collect();
-        let mut keys = own_keys.ok_or_else(|| unsupported("ROLLUP, CUBE or GROUPING SETS"))?;
         let (input, calls) = self.lift_under(&node.input, &node.aggr_expr)?;
         let (input, outer_keys) = self.equalities(input)?;
-        keys.extend(outer_keys);
-        Ok(Lifted { plan: aggregate(input.plan, &keys, calls)?, ..input })
+        let outer_keys = outer_keys.iter().map(value);
+        let keys = match &node.group_expr[..] {
+            // Keys that come first leave the others their bits of the grouping id. As in Hive, an outer row that
+            // matches no row gets no total.
+            [Expr::GroupingSet(GroupingSet::GroupingSets(sets))] => {
+                let sets = sets.iter().map(|set| outer_keys.clone().chain(set.iter().cloned()).collect());
+                vec![Expr::GroupingSet(GroupingSet::GroupingSets(sets.collect()))]
+            }
+            own_keys => unique(own_keys.iter().cloned().chain(outer_keys)),
+        };
+        Ok(Lifted { plan: LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input.plan), keys, calls)?), ..input })
     }
 
     fn lift_window(&self, node: &Window) -> Result<Lifted> {

@@ -171,3 +171,15 @@ fn equalities_make_hash_joins_that_read_each_table_once() {
         assert_eq!((plan.matches("HashJoinExec").count(), plan.matches("DataSourceExec").count()), (1, 2), "{plan}");
     }
 }
+
+#[test]
+fn grouping_sets_are_computed_for_each_outer_row() {
+    check(&[
+        ("SELECT k FROM t WHERE 30 IN (SELECT sum(w) FROM u WHERE u.k = t.k GROUP BY ROLLUP (w))", "1"),
+        ("SELECT k FROM t WHERE EXISTS (SELECT w FROM u WHERE u.k = t.k GROUP BY w GROUPING SETS (w, ()))", "1, 3"),
+        (
+            "SELECT k, (SELECT count(*) FROM u WHERE u.k >= t.k GROUP BY CUBE (u.k, w) HAVING GROUPING__ID = 3) FROM t",
+            "1 4, 2 2, 3 2, NULL NULL",
+        ),
+    ]);
+}
