@@ -88,6 +88,26 @@ impl StorageAdapter for LocalAdapter {
         check().map_err(Error::failed("write to", directory))
     }
 
+    async fn check_deletable(&self, directory: &Location) -> Result<()> {
+        let top = path(directory)?;
+        // A link is deleted without what it leads to.
+        let mut pending = Vec::from_iter((top.is_dir() && !top.is_symlink()).then(|| top.to_owned()));
+        while let Some(inner) = pending.pop() {
+            let mut check = || -> io::Result<()> {
+                access(&inner, Access::WRITE_OK | Access::EXEC_OK)?;
+                for entry in fs::read_dir(&inner)? {
+                    let entry = entry?;
+                    pending.extend(entry.file_type()?.is_dir().then(|| entry.path()));
+                }
+                Ok(())
+            };
+            if let Err(error) = if_present(check()) {
+                return Err(Error::failed("delete", &Location::from_path(&inner)?)(error));
+            }
+        }
+        Ok(())
+    }
+
     async fn rename(&self, from: &Location, to: &Location) -> Result<()> {
         moving::rename(path(from)?, path(to)?).map_err(|failure| match failure {
             moving::Failure::InTheWay(path) => Location::from_path(path).map_or_else(|e| e, Error::AlreadyExists),

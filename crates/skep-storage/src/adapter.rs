@@ -66,6 +66,11 @@ pub trait StorageAdapter: Debug + Send + Sync {
         Ok(())
     }
 
+    /// Fails if it is plain that [`delete`](Self::delete) would stop at something inside a directory.
+    async fn check_deletable(&self, _directory: &Location) -> Result<()> {
+        Ok(())
+    }
+
     /// Moves a file or directory within a store, into an existing directory.
     ///
     /// It never replaces: directories are merged, and another file in the way is

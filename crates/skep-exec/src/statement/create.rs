@@ -29,7 +29,9 @@ pub(super) async fn create_table(scope: &Arc<Scope>, create: &CreateTable) -> Re
     let table = match (&create.query, &create.like) {
         (Some(query), _) => return create_as(scope, create, query).await,
         (None, Some(CreateLike::File { .. })) => return Err(Error::unsupported("CREATE TABLE ... LIKE FILE")),
-        (None, Some(CreateLike::Table(name))) => define(scope, create, Shape::like(scope, &scope.table(name)?)?)?,
+        (None, Some(CreateLike::Table(name))) => {
+            define(scope, create, Shape::like(scope, create, &scope.table(name)?)?)?
+        }
         (None, None) => define(scope, create, Shape::declared(scope, create)?)?,
     };
     unless_it_exists(scope, create.if_not_exists, scope.warehouse.create_table(table).await).at(create.name.span())
@@ -68,16 +70,20 @@ impl Shape {
         Self::new(scope, Some(create), create.columns.iter().map(column).collect(), keys)
     }
 
-    /// As in Hive, a copy takes no table property but those that a setting lists.
-    fn like(scope: &Scope, source: &Table) -> Result<Self> {
+    /// As in Hive, a copy takes no table property but those that a setting lists, and with `STORED AS` no delimiters.
+    fn like(scope: &Scope, create: &CreateTable, source: &Table) -> Result<Self> {
         if source.kind == TableKind::View {
             return Self::new(scope, None, source.storage.columns.clone(), Vec::new());
         }
         let listed = scope.settings.value("hive.ddl.createtablelike.properties.whitelist").unwrap_or_default();
         let mut properties = source.properties.clone();
         properties.retain(|key, _| key == "bucketing_version" || listed.split(',').any(|listed| listed.trim() == key));
+        let mut storage = StorageDescriptor::clone(&source.storage);
+        if create.stored_as.is_some() {
+            storage.serde_properties = text_storage(Vec::new()).serde_properties;
+        }
         Ok(Self {
-            storage: StorageDescriptor::clone(&source.storage),
+            storage,
             keys: source.partition_keys.clone(),
             properties,
             is_external: source.kind == TableKind::External,

@@ -59,6 +59,12 @@ impl Bind<'_> {
             .collect();
         let key_type = order_by.first().map(|(key, _)| arrow_type(&key.hive_type));
         function.params.window_frame = frame(window.frame, &mut keys, key_type, spec.span)?;
+        // DataFusion's RANGE cannot compare deeply nested keys. GROUPS finds the same peers by equality.
+        if order_by.iter().any(|(key, _)| !key.hive_type.is_primitive())
+            && function.params.window_frame.units == WindowFrameUnits::Range
+        {
+            function.params.window_frame.units = WindowFrameUnits::Groups;
+        }
         function.params.order_by = keys;
         let counts_rows = window.frame.is_some_and(|frame| frame.units == FrameUnits::Rows);
         let follows_input =

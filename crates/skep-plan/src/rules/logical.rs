@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use datafusion::arrow::datatypes::DataType;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchema, Result, ScalarValue};
 use datafusion::logical_expr::utils::{
@@ -103,6 +104,9 @@ fn null_safe_keys(condition: &Expr, join: &Join) -> Result<Option<[Expr; 2]>> {
     else {
         return Ok(None);
     };
+    if holds_map(&left.get_type(join.left.schema())?) {
+        return Ok(None);
+    }
     let filled = |key: &Expr, schema: &DFSchema| {
         let filler = ScalarValue::new_default(&key.get_type(schema)?)?;
         let filler = if filler.data_type().is_null() { lit(true) } else { lit(filler) };
@@ -110,6 +114,14 @@ fn null_safe_keys(condition: &Expr, join: &Join) -> Result<Option<[Expr; 2]>> {
     };
     let values = filled(&left, join.left.schema())?.eq(filled(&right, join.right.schema())?);
     Ok(Some([values, left.is_null().eq(right.is_null())]))
+}
+
+/// DataFusion panics when asked for the default value of such a type.
+fn holds_map(key: &DataType) -> bool {
+    match key {
+        DataType::Struct(fields) => fields.iter().any(|field| holds_map(field.data_type())),
+        other => matches!(other, DataType::Map(..)),
+    }
 }
 
 /// Reorders inner joins so that each has a key.

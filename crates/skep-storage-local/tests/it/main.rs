@@ -1,7 +1,7 @@
 //! Tests of the adapter on real directories.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use futures::FutureExt;
@@ -135,4 +135,18 @@ fn deleting_removes_a_link_and_not_its_target() {
         ready(adapter.delete(&disk.at(path))).unwrap();
     }
     assert!(!disk.root.join("t").exists() && disk.read("other/f") == "other/f");
+}
+
+#[test]
+fn a_tree_is_deletable_only_if_each_real_directory_in_it_is_writable() {
+    let disk = Disk::with(&["t/deep/locked/f", "u/f"]);
+    let (adapter, locked) = (LocalAdapter::default(), disk.root.join("t/deep/locked"));
+    symlink(&locked, disk.root.join("u/link")).unwrap();
+    fs::set_permissions(&locked, fs::Permissions::from_mode(0o555)).unwrap();
+    let is_superuser = fs::write(locked.join("probe"), "").is_ok();
+    assert_eq!(ready(adapter.check_deletable(&disk.at("t"))).is_ok(), is_superuser);
+    for path in ["u", "u/link", "u/f", "missing"] {
+        ready(adapter.check_deletable(&disk.at(path))).unwrap();
+    }
+    fs::set_permissions(&locked, fs::Permissions::from_mode(0o755)).unwrap();
 }

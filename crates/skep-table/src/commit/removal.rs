@@ -55,7 +55,10 @@ impl Edit<'_> {
             && directories.0.iter().all(|directory| self.warehouse.temporary.directory.contains(directory));
         let asks_to_purge = table.as_ref().is_some_and(|t| t.has_flag("auto.purge") || t.has_flag("skip.trash"));
         if disposal == Disposal::Purge || is_scratch || (asks_to_purge && users.is_empty() && !departures.is_empty()) {
-            departures.into_iter().flat_map(|(_, items)| items).for_each(|item| self.delete(item));
+            for item in departures.into_iter().flat_map(|(_, items)| items) {
+                self.warehouse.storage().adapter(&item)?.check_deletable(&item).await?;
+                self.delete(item);
+            }
             return Ok(());
         }
         if !users.is_empty() && !departures.is_empty() {
