@@ -51,7 +51,12 @@ pub(crate) fn entry(name: String, metadata: &Metadata) -> Option<Entry> {
 /// Goes depth first, so that a cycle of links soon meets the system's limit on them and is an error.
 pub(crate) fn data_files(top: &Location) -> Result<Vec<FileInfo>> {
     let (mut files, mut below) = (Vec::new(), Vec::new());
-    add_children(top, &mut files, &mut below)?;
+    if let Err(error) = add_children(top, &mut files, &mut below) {
+        // As in Hive, a location that names a file gives that file.
+        let metadata = fs::metadata(path(top)?).ok().filter(Metadata::is_file);
+        let Entry { size, modified, .. } = metadata.and_then(|file| entry(String::new(), &file)).ok_or(error)?;
+        return Ok(vec![FileInfo { location: top.clone(), size, modified }]);
+    }
     while let Some(directory) = below.pop() {
         add_children(&directory, &mut files, &mut below)?;
     }

@@ -24,7 +24,7 @@ pub(crate) async fn export(scope: &Scope, export: &Export) -> Result<()> {
             return Err(Error::invalid(format!("{target} is inside the table, which would read its own export")));
         }
         for DataFile { location, .. } in files {
-            let path = location.relative_to(&declared).or(location.relative_to(&real));
+            let path = location.relative_to(&declared).or(location.relative_to(&real)).filter(|path| !path.is_empty());
             items.push((directory.join(path.unwrap_or(location.name())), Origin::File(location)));
         }
         items.push((directory, Origin::Directory));
