@@ -22,7 +22,7 @@ pub fn parse_decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
     let negative = cursor.sign();
     let whole = cursor.digits();
     let fraction = if cursor.eat(b'.') { cursor.digits() } else { &[] };
-    let exponent = if cursor.eat(b'e') || cursor.eat(b'E') { exponent(&mut cursor)? } else { 0 };
+    let exponent = if cursor.eat(b'e') || cursor.eat(b'E') { exponent(&mut cursor, text.ends_with(b" "))? } else { 0 };
     cursor.end()?;
     if whole.is_empty() && fraction.is_empty() {
         return None;
@@ -41,8 +41,12 @@ pub fn parse_decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
     within(if negative { -value } else { value }, precision)
 }
 
-fn exponent(cursor: &mut Cursor) -> Option<isize> {
+/// Hive lets a blank stand for the digits.
+fn exponent(cursor: &mut Cursor, blank_follows: bool) -> Option<isize> {
     let negative = cursor.sign();
+    if blank_follows && cursor.0.is_empty() {
+        return Some(0);
+    }
     let size = cursor.number(1, usize::MAX).filter(|size| *size <= MAX_EXPONENT)? as isize;
     Some(if negative { -size } else { size })
 }

@@ -173,6 +173,9 @@ impl Eq for Kernel {}
 /// DataFusion takes two calls for one if their hashes and their functions' names agree, so this leaves nothing out.
 impl Hash for Kernel {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.identity, self.digest).hash(state);
+        match self.digest {
+            Some(digest) => digest.hash(state),
+            None => self.identity.hash(state),
+        }
     }
 }

@@ -13,6 +13,7 @@ use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Cast, ColumnarValue, Expr, Operator};
 use datafusion::physical_expr_common::datum::apply_cmp;
+use skep_formats::value::parse_double;
 
 use crate::cast::{Converter, cast_unchecked};
 use crate::complex::{sort_map_entries, with_nulls};
@@ -65,8 +66,28 @@ pub(super) fn compare(left: TypedExpr, operator: Operator, right: TypedExpr, con
     if let Some(complex) = [&left, &right].into_iter().find(|side| !equality && !side.hive_type.is_primitive()) {
         return Err(Error::arguments(&operator.to_string(), format!("values of {} have no order", complex.hive_type)));
     }
-    let (left, right) = comparable(left, right, context)?;
+    let (left, right) = match (operator, &left.hive_type, &right.hive_type) {
+        (Operator::IsNotDistinctFrom, HiveType::Boolean, text) if text.is_text() => {
+            return same_truth(left, right, context);
+        }
+        (Operator::IsNotDistinctFrom, text, HiveType::Boolean) if text.is_text() => {
+            return same_truth(right, left, context);
+        }
+        _ => comparable(left, right, context)?,
+    };
     Ok(TypedExpr::binary(left.expr, operator, right.expr, HiveType::Boolean))
+}
+
+/// `truth <=> text`. Hive looks for NULLs before it reads both as numbers, so text that is no number gives NULL.
+fn same_truth(truth: TypedExpr, text: TypedExpr, context: &Context) -> Result<TypedExpr> {
+    Call::new("<=>", vec![truth, text], context).into_kernel(HiveType::Boolean, |batch| {
+        let (truths, texts) = (batch.column(0, Bool), batch.column(1, Str));
+        let same = |row| match (truths.get(row), texts.get(row)) {
+            (Some(truth), Some(text)) => parse_double(text.as_bytes()).map(|number| number == f64::from(truth)),
+            (truth, text) => Some(truth.is_none() && text.is_none()),
+        };
+        Ok(Arc::new((0..batch.rows()).map(same).collect::<BooleanArray>()))
+    })
 }
 
 /// Two values in one Arrow type, on which DataFusion's comparisons give Hive's answers. Use them for nothing else: two

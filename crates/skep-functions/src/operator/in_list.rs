@@ -7,6 +7,7 @@ use datafusion::logical_expr::Operator;
 use super::compare::{Ground, adapt_constant, compare};
 use crate::complex::field_at;
 use crate::kit::*;
+use crate::types::is_float;
 use crate::{Context, and, cast, not, or};
 
 pub(super) static DEFINITIONS: &[Definition] =
@@ -58,7 +59,14 @@ fn look_ups(value: &TypedExpr, items: Vec<TypedExpr>, context: &Context) -> Resu
         lists[position].1.push(item);
     }
     let look_up = |(ground, list): (Ground, Vec<Expr>)| {
-        let value = ground.bring(value.clone(), context)?.expr;
+        let value = ground.bring(value.clone(), context)?;
+        let (value, list) = if is_float(&value.hive_type) && list.iter().any(|item| item.as_literal().is_none()) {
+            let unify = |operand| with_one_zero(TypedExpr::new(operand, value.hive_type.clone()), context);
+            let list = list.into_iter().map(&unify).collect::<Result<_>>()?;
+            (unify(value.expr)?, list)
+        } else {
+            (value.expr, list)
+        };
         let constant = list.iter().chain([&value]).all(|operand| operand.as_literal().is_some());
         Ok(TypedExpr::native(value.in_list(list, false), HiveType::Boolean, constant))
     };
@@ -81,4 +89,9 @@ fn other_zero(item: &Expr) -> Option<Expr> {
         _ => return None,
     };
     Some(Expr::Literal(other, None))
+}
+
+/// A float as a `DOUBLE` whose zero has no sign, for a list whose zeros are not known beforehand.
+fn with_one_zero(float: TypedExpr, context: &Context) -> Result<Expr> {
+    Ok(Call::new("one_zero", vec![float], context).map(Double, HiveType::Double, |value| Some(value + 0.0))?.expr)
 }

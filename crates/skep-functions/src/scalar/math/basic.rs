@@ -61,6 +61,13 @@ fn operands(call: &Call, count: usize) -> Result<(HiveType, Vec<Expr>)> {
 }
 
 fn pmod(call: Call) -> Result<TypedExpr> {
+    let call = match (call.hive_type(0), call.hive_type(1)) {
+        (HiveType::Void, HiveType::Void) => return Ok(TypedExpr::null()),
+        (HiveType::Void, HiveType::Decimal { .. }) | (HiveType::Decimal { .. }, HiveType::Void) => {
+            call.cast_all(&HiveType::Double)?
+        }
+        _ => call,
+    };
     let (common, args) = operands(&call, 2)?;
     macro_rules! kernel {
         ($input:ident, $compute:expr) => {

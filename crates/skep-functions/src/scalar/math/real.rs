@@ -29,7 +29,7 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
     unary!("asin", "The arc sine in radians, or NULL outside -1 to 1.", |x| within_one(x).map(libm::asin)),
     unary!("acos", "The arc cosine in radians, or NULL outside -1 to 1.", |x| within_one(x).map(libm::acos)),
     unary!("atan", "The arc tangent in radians.", libm::atan),
-    unary!("sinh", "The hyperbolic sine.", libm::sinh),
+    unary!("sinh", "The hyperbolic sine.", strict::sinh),
     unary!("cosh", "The hyperbolic cosine.", strict::cosh),
     unary!("tanh", "The hyperbolic tangent.", strict::tanh),
     unary!("degrees", "x radians in degrees.", f64::to_degrees),

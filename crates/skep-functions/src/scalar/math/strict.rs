@@ -38,7 +38,7 @@ fn split(x: f64) -> (f64, f64) {
 
 #[inline]
 fn is_positive_normal(x: f64) -> bool {
-    (x >= f64::MIN_POSITIVE) & (x <= f64::MAX)
+    (f64::MIN_POSITIVE..=f64::MAX).contains(&x)
 }
 
 pub(super) fn cbrt(x: f64) -> f64 {
@@ -217,6 +217,10 @@ fn reduce(x: f64) -> (u32, f64, f64) {
         }
     }
     (quarters, rest - excess, (rest - (rest - excess)) - excess)
+}
+
+pub(super) fn sinh(x: f64) -> f64 {
+    if (22.0..709.0).contains(&x.abs()) { (0.5 * libm::exp(x.abs())).copysign(x) } else { libm::sinh(x) }
 }
 
 pub(super) fn cosh(x: f64) -> f64 {
