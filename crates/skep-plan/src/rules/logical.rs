@@ -25,9 +25,9 @@ use datafusion::optimizer::optimize_unions::OptimizeUnions;
 use datafusion::optimizer::propagate_empty_relation::PropagateEmptyRelation;
 use datafusion::optimizer::push_down_filter::PushDownFilter;
 use datafusion::optimizer::push_down_limit::PushDownLimit;
-use datafusion::optimizer::simplify_expressions::SimplifyExpressions;
 use datafusion::optimizer::{AnalyzerRule, ApplyOrder, OptimizerConfig, OptimizerRule};
 
+use super::simplify::SimplifySafely;
 use crate::algebra::unique;
 use crate::nodes::Fence;
 
@@ -38,11 +38,11 @@ pub fn analyzer_rules() -> Vec<Arc<dyn AnalyzerRule + Send + Sync>> {
 
 /// The optimizer rules for bound plans, to use in place of DataFusion's own list.
 ///
-/// That list has rules for subqueries and `DISTINCT`, which bound plans do not hold, and four that need a guard.
+/// That list has rules for subqueries and `DISTINCT`, which bound plans do not hold, and five that need a guard.
 pub fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     vec![
         Arc::new(OptimizeUnions::new()),
-        Arc::new(SimplifyExpressions::new()),
+        Arc::new(SimplifySafely),
         Arc::new(EliminateJoin::new()),
         Arc::new(ExtractJoinKeys),
         Arc::new(EliminateDuplicatedExpr::new()),

@@ -2,6 +2,7 @@
 
 mod logical;
 mod physical;
+mod simplify;
 
 use datafusion::prelude::SessionConfig;
 

@@ -176,3 +176,14 @@ fn bounds_that_a_subquery_makes_constant_all_hold() {
         (&with("k > n AND k > 1"), ""),
     ]);
 }
+
+#[test]
+fn two_lists_on_one_column_keep_their_nulls_and_columns() {
+    Warehouse::new().check(&[
+        ("SELECT k FROM t WHERE k IN (1, 2, 6, 7) AND k NOT IN (2, 8, 9, NULL)", ""),
+        ("SELECT k FROM t WHERE NOT (k IN (1, 2) AND k IN (3, 4))", "1, 2, 3"),
+        ("SELECT k FROM t WHERE k NOT IN (1, 5, 6, 7) OR k NOT IN (2, 3, 8, 9)", "1, 2, 3"),
+        ("SELECT (k = 1 OR k = 2) AND (k = 3 OR k = 4) FROM t WHERE v = 'c'", "NULL"),
+        ("SELECT w FROM u WHERE w IN (10, 20, 30, 40) AND w IN (k * 10, 1, 2, 3)", "10, 40"),
+    ]);
+}
