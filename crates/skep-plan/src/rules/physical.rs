@@ -17,15 +17,44 @@ use datafusion::physical_plan::sorts::sort::SortExec;
 
 use crate::nodes::PassExec;
 
-/// The physical optimizer rules for bound plans: DataFusion's own but one, and a guard. Keep the guard right before
-/// `EnsureRequirements`, and so after any rule that changes joins.
+/// The physical optimizer rules for bound plans: DataFusion's own but one, and two guards. Keep the first right
+/// before `EnsureRequirements`, and so after any rule that changes joins.
 pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;
     // This one answers 1 for `count(DISTINCT c)` of a constant `c`, even if it is NULL or there are no rows.
     rules.retain(|rule| rule.name() != AggregateStatistics::new().name());
     let sorts_chosen = rules.iter().position(|rule| rule.name() == EnsureRequirements::new().name());
     rules.insert(sorts_chosen.unwrap_or(0), Arc::new(ForgetConstantKeys));
+    rules.push(Arc::new(UnlimitOrderedDistinct));
     rules
+}
+
+/// Takes the limit off a `DISTINCT` whose input turned out to be ordered after it got one, as DataFusion cannot run
+/// that. The limit only saves work: another above it cuts the rows.
+#[derive(Debug)]
+struct UnlimitOrderedDistinct;
+
+impl PhysicalOptimizerRule for UnlimitOrderedDistinct {
+    fn name(&self) -> &str {
+        "unlimit_ordered_distinct"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        let cannot_run = |node: &&AggregateExec| {
+            node.aggr_expr().is_empty()
+                && node.limit_options().is_some_and(|limit| limit.descending.is_none())
+                && !node.is_unordered_unfiltered_group_by_distinct()
+        };
+        let mended = plan.transform_up(|node| match node.downcast_ref::<AggregateExec>().filter(cannot_run) {
+            Some(distinct) => Ok(Transformed::yes(Arc::new(distinct.with_new_limit_options(None)) as _)),
+            None => Ok(Transformed::no(node)),
+        });
+        Ok(mended?.data)
+    }
 }
 
 /// Hides from a sort, a window or a grouping that one of its keys is said to be constant.

@@ -97,3 +97,11 @@ fn a_key_stops_being_unique_when_its_rows_are_repeated() {
         ),
     ]);
 }
+
+#[test]
+fn a_limited_distinct_runs_over_rows_that_a_window_sorted() {
+    let ranked = "SELECT u.k, rank() OVER (ORDER BY u.k) n FROM t LEFT JOIN u ON t.k = u.k";
+    let query =
+        format!("SELECT count(*) FROM (SELECT DISTINCT k FROM ({ranked}) x WHERE n < 9 AND k IN (1, 3) LIMIT 5) y");
+    check(&[(&query, "2")]);
+}
