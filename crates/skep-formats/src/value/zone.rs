@@ -39,9 +39,12 @@ impl Zone {
     }
 
     /// The seconds by which the zone's clocks are ahead of UTC, this many seconds after 1970.
+    #[inline]
     pub fn offset_at(self, epoch_seconds: i64) -> i32 {
         match self.0 {
             Rules::Fixed { seconds, .. } => seconds,
+            // What most servers call their zone.
+            Rules::Region(Tz::Etc__UTC) => 0,
             Rules::Region(region) => {
                 let utc = DateTime::from_timestamp(in_listed_year(epoch_seconds), 0)
                     .unwrap_or(DateTime::<chrono::Utc>::MIN_UTC);

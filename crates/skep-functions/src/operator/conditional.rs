@@ -2,7 +2,7 @@
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, new_null_array};
 use datafusion::arrow::compute::kernels::zip::zip;
-use datafusion::arrow::compute::{is_not_null, nullif};
+use datafusion::arrow::compute::{interleave, is_not_null, nullif};
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::{Case, ColumnarValue, Expr, Operator, lit};
@@ -54,7 +54,7 @@ pub(super) static DEFINITIONS: &[Definition] = &[
     ),
 ];
 
-/// `CASE [operand] WHEN a THEN b ... [ELSE otherwise] END`. A branch is evaluated only for the rows that take it.
+/// `CASE [operand] WHEN a THEN b ... [ELSE otherwise] END`. A branch can fail only on the rows that take it.
 pub fn case(
     operand: Option<TypedExpr>,
     branches: Vec<(TypedExpr, TypedExpr)>,
@@ -83,6 +83,17 @@ pub fn case(
     if live.is_empty() {
         return Ok(otherwise.unwrap_or_else(|| TypedExpr::null_of(&result)));
     }
+    if operand.is_none() && is_plain_choice(&live, otherwise.as_ref(), &result) {
+        let typed = |(test, value): (Box<Expr>, Box<Expr>)| {
+            [TypedExpr::new(*test, HiveType::Boolean), TypedExpr::new(*value, result.clone())]
+        };
+        let args = live
+            .into_iter()
+            .flat_map(typed)
+            .chain([otherwise.unwrap_or_else(|| TypedExpr::null_of(&result))])
+            .collect();
+        return Call::new("when", args, context).into_kernel(result, choose);
+    }
     let otherwise = otherwise.map(|otherwise| Box::new(otherwise.expr));
     // DataFusion turns a boolean CASE without an operand into ANDs and ORs, which evaluate every branch.
     let parts = || live.iter().flat_map(|(test, value)| [test, value]).skip(1).chain(&otherwise);
@@ -90,6 +101,34 @@ pub fn case(
     let operand = operand.or_else(|| keep_lazy.then(|| lit(true)));
     let case = Case::new(operand.map(Box::new), live, otherwise);
     Ok(TypedExpr::new(Expr::Case(case), result))
+}
+
+/// Whether a `CASE` only picks among a few columns and constants, by tests that cannot fail. Nothing is then gained by
+/// evaluating it lazily. A boolean one stays open to the optimizer.
+fn is_plain_choice(branches: &[(Box<Expr>, Box<Expr>)], otherwise: Option<&TypedExpr>, result: &HiveType) -> bool {
+    const MOST_BRANCHES: usize = 8;
+    let mut values = branches.iter().map(|(_, value)| &**value).chain(otherwise.map(|otherwise| &otherwise.expr));
+    branches.len() <= MOST_BRANCHES
+        && result.is_primitive()
+        && !matches!(result, HiveType::Boolean | HiveType::Void)
+        && values.all(|value| matches!(value, Expr::Column(_) | Expr::Literal(..)))
+        && !branches[1..].iter().any(|(test, _)| calls_a_function(test))
+}
+
+/// The value after each row's first true test. The arguments are pairs of a test and a value, and a last value.
+fn choose(batch: &Batch) -> Result<ArrayRef> {
+    let branches = batch.len() / 2;
+    let value_at = |branch: usize| (2 * branch + 1).min(batch.len() - 1);
+    let pick = |branch, row| (branch, batch.position(value_at(branch), row));
+    let mut picks: Vec<_> = (0..batch.rows()).map(|row| pick(branches, row)).collect();
+    for branch in (0..branches).rev() {
+        let tests = batch.array(2 * branch)?;
+        let holds = tests.as_boolean().values();
+        let holds = tests.nulls().map_or_else(|| holds.clone(), |known| holds & known.inner());
+        holds.set_indices().for_each(|row| picks[row] = pick(branch, row));
+    }
+    let values: Vec<&dyn Array> = (0..=branches).map(|branch| batch.stored(value_at(branch)).as_ref()).collect();
+    Ok(interleave(&values, &picks)?)
 }
 
 fn truth_value(test: TypedExpr, context: &Context) -> Result<Expr> {

@@ -14,6 +14,15 @@ fn branches_meet_in_their_common_type() {
 }
 
 #[test]
+fn the_first_true_test_wins_and_null_is_not_true() {
+    let first = column("boolean", ["true", "NULL", "false", "false"]);
+    let second = column("boolean", ["true", "true", "true", "NULL"]);
+    let values = column("string", ["x", "longer than twelve bytes", "NULL", "y"]);
+    let branches = [first, string("first"), second, values];
+    assert_eq!(eval("when", branches), "string: first, longer than twelve bytes, NULL, NULL");
+}
+
+#[test]
 fn an_operand_is_compared_with_each_candidate() {
     let (context, operand) = (Context::default(), column("int", ["7", "8", "NULL"]));
     for (candidate, expected) in

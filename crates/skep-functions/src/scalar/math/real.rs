@@ -49,7 +49,16 @@ pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
             if batch.is_constant(1) && strict::is_simple_exponent(batch.column(1, Double).value(0)) {
                 return batch.map((Double, Double), |(x, y)| Some(power(x, y)));
             }
-            mostly_ordinary(batch, strict::ordinary_pow, |x, y| Some(power(x, y)))
+            #[expect(
+                clippy::redundant_closure,
+                reason = "only a closure can be marked to be inlined into the vector loop"
+            )]
+            mostly_ordinary(
+                batch,
+                #[inline(always)]
+                |x, y| strict::ordinary_pow(x, y),
+                |x, y| Some(power(x, y)),
+            )
         })
     }),
     Definition::scalar(&["pi"], "pi()", "The number π.", 0..=0, |_| Ok(TypedExpr::double(PI))),
