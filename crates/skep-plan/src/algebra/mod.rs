@@ -22,6 +22,7 @@ use datafusion::logical_expr::{
 
 use crate::error::Result;
 use crate::limits::{self, MAX_PLAN_DEPTH, MAX_PLAN_OPERATORS};
+use crate::nodes::Fence;
 
 pub(crate) use decorrelate::{Test, has_one_row};
 pub(crate) use order::Order;
@@ -163,6 +164,14 @@ pub(crate) fn aggregate(input: LogicalPlan, keys: &[Column], calls: Vec<Expr>) -
 
 /// Adds window functions, which must all have the same partitioning and order.
 pub(crate) fn window(input: LogicalPlan, calls: Vec<Expr>) -> Result<LogicalPlan> {
+    // The optimizer computes what adjacent windows have in common under them all, even if it reads one's result.
+    let mut under = &input;
+    while let LogicalPlan::Window(window) = under {
+        under = &window.input;
+    }
+    let reads_window = matches!(input, LogicalPlan::Window(_))
+        && columns_of(&calls)?.iter().any(|column| !under.schema().has_column(column));
+    let input = if reads_window { Fence::over(input)? } else { input };
     Ok(LogicalPlan::Window(Window::try_new(calls, Arc::new(input))?))
 }
 
