@@ -10,11 +10,12 @@ use skep_types::nearest;
 use crate::aggregate::{self, Aggregate, Aggregation};
 use crate::kit::{Binding, Call, Definition};
 use crate::user::{Implementation, UserFunction};
-use crate::{AggregateCall, Context, Error, Result, Signature, TableCall, TypedExpr};
-use crate::{cast, complex, operator, scalar, session, table, unsupported, window};
+use crate::{AggregateCall, Context, Error, PartitionedCall, Result, Signature, TableCall, TypedExpr};
+use crate::{cast, complex, operator, partitioned, scalar, session, table, unsupported, window};
 
 pub(crate) fn definitions() -> impl Iterator<Item = &'static Definition> {
-    let lone_tables = [cast::DEFINITIONS, session::DEFINITIONS, table::DEFINITIONS, window::DEFINITIONS];
+    let lone_tables =
+        [cast::DEFINITIONS, partitioned::DEFINITIONS, session::DEFINITIONS, table::DEFINITIONS, window::DEFINITIONS];
     let tables = [operator::TABLES, complex::TABLES, scalar::TABLES, aggregate::TABLES];
     tables.into_iter().flatten().copied().chain(lone_tables).flatten()
 }
@@ -34,6 +35,8 @@ pub enum FunctionKind {
     Window,
     /// Any number of rows from one row.
     Table,
+    /// Any number of rows from the partitions of a table. It stands in `FROM`.
+    Partitioned,
 }
 
 impl fmt::Display for FunctionKind {
@@ -43,6 +46,7 @@ impl fmt::Display for FunctionKind {
             Self::Aggregate => "an aggregate function",
             Self::Window => "a window function",
             Self::Table => "a table function",
+            Self::Partitioned => "a partitioned table function",
         })
     }
 }
@@ -219,7 +223,7 @@ impl Functions {
 
     /// A Markdown page that lists every function.
     pub fn reference_page(&self) -> String {
-        use FunctionKind::{Aggregate, Scalar, Table, Window};
+        use FunctionKind::{Aggregate, Partitioned, Scalar, Table, Window};
         let described =
             self.names().into_iter().filter_map(|name| self.describe(&name).filter(|it| it.names[0] == name));
         let described: Vec<Description> = described.collect();
@@ -227,9 +231,13 @@ impl Functions {
             "# Functions\n\n`DESCRIBE FUNCTION name` shows the same text as this page. \
             [Compatibility](compatibility.md#values) lists the\ndifferences from Hive, and the limits.\n",
         );
-        for (kind, title) in
-            [(Scalar, "Operators and scalar"), (Aggregate, "Aggregate"), (Window, "Window"), (Table, "Table")]
-        {
+        for (kind, title) in [
+            (Scalar, "Operators and scalar"),
+            (Aggregate, "Aggregate"),
+            (Window, "Window"),
+            (Table, "Table"),
+            (Partitioned, "Partitioned table"),
+        ] {
             let _ = write!(page, "\n## {title} functions\n\n| Call | Other names | Result |\n|---|---|---|\n");
             for function in described.iter().filter(|function| function.kind == kind) {
                 let synonyms: Vec<String> = function.names[1..].iter().map(|name| format!("`{name}`")).collect();
@@ -275,6 +283,18 @@ impl Functions {
             }
             _ => Err(self.misplaced(&name)),
         }
+    }
+
+    /// Binds the arguments of a partitioned table function.
+    pub fn partitioned(&self, name: &str, args: Vec<TypedExpr>, context: &Context) -> Result<PartitionedCall> {
+        let name = name.to_lowercase();
+        let Some(Found::BuiltIn(definition @ Definition { binding: Binding::Partitioned(bind), .. })) =
+            self.find(&name)
+        else {
+            return Err(self.misplaced(&name));
+        };
+        definition.check_arity(&name, args.len())?;
+        bind(Call::new(&name, args, context))
     }
 
     /// Binds a call of an aggregate function. The result is always a bare `Expr::AggregateFunction`.

@@ -17,10 +17,7 @@ pub(crate) const UNSUPPORTED: &[(&str, &[&str])] = &[
     ),
     ("it needs a transactional table", &["surrogate_key", "validate_acid_sort_order"]),
     ("it needs a Hive server", &["get_llap_splits", "get_splits", "get_sql_schema"]),
-    (
-        "it is a partitioned table function",
-        &["matchpath", "noop", "noopstreaming", "noopwithmap", "noopwithmapstreaming", "windowingtablefunction"],
-    ),
+    ("it is how Hive runs OVER", &["windowingtablefunction"]),
     (
         "it is how Hive's parser spells CAST or INTERVAL",
         &["cast_format", "internal_interval", "toarray", "tomap", "tostruct"],

@@ -81,7 +81,12 @@ fn function(scope: &Scope, name: &str, extended: bool) -> Result<Rows> {
         None if class.is_some() || scope.macros.contains_key(&name.to_lowercase()) => {
             vec![format!("There is no documentation for function '{name}'")]
         }
-        None => vec![format!("Function '{name}' does not exist.")],
+        None => match scope.engine.functions.unknown(name) {
+            skep_functions::Error::Unsupported { reason, .. } => {
+                vec![format!("Function '{name}' is not supported: {reason}.")]
+            }
+            _ => vec![format!("Function '{name}' does not exist.")],
+        },
     };
     lines.extend(class.filter(|_| extended).map(|class| format!("Function class:{class}")));
     Ok(Rows::list("tab_name", lines))

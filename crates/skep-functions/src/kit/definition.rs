@@ -2,7 +2,7 @@ use std::ops::RangeInclusive;
 
 use super::Call;
 use crate::aggregate::{Aggregate, Aggregation};
-use crate::{Error, FunctionKind, Result, TableCall, TypedExpr};
+use crate::{Error, FunctionKind, PartitionedCall, Result, TableCall, TypedExpr};
 
 /// The upper bound of a function that takes any number of arguments.
 pub(crate) const MANY: usize = usize::MAX;
@@ -22,6 +22,7 @@ pub(crate) enum Binding {
     Aggregate(fn(Aggregation) -> Result<Aggregate>),
     Window(fn(Aggregation) -> Result<TypedExpr>),
     Table(fn(Call) -> Result<TableCall>),
+    Partitioned(fn(Call) -> Result<PartitionedCall>),
 }
 
 macro_rules! constructors {
@@ -44,6 +45,7 @@ impl Definition {
         aggregate: Aggregate(Aggregation) -> Aggregate;
         window: Window(Aggregation) -> TypedExpr;
         table: Table(Call) -> TableCall;
+        partitioned: Partitioned(Call) -> PartitionedCall;
     }
 
     pub(crate) fn kind(&self) -> FunctionKind {
@@ -52,6 +54,7 @@ impl Definition {
             Binding::Aggregate(_) => FunctionKind::Aggregate,
             Binding::Window(_) => FunctionKind::Window,
             Binding::Table(_) => FunctionKind::Table,
+            Binding::Partitioned(_) => FunctionKind::Partitioned,
         }
     }
 

@@ -1,6 +1,6 @@
 //! What `FROM` reads.
 
-use super::{Expr, FunctionCall, Ident, ObjectName, Opaque, Property, Query};
+use super::{Expr, FunctionCall, Ident, ObjectName, Opaque, OrderItem, Property, Query};
 use crate::Span;
 
 /// A chain of joins, applied from left to right. A comma binds as tightly as `JOIN`.
@@ -77,8 +77,25 @@ pub enum RelationSource {
     Subquery(Box<Query>),
     /// Joins in parentheses.
     Joins(Box<FromClause>),
-    /// `UNIQUEJOIN`, or a partitioned table function such as `noop(ON t ...)`.
+    /// A call such as `noop(ON t ...)`.
+    Partitioned(Box<PartitionedFunction>),
+    /// `UNIQUEJOIN`.
     Unsupported(Box<Opaque>),
+}
+
+/// A call of a partitioned table function: `name(ON input PARTITION BY ... ORDER BY ... arg1(...), arg2(...))`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct PartitionedFunction {
+    /// The function.
+    pub name: Ident,
+    /// What it reads, which has neither a column list nor lateral views.
+    pub input: Relation,
+    /// `PARTITION BY`, `DISTRIBUTE BY` or `CLUSTER BY`.
+    pub partition_by: Vec<Expr>,
+    /// `ORDER BY` or `SORT BY`.
+    pub order_by: Vec<OrderItem>,
+    /// The arguments. The names that they are written with mean nothing.
+    pub args: Vec<Expr>,
 }
 
 /// A table as `FROM` names it.

@@ -11,7 +11,9 @@ use super::input::{Fallible, Input, Parsed};
 use super::literal::integer;
 use super::name::{is_unreserved_name, name, object_name};
 use super::query::{order_item, sort_keys};
-use crate::ast::{Expr, ExprKind, FrameBound, FrameUnits, FunctionCall, NullTreatment, WindowFrame, WindowSpec};
+use crate::ast::{
+    Expr, ExprKind, FrameBound, FrameUnits, FunctionCall, NullTreatment, OrderItem, WindowFrame, WindowSpec,
+};
 use crate::token::Kind;
 
 /// Whether the name here is followed by arguments, with or without a database.
@@ -100,17 +102,23 @@ pub(super) fn window(start: Input<'_>) -> Parsed<'_, Box<WindowSpec>> {
         (input, window.base) = name.map(Some).parse(input)?;
     }
     if has_parts {
-        let partition_by = preceded(alt(("PARTITION BY", "DISTRIBUTE BY", "CLUSTER BY")), cut(keys));
-        (input, window.partition_by) = opt(partition_by).map(Option::unwrap_or_default).parse(input)?;
-        (input, window.order_by) = match input.past("SORT BY") {
-            Some(rest) => sort_keys(rest)?,
-            None => list_clause("ORDER BY", list(order_item)).parse(input)?,
-        };
+        (input, (window.partition_by, window.order_by)) = partitioning(input)?;
         (input, window.frame) = opt(frame).parse(input)?;
         input = input.expect(")")?;
     }
     window.span = input.span_since(start);
     Ok((input, window))
+}
+
+/// The keys that cut rows into partitions, and those that sort each one.
+pub(super) fn partitioning(input: Input<'_>) -> Parsed<'_, (Vec<Expr>, Vec<OrderItem>)> {
+    let partition_by = preceded(alt(("PARTITION BY", "DISTRIBUTE BY", "CLUSTER BY")), cut(keys));
+    let (input, partition_by) = opt(partition_by).map(Option::unwrap_or_default).parse(input)?;
+    let (input, order_by) = match input.past("SORT BY") {
+        Some(rest) => sort_keys(rest)?,
+        None => list_clause("ORDER BY", list(order_item)).parse(input)?,
+    };
+    Ok((input, (partition_by, order_by)))
 }
 
 fn frame(input: Input<'_>) -> Parsed<'_, WindowFrame> {

@@ -3,9 +3,9 @@
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::opt;
-use nom::sequence::preceded;
+use nom::sequence::{preceded, terminated};
 
-use super::call::function_call;
+use super::call::{function_call, partitioning};
 use super::combinator::{clause, list, list_clause, one_of, optional_tuple_of, parenthesized, repeat, tuple_of};
 use super::expr::expression;
 use super::input::{Fallible, Input, Parsed};
@@ -16,7 +16,7 @@ use super::query::{opens_query, subquery};
 use crate::Span;
 use crate::ast::{
     AsOf, Expr, ExprKind, FromClause, FunctionCall, Ident, Join, JoinCondition, JoinKind, LateralView, ObjectName,
-    Relation, RelationSource, TableRef, TableSample,
+    PartitionedFunction, Relation, RelationSource, TableRef, TableSample,
 };
 use crate::keyword::Keyword;
 use crate::token::Kind;
@@ -85,16 +85,40 @@ fn source(input: Input<'_>) -> Parsed<'_, RelationSource> {
     } else if input.kind() == Kind::Open {
         let (input, joins) = input.next().nested(from_clause)?;
         Ok((input.expect(")")?, RelationSource::Joins(joins)))
+    } else if is_unreserved_name(input) && input.next().sees("( ON") {
+        input.nested(partitioned_function)
     } else {
         named_source(input)
     }
 }
 
+fn partitioned_function(call: Input<'_>) -> Parsed<'_, RelationSource> {
+    let start = call.next().expect("( ON")?;
+    let (input, source) = source(start)?;
+    finish_partitioned_function(call, start, input, source)
+}
+
+/// What follows the `source` that began at `start`, in the call that began at `call`.
+fn finish_partitioned_function<'a>(
+    call: Input<'a>,
+    start: Input<'a>,
+    input: Input<'a>,
+    source: RelationSource,
+) -> Parsed<'a, RelationSource> {
+    let starts_argument = input.next().kind() == Kind::Open;
+    let (input, alias) = if starts_argument { (input, None) } else { alias(input)? };
+    let relation =
+        Relation { source, alias, columns: Vec::new(), lateral_views: Vec::new(), span: input.span_since(start) };
+    let (input, (partition_by, order_by)) = partitioning(input)?;
+    let (input, args) = match input.expect(")") {
+        Ok(rest) => (rest, Vec::new()),
+        Err(_) => terminated(list(preceded(unreserved_name, parenthesized(expression))), ")").parse(input)?,
+    };
+    let function = PartitionedFunction { name: name(call)?.1, input: relation, partition_by, order_by, args };
+    Ok((input, RelationSource::Partitioned(Box::new(function))))
+}
+
 fn named_source(start: Input<'_>) -> Parsed<'_, RelationSource> {
-    let unsupported = |name, rest| Ok((rest, RelationSource::Unsupported(Box::new(opaque(name, start, rest)))));
-    if start.next().sees("( ON") {
-        return unsupported("a partitioned table function", start.next().past_group());
-    }
     if start.sees("UNIQUEJOIN") {
         // Each of its tables is followed by its keys in parentheses.
         let mut rest = start;
@@ -105,7 +129,7 @@ fn named_source(start: Input<'_>) -> Parsed<'_, RelationSource> {
                 break;
             }
         }
-        return unsupported("UNIQUEJOIN", rest);
+        return Ok((rest, RelationSource::Unsupported(Box::new(opaque("UNIQUEJOIN", start, rest)))));
     }
     if !is_unreserved_name(start) {
         return start.miss("a table");

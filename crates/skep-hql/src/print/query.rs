@@ -6,8 +6,8 @@ use super::word::{quoted, text_clause};
 use super::{clause, display, enclosed, flag, list, spaced, spell, tuple};
 use crate::ast::{
     AsOf, Cte, FromClause, GroupBy, Grouping, Hint, Join, JoinCondition, JoinKind, LateralView, Limit, NamedWindow,
-    NullOrder, OrderItem, Projection, Query, QueryBody, Relation, RelationSource, Select, SelectItem, SetOperation,
-    SetOperator, TableRef, TableSample, Transform, Values,
+    NullOrder, OrderItem, PartitionedFunction, Projection, Query, QueryBody, Relation, RelationSource, Select,
+    SelectItem, SetOperation, SetOperator, TableRef, TableSample, Transform, Values,
 };
 
 pub(super) fn with_clause(ctes: &[Cte]) -> impl Display {
@@ -83,10 +83,20 @@ impl Display for Relation {
             }
             RelationSource::Subquery(query) => write!(f, "({query})"),
             RelationSource::Joins(joins) => write!(f, "({joins})"),
+            RelationSource::Partitioned(call) => call.fmt(f),
             RelationSource::Unsupported(opaque) => opaque.fmt(f),
         }?;
         write!(f, "{}{}", clause(" ", self.alias.as_ref()), tuple(" (", &self.columns))?;
         spaced(&self.lateral_views).fmt(f)
+    }
+}
+
+impl Display for PartitionedFunction {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { name, input, partition_by, order_by, args } = self;
+        let args = args.iter().zip(1..).map(|(arg, number)| from_fn(move |f| write!(f, "arg{number}({arg})")));
+        write!(f, "{name}(ON {input}{}", list(" PARTITION BY ", partition_by))?;
+        write!(f, "{}{})", list(" ORDER BY ", order_by), list(" ", args))
     }
 }
 

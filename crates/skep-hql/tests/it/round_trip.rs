@@ -19,6 +19,8 @@ const FORMS: &[&str] = &[
     "(select # from @ left join (select #) @ on #)", "(select @.* group by #, # with cube having #)",
     "(select 1 group by # grouping sets (#, (#, #)))", "(select 1 distribute by # sort by #)",
     "(with @ as (select #) (select 1 order by #) except select # limit 1)",
+    "(select 1 from @(on @ @ partition by #, # order by # desc a(#), b(#)) @)",
+    "(select 1 from @(on @(on (select #) @ cluster by #) sort by #))", "(select 1 from @(on @ a(#)))",
     "(from @ select # lateral view @(#) @ as @)",
 ];
 

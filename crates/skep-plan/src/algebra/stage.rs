@@ -88,6 +88,15 @@ impl Stage {
         filter(self.take_ready(filter(plan, plain)?, ids)?, rest)
     }
 
+    /// Confines the window functions that follow the order of the input to its partitions by `keys`.
+    pub(crate) fn partition_input(&self, keys: &[Expr]) {
+        for step in self.0.borrow_mut().iter_mut() {
+            if let Step::Window { call, follows_input: true, .. } = step {
+                call.params.partition_by.extend_from_slice(keys);
+            }
+        }
+    }
+
     /// Takes all steps. `order` is the order of the rows of `plan`.
     pub(crate) fn finish(&self, mut plan: LogicalPlan, order: &Order, ids: &Ids) -> Result<LogicalPlan> {
         for step in self.0.borrow_mut().iter_mut() {

@@ -27,11 +27,12 @@ impl Bind<'_> {
         Ok(rows)
     }
 
-    fn relation(&self, relation: &ast::Relation, env: Env<'_>) -> Result<Rows> {
+    pub(super) fn relation(&self, relation: &ast::Relation, env: Env<'_>) -> Result<Rows> {
         let mut rows = match &relation.source {
             RelationSource::Table(table) => self.table(table, alias(relation), env).at(relation.span)?,
             RelationSource::Subquery(query) => self.query(query, env)?,
             RelationSource::Joins(joins) => crate::with_stack(|| self.from(joins, env))?,
+            RelationSource::Partitioned(call) => self.partitioned(call, env).at(relation.span)?,
             RelationSource::Unsupported(what) => return Err(Error::unsupported(what.name, relation.span)),
         };
         if relation.alias.is_some() || !matches!(relation.source, RelationSource::Joins(_)) {

@@ -8,6 +8,7 @@ mod insert;
 mod items;
 mod lateral;
 mod names;
+mod partitioned;
 mod query;
 mod sample;
 mod scope;
