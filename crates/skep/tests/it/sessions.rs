@@ -77,3 +77,10 @@ async fn sessions_run_on_any_task_and_share_only_lasting_tables() {
     }
     assert_eq!(skep.session().execute("SELECT sum(n) FROM shared").await.unwrap().into_text().await.unwrap(), "10\n");
 }
+
+#[tokio::test]
+async fn describing_a_refused_function_gives_the_reason() {
+    let batch = first_batch("DESCRIBE FUNCTION reflect", TimeUnit::Second).await.unwrap();
+    let shown = array_value_to_string(batch.column(0), 0).unwrap();
+    assert_eq!(shown, "Function 'reflect' is not supported: it calls Java by reflection.");
+}
