@@ -30,12 +30,19 @@ pub(crate) fn bench(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("catalog");
     group.bench_function("find a table", |run| run.iter(|| catalog.table(&table.name).expect("a look-up")));
     group.bench_function("alter a table", |run| {
-        run.iter(|| catalog.apply(&[Change::AlterTable(table.clone())]).expect("a change"))
+        let mut altered = catalog.table(&table.name).expect("a look-up").expect("the table");
+        run.iter(|| {
+            catalog.apply(&[Change::AlterTable(altered.clone())]).expect("a change");
+            altered.version += 1;
+        });
     });
     for (name, filter) in filters {
         group.bench_function(name, |run| run.iter(|| catalog.partitions(table.id, &filter).expect("a look-up")));
     }
-    group.bench_function("open", |run| run.iter(|| SqliteCatalog::open(&file).expect("the catalog")));
+    group.bench_function("open", |run| {
+        LazyCell::force(&catalog);
+        run.iter(|| SqliteCatalog::open(&file).expect("the catalog"));
+    });
 }
 
 fn filled(catalog: SqliteCatalog, table: &Table) -> SqliteCatalog {
