@@ -31,6 +31,15 @@ pub(super) struct Token<'a> {
 }
 
 impl<'a> Token<'a> {
+    /// Keys are short, so a loop compares them sooner than a call to `memcmp`.
+    #[inline]
+    fn spells(&self, name: &str) -> bool {
+        if self.kind == Kind::EscapedString {
+            return self.decoded() == name;
+        }
+        self.text.len() == name.len() && self.text.bytes().zip(name.bytes()).all(|(ours, theirs)| ours == theirs)
+    }
+
     #[inline]
     pub(super) fn decoded(&self) -> Cow<'a, str> {
         if self.kind != Kind::EscapedString {
@@ -82,7 +91,7 @@ impl<'a> Document<'a> {
     #[inline]
     pub(super) fn member(&self, object: usize, name: &str) -> Option<usize> {
         (self.tokens.get(object)?.kind == Kind::Object).then_some(())?;
-        self.keys(object).filter(|&key| self.tokens[key].decoded() == name).last().map(|key| key + 1)
+        self.keys(object).filter(|&key| self.tokens[key].spells(name)).last().map(|key| key + 1)
     }
 
     /// Reads one more text, and gives the position of its outermost value.
@@ -156,7 +165,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a scalar, or the bracket that opens an array or object.
-    #[inline]
+    #[inline(always)]
     fn value(&mut self) -> Option<(Kind, &'a str)> {
         self.skip_space();
         let (kind, word) = match self.peek()? {
@@ -177,7 +186,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a string whose opening quote has been taken.
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Option<(Kind, &'a str)> {
         let (start, bytes, mut kind) = (self.at, self.text.as_bytes(), Kind::PlainString);
         loop {

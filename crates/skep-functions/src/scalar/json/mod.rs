@@ -20,6 +20,10 @@ pub(super) const DEFINITIONS: &[Definition] = &[
         |call| {
             call.kernel(HiveType::String, each(&call, Str)?, |batch| {
                 let (mut paths, mut document) = (Memo::new(), Document::default());
+                if batch.is_constant(1) {
+                    let mut path = batch.column(1, Str).get(0).and_then(Path::new);
+                    return batch.map_text(Str, |json, out| path.as_mut()?.write_value(json, &mut document, out));
+                }
                 batch.try_map_text((Str, Str), |(json, path), out| {
                     let path = paths.get(path, |path| Ok(Path::new(path)))?;
                     Ok(path.as_mut().and_then(|path| path.write_value(json, &mut document, out)))
