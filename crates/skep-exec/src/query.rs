@@ -68,7 +68,10 @@ async fn plan_at(
     let mut state = session_state(scope);
 
     for query in &mut queries {
-        query.plan = state.optimize(&query.plan)?;
+        query.plan = match scan::as_bare_scan(&query.plan) {
+            Some(scan) => LogicalPlan::TableScan(scan),
+            None => state.optimize(&query.plan)?,
+        };
     }
     let plans: Vec<_> = queries.iter().map(|query| &query.plan).collect();
     let Some(listed) = scan::list(scope, point, &state, &plans).await? else { return Ok(None) };

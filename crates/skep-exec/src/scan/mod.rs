@@ -18,5 +18,5 @@ pub(crate) use listed::ListedTable;
 use snapshot::scans_in;
 pub(crate) use snapshot::{attach_files, hive_scan, list};
 pub(crate) use source::RowOrder;
-pub(crate) use table::HiveTable;
+pub(crate) use table::{HiveTable, as_bare_scan};
 pub(crate) use totals::count_totals;

@@ -1,8 +1,12 @@
 use std::any::Any;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableScan, TableSource};
+use datafusion::common::Column;
+use datafusion::logical_expr::{
+    Expr, LogicalPlan, TableProviderFilterPushDown, TableScan, TableScanBuilder, TableSource,
+};
 use skep_catalog::Table;
 use skep_formats::carrier::arrow_schema;
 
@@ -68,5 +72,36 @@ impl TableSource for HiveTable {
             }
         };
         Ok(filters.iter().map(support).collect())
+    }
+}
+
+/// The scan alone that gives the same columns as a plan which only picks and renames those of a table.
+///
+/// Each optimizer rule looks up each column of a projection by a linear search, which is slow on a very wide table.
+pub(crate) fn as_bare_scan(plan: &LogicalPlan) -> Option<TableScan> {
+    match plan {
+        LogicalPlan::TableScan(scan) if scan.filters.is_empty() && scan.fetch.is_none() => {
+            HiveTable::of(scan).map(|_| scan.clone())
+        }
+        LogicalPlan::Projection(projection) => {
+            let scan = as_bare_scan(&projection.input)?;
+            let scanned = |at: usize| scan.projection.as_ref().map_or(at, |positions| positions[at]);
+            // A column is taken out once it is used, since a scan cannot give one twice.
+            let mut unused: HashMap<Column, usize> = projection
+                .input
+                .schema()
+                .columns()
+                .into_iter()
+                .enumerate()
+                .map(|(at, column)| (column, scanned(at)))
+                .collect();
+            let position = |expr: &Expr| match expr {
+                Expr::Alias(alias) => unused.remove(alias.expr.try_as_col()?),
+                other => unused.remove(other.try_as_col()?),
+            };
+            let positions = projection.expr.iter().map(position).collect::<Option<_>>()?;
+            TableScanBuilder::from(scan).with_projection(Some(positions)).build().ok()
+        }
+        _ => None,
     }
 }

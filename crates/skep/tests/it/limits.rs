@@ -30,7 +30,10 @@ async fn a_table_may_have_thousands_of_columns() {
         "CREATE TABLE wide ({columns}); INSERT INTO wide VALUES ({}); SELECT * FROM wide",
         values.replace('\t', ",")
     );
-    assert_eq!(Lab::new().rows(&script).await, values + "\n");
+    let mut lab = Lab::new();
+    assert_eq!(lab.rows(&script).await, values + "\n");
+    assert_eq!(lab.rows("SELECT c1999, c0 AS c7 FROM wide").await, "1999\t0\n");
+    assert_eq!(lab.rows("SELECT c5, c5 FROM wide").await, "5\t5\n");
 }
 
 #[tokio::test(flavor = "multi_thread")]
