@@ -70,6 +70,12 @@ pub trait Format: Debug + Send + Sync {
     /// Whether reading this file as several byte ranges shares out the work.
     fn is_splittable(&self, file_name: &str) -> bool;
 
+    /// Whether a split is read from its start to its end. If not, the scanner tells the source what it
+    /// [will read](crate::Source::will_read), and nothing else is fetched ahead.
+    fn is_sequential(&self) -> bool {
+        true
+    }
+
     /// A scanner for one thread, to be used for any number of files.
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>>;
 

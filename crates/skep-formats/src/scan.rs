@@ -1,7 +1,8 @@
 //! What a scan asks of a format.
 
 use std::fmt;
-use std::io::{Read, Seek};
+use std::fs::File;
+use std::io::{Cursor, Read, Seek};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -29,10 +30,16 @@ pub trait Scanner: Send {
     }
 }
 
-/// The bytes of a file: a [`File`](std::fs::File), a [`Cursor`](std::io::Cursor) or the like.
-pub trait Source: Read + Seek + Send {}
+/// The bytes of a file: a [`File`], a [`Cursor`] or the like.
+pub trait Source: Read + Seek + Send {
+    /// Says that these ranges are about to be read, so that a distant store can fetch them together. A format that
+    /// jumps about in a file calls it for the footer, and again for the wanted columns of each run of rows.
+    fn will_read(&mut self, _ranges: &[Range<u64>]) {}
+}
 
-impl<T: Read + Seek + Send> Source for T {}
+impl Source for File {}
+
+impl<T: AsRef<[u8]> + Send> Source for Cursor<T> {}
 
 /// A byte range of a file. Splits that cover a file without overlap yield each of its rows once.
 pub struct Split<'a> {

@@ -153,6 +153,7 @@ fn an_endless_line_is_refused_at_the_limit() {
             Ok(buffer.len())
         }
     }
+    impl skep_formats::Source for Endless {}
     impl Seek for Endless {
         fn seek(&mut self, _: SeekFrom) -> io::Result<u64> {
             Ok(0)
