@@ -99,7 +99,7 @@ impl<'a> Cells<'a> {
 }
 
 impl<'a> Primitive<'a> {
-    fn new(array: &'a dyn Array, hive_type: &HiveType, zone: Zone) -> Option<Self> {
+    pub(crate) fn new(array: &'a dyn Array, hive_type: &HiveType, zone: Zone) -> Option<Self> {
         let scaled = |wanted: u8| match array.data_type() {
             DataType::Decimal128(_, scale) if scale.cast_unsigned() == wanted => slice::<Decimal128Type>(array),
             _ => None,

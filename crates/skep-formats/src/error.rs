@@ -57,6 +57,16 @@ pub enum Error {
         /// How to read it.
         remedy: &'static str,
     },
+    /// A file's column has a type that does not convert to the table's.
+    #[error("column {column} is {found} in the file, which cannot be read as {expected}")]
+    Inconvertible {
+        /// The column's name in the table.
+        column: String,
+        /// Its type in the file.
+        found: String,
+        /// Its type in the table.
+        expected: HiveType,
+    },
     /// A line, with the footer lines after it, is longer than [`MAX_LINE_BYTES`](crate::MAX_LINE_BYTES).
     #[error("the line at byte {offset} is longer than the limit of {} MiB", crate::MAX_LINE_BYTES >> 20)]
     LineTooLong {

@@ -8,7 +8,7 @@ use arrow::array::RecordBatch;
 use skep_types::{Column, Properties};
 
 use crate::value::Zone;
-use crate::{Classes, Codec, Result, ScanRequest, Scanner};
+use crate::{Classes, Codec, Result, ScanRequest, Scanner, Split};
 
 /// All that a format is told about a table or partition.
 #[derive(Debug, Clone, Copy)]
@@ -59,6 +59,17 @@ pub trait FormatFactory: Debug + Send + Sync {
     /// is needed.
     fn validate(&self, _table: &Descriptor) -> Result<()> {
         Ok(())
+    }
+
+    /// Whether files say what their columns are. If so, every partition is opened with the table's columns, and the
+    /// format finds those in each file. If not, a partition's own columns become the table's by position.
+    fn is_self_describing(&self) -> bool {
+        false
+    }
+
+    /// The columns that a file says it has, if the format is self-describing.
+    fn file_columns(&self, _file: Split) -> Result<Option<Vec<Column>>> {
+        Ok(None)
     }
 
     /// Prepares the format of one table. It touches no file.

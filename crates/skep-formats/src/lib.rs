@@ -41,6 +41,7 @@ pub mod classes;
 mod codec;
 mod decode;
 mod error;
+pub mod evolution;
 mod format;
 pub mod java;
 mod print;
@@ -56,7 +57,7 @@ pub use error::{Error, Result};
 pub use format::{Descriptor, FileWriter, Format, FormatFactory, FormatOptions};
 pub use print::Printer;
 pub use registry::FormatRegistry;
-pub use scan::{RowFilter, ScanColumn, ScanRequest, Scanner, Source, Split};
+pub use scan::{Bounds, RowFilter, ScanColumn, ScanRequest, Scanner, Source, Split};
 
 /// The longest line of a text file that is read.
 pub const MAX_LINE_BYTES: usize = 256 << 20;

@@ -6,7 +6,8 @@ use std::io::{Cursor, Read, Seek};
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{BooleanArray, RecordBatch};
+use arrow::array::{ArrayRef, BooleanArray, NullArray, RecordBatch, UInt64Array};
+use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{Fields, Schema, SchemaRef};
 use arrow::error::ArrowError;
 use skep_types::{Column, HiveType};
@@ -109,11 +110,39 @@ impl ScanRequest {
 
 type Predicate = dyn Fn(&RecordBatch) -> Result<BooleanArray, ArrowError> + Send + Sync;
 
+type BoundsTest = dyn Fn(&[Bounds], &[u64]) -> Result<BooleanBuffer, ArrowError> + Send + Sync;
+
+/// What a file's statistics say of one column in some runs of rows: stripes, row groups or pages. Each array has an
+/// element for each run, which is NULL where nothing is known.
+#[derive(Debug, Clone)]
+pub struct Bounds {
+    /// No value of the run is less, NaN aside. It is the column's [carrier](crate::carrier).
+    pub min: ArrayRef,
+    /// No value of the run is greater, NaN aside. It is the column's carrier.
+    pub max: ArrayRef,
+    /// How many of the run's values are NULL.
+    pub null_counts: UInt64Array,
+}
+
+impl Bounds {
+    /// The bounds of a column without statistics.
+    pub fn unknown(runs: usize) -> Self {
+        let nothing: ArrayRef = Arc::new(NullArray::new(runs));
+        Self { min: Arc::clone(&nothing), max: nothing, null_counts: UInt64Array::new_null(runs) }
+    }
+
+    /// The bounds of a column that is NULL throughout runs of these lengths.
+    pub fn all_null(row_counts: &[u64]) -> Self {
+        Self { null_counts: row_counts.to_vec().into(), ..Self::unknown(row_counts.len()) }
+    }
+}
+
 /// A test of rows that runs before the other columns are decoded.
 #[derive(Clone)]
 pub struct RowFilter {
     columns: Vec<ScanColumn>,
     predicate: Arc<Predicate>,
+    bounds_test: Option<Arc<BoundsTest>>,
 }
 
 impl RowFilter {
@@ -122,7 +151,31 @@ impl RowFilter {
         columns: Vec<ScanColumn>,
         predicate: impl Fn(&RecordBatch) -> Result<BooleanArray, ArrowError> + Send + Sync + 'static,
     ) -> Self {
-        Self { columns, predicate: Arc::new(predicate) }
+        Self { columns, predicate: Arc::new(predicate), bounds_test: None }
+    }
+
+    /// Lets formats with statistics skip rows unread. `test` answers [`RowFilter::may_match`].
+    pub fn with_bounds_test(
+        self,
+        test: impl Fn(&[Bounds], &[u64]) -> Result<BooleanBuffer, ArrowError> + Send + Sync + 'static,
+    ) -> Self {
+        Self { bounds_test: Some(Arc::new(test)), ..self }
+    }
+
+    /// Whether statistics are worth decoding for this filter.
+    pub fn tests_bounds(&self) -> bool {
+        self.bounds_test.is_some()
+    }
+
+    /// Which runs of rows may hold one that passes, given each run's length and the bounds of each of the filter's
+    /// [columns](RowFilter::columns). The rows of those runs must still be [evaluated](RowFilter::evaluate).
+    pub fn may_match(&self, bounds: &[Bounds], row_counts: &[u64]) -> Result<BooleanBuffer> {
+        let runs = row_counts.len();
+        let Some(test) = &self.bounds_test else { return Ok(BooleanBuffer::new_set(runs)) };
+        let fits = |column: &Bounds| [column.min.len(), column.max.len(), column.null_counts.len()] == [runs; 3];
+        let answer = (bounds.len() == self.columns.len() && bounds.iter().all(fits)).then(|| test(bounds, row_counts));
+        let misfit = || ArrowError::ComputeError(format!("the bounds do not cover a filter's columns in {runs} runs"));
+        Ok(answer.transpose()?.filter(|answer| answer.len() == runs).ok_or_else(misfit)?)
     }
 
     /// The columns that the filter reads.

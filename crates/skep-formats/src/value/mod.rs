@@ -17,6 +17,7 @@ mod calendar;
 mod cursor;
 mod decimal;
 mod float;
+pub mod hybrid;
 mod integer;
 mod interval;
 mod stray;

@@ -88,3 +88,14 @@ impl Table {
 pub(crate) fn message<T>(result: Result<T>) -> String {
     result.err().expect("an error").to_string()
 }
+
+/// The rows of a text with Hive's default delimiters.
+pub(crate) fn text_rows(columns: &[Column], text: &str) -> RecordBatch {
+    let (properties, options) = (Properties::new(), FormatOptions::default());
+    let table = Descriptor { classes: Classes::TEXTFILE, properties: &properties, columns, options };
+    let format = FormatRegistry::default().open(&table).unwrap();
+    let mut scanner = format.scanner(&ScanRequest::new(0..columns.len())).unwrap();
+    scanner.open(Split::whole("rows", text.len() as u64, Cursor::new(text.to_owned()))).unwrap();
+    let batches: Vec<_> = std::iter::from_fn(|| scanner.next_batch().unwrap()).collect();
+    arrow::compute::concat_batches(batches[0].schema_ref(), &batches).unwrap()
+}
