@@ -23,6 +23,14 @@ pub enum Error {
         /// The schemes that have an adapter.
         known: Vec<String>,
     },
+    /// A configuration key, a variable or a file of keys cannot be used.
+    #[error("cannot use {name}: {reason}")]
+    Setting {
+        /// The key, variable or file.
+        name: String,
+        /// What is wrong with it. It never holds the value, which may be a secret.
+        reason: String,
+    },
     /// Something else is in the place that a move would take.
     #[error("{0} already exists")]
     AlreadyExists(Location),
@@ -39,6 +47,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// An [`Error::Setting`].
+    pub fn setting(name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self::Setting { name: name.into(), reason: reason.into() }
+    }
+
     /// A function for `map_err` that wraps a store's error in [`Error::Failed`].
     pub fn failed<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
         action: &'static str,

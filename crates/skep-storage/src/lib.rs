@@ -29,13 +29,17 @@
 //! ```
 
 mod adapter;
+mod configuration;
+pub mod conformance;
 mod entry;
 mod error;
 mod location;
+mod mount;
 mod objects;
 mod registry;
 
 pub use adapter::{FileWriter, StorageAdapter};
+pub use configuration::Configuration;
 pub use entry::{Content, Entry, EntryKind, FileInfo, is_hidden};
 pub use error::{Error, Result};
 pub use location::Location;

@@ -1,32 +1,133 @@
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
-use crate::{Error, Location, Result, StorageAdapter};
+use crate::mount::Mounted;
+use crate::{Configuration, Error, Location, Result, StorageAdapter};
 
-/// The adapters in use, by URL scheme.
-#[derive(Debug, Clone, Default)]
+type Adapter = Arc<dyn StorageAdapter>;
+type Factory = Arc<dyn Fn(&Configuration) -> Result<Adapter> + Send + Sync>;
+
+/// The adapters in use, by URL scheme, with the mounts and the configuration. Clones share their adapters.
+#[derive(Clone, Default)]
 pub struct Storage {
-    adapters: BTreeMap<String, Arc<dyn StorageAdapter>>,
+    schemes: BTreeMap<String, Scheme>,
+    /// The longest prefix comes first.
+    mounts: Vec<Mount>,
+    configuration: Configuration,
+}
+
+#[derive(Clone)]
+enum Scheme {
+    Ready(Adapter),
+    Lazy(Factory, Arc<OnceLock<Adapter>>),
+}
+
+#[derive(Clone)]
+struct Mount {
+    prefix: Location,
+    target: Location,
+    adapter: Arc<OnceLock<Adapter>>,
 }
 
 impl Storage {
     /// Makes an adapter serve a scheme, in place of any other.
     #[must_use]
     pub fn with(mut self, scheme: &str, adapter: Arc<dyn StorageAdapter>) -> Self {
-        self.adapters.insert(scheme.to_ascii_lowercase(), adapter);
+        self.schemes.insert(scheme.to_ascii_lowercase(), Scheme::Ready(adapter));
+        self.renewed()
+    }
+
+    /// Serves these schemes with an adapter that is built from the configuration when one of them is first used.
+    #[must_use]
+    pub fn with_factory<A: StorageAdapter + 'static>(
+        mut self,
+        schemes: &[&str],
+        build: impl Fn(&Configuration) -> Result<A> + Send + Sync + 'static,
+    ) -> Self {
+        let factory: Factory = Arc::new(move |configuration| Ok(Arc::new(build(configuration)?)));
+        let lazy = |scheme: &&str| (scheme.to_ascii_lowercase(), Scheme::Lazy(Arc::clone(&factory), Arc::default()));
+        self.schemes.extend(schemes.iter().map(lazy));
+        self.renewed()
+    }
+
+    /// Takes another configuration. Factories build new adapters from it, and clones keep the ones that they have.
+    #[must_use]
+    pub fn with_configuration(self, configuration: Configuration) -> Self {
+        Self { configuration, ..self }.renewed()
+    }
+
+    /// Sends all that is at or inside `prefix` to `target`. The longest prefix wins, and a target is not sent on.
+    #[must_use]
+    pub fn with_mount(mut self, prefix: Location, target: Location) -> Self {
+        self.mounts.insert(0, Mount { prefix, target, adapter: Arc::default() });
+        self.mounts.sort_by_key(|mount| std::cmp::Reverse(mount.prefix.path().len()));
         self
+    }
+
+    /// The configuration that factories get.
+    pub fn configuration(&self) -> &Configuration {
+        &self.configuration
     }
 
     /// The adapter for a location, or [`Error::UnknownScheme`].
     pub fn adapter(&self, location: &Location) -> Result<&Arc<dyn StorageAdapter>> {
-        self.adapters.get(location.scheme()).ok_or_else(|| Error::UnknownScheme {
-            location: location.clone(),
-            known: self.adapters.keys().cloned().collect(),
+        let Some(Mount { prefix, target, adapter }) = self.mount_of(location) else { return self.of_scheme(location) };
+        get_or_build(adapter, || {
+            let inner = Arc::clone(self.of_scheme(target)?);
+            Ok(Arc::new(Mounted { prefix: prefix.clone(), target: target.clone(), inner }))
         })
     }
 
-    /// The [canonical form](StorageAdapter::canonical) of a location.
+    /// The [canonical form](StorageAdapter::canonical) of a location. That of a mounted one is under the target.
     pub fn canonical(&self, location: &Location) -> Result<Location> {
         self.adapter(location)?.canonical(location)
+    }
+
+    /// Where a mount sends a location, if one does.
+    pub fn mounted(&self, location: &Location) -> Option<Location> {
+        self.mount_of(location).and_then(|mount| location.rebase(&mount.prefix, &mount.target))
+    }
+
+    fn mount_of(&self, location: &Location) -> Option<&Mount> {
+        self.mounts.iter().find(|mount| mount.prefix.contains(location))
+    }
+
+    fn of_scheme(&self, location: &Location) -> Result<&Adapter> {
+        match self.schemes.get(location.scheme()) {
+            Some(Scheme::Ready(adapter)) => Ok(adapter),
+            Some(Scheme::Lazy(build, adapter)) => get_or_build(adapter, || build(&self.configuration)),
+            None => {
+                Err(Error::UnknownScheme { location: location.clone(), known: self.schemes.keys().cloned().collect() })
+            }
+        }
+    }
+
+    /// Forgets the adapters that were built.
+    fn renewed(mut self) -> Self {
+        for scheme in self.schemes.values_mut() {
+            if let Scheme::Lazy(_, adapter) = scheme {
+                *adapter = Arc::default();
+            }
+        }
+        self.mounts.iter_mut().for_each(|mount| mount.adapter = Arc::default());
+        self
+    }
+}
+
+fn get_or_build(slot: &OnceLock<Adapter>, build: impl FnOnce() -> Result<Adapter>) -> Result<&Adapter> {
+    match slot.get() {
+        Some(adapter) => Ok(adapter),
+        None => build().map(|adapter| slot.get_or_init(|| adapter)),
+    }
+}
+
+impl fmt::Debug for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mounts: Vec<_> = self.mounts.iter().map(|mount| (&mount.prefix, &mount.target)).collect();
+        f.debug_struct("Storage")
+            .field("schemes", &self.schemes.keys())
+            .field("mounts", &mounts)
+            .finish_non_exhaustive()
     }
 }

@@ -150,3 +150,9 @@ fn a_tree_is_deletable_only_if_each_real_directory_in_it_is_writable() {
     }
     fs::set_permissions(&locked, fs::Permissions::from_mode(0o755)).unwrap();
 }
+
+#[test]
+fn the_adapter_conforms() {
+    let disk = Disk::with(&[]);
+    futures::executor::block_on(skep_storage::conformance::run(&LocalAdapter::default(), &disk.at(""))).unwrap();
+}
