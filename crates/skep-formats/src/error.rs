@@ -18,7 +18,7 @@ pub enum Error {
         class: String,
     },
     /// A file's extension, or a setting, names a codec that Skep lacks.
-    #[error("the compression codec {0} is not supported; gzip, bzip2 and deflate are")]
+    #[error("the compression codec {0} is not supported; gzip, bzip2, deflate, zstd, Snappy and LZ4 are")]
     UnsupportedCodec(String),
     /// The SerDe of this name has no writer.
     #[error("{0} can only read: a table that uses it cannot be written")]
@@ -87,6 +87,9 @@ pub enum Error {
     /// A compressed file does not decompress to its end.
     #[error("the compressed file is cut or corrupt: {0}")]
     Corrupt(#[source] std::io::Error),
+    /// A compressed file expands further than [`MAX_EXPANSION`](crate::MAX_EXPANSION) allows.
+    #[error("the file expands past the limit of 1 GiB or {} times its size, whichever is more", crate::MAX_EXPANSION)]
+    Expansion,
     /// The bytes could not be read or written.
     #[error(transparent)]
     Io(#[from] std::io::Error),

@@ -35,6 +35,7 @@
 //! which Arrow type holds each Hive type, [`value`] reads and writes single values, [`Printer`] shows results, and
 //! [`java`] has Java's regular expressions and date patterns.
 
+mod blocks;
 pub mod carrier;
 mod cells;
 pub mod classes;
@@ -52,7 +53,7 @@ pub mod value;
 
 pub use arrow;
 pub use classes::Classes;
-pub use codec::Codec;
+pub use codec::{Codec, MAX_EXPANSION};
 pub use error::{Error, Result};
 pub use format::{Descriptor, FileWriter, Format, FormatFactory, FormatOptions};
 pub use print::Printer;

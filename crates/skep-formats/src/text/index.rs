@@ -4,18 +4,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64, u32x8};
 
 use super::lines::Block;
+use crate::blocks::Row;
 use crate::decode::Span;
 
 const VECTOR: usize = 64;
 /// Room in the index is made for this many bytes at a time, so that it grows with the fields and not the block.
 const STRETCH: usize = 64 * VECTOR;
-
-/// A line, as the positions in an index of its first field and of the field after its last.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Row {
-    pub(super) first: u32,
-    pub(super) next: u32,
-}
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -31,6 +25,9 @@ pub(super) struct Index {
 
 impl Index {
     pub(super) fn build(&mut self, block: &Block, delimiter: u8, escape: Option<u8>, simd: Level, rows: &mut Vec<Row>) {
+        if block.records.is_some() {
+            return self.build_around_breaks(block, delimiter, escape, rows);
+        }
         let (lines, has_returns) = match escape {
             None => dispatch!(simd, simd => self.scan::<_, false>(simd, block, delimiter, 0)),
             Some(escape) => dispatch!(simd, simd => self.scan::<_, true>(simd, block, delimiter, escape)),
@@ -49,6 +46,28 @@ impl Index {
         }
         self.fewest_fields =
             dispatch!(simd, _simd => rows.iter().fold(u32::MAX, |fewest, row| fewest.min(row.next - row.first)));
+    }
+
+    /// Indexes records in which a line break is data.
+    fn build_around_breaks(&mut self, block: &Block, delimiter: u8, escape: Option<u8>, rows: &mut Vec<Row>) {
+        rows.clear();
+        self.starts.clear();
+        self.starts.push(block.range.start as u32);
+        self.has_escapes = false;
+        for record in block.lines() {
+            let (first, mut escaped) = (self.starts.len() as u32 - 1, usize::MAX);
+            let marks = memchr::memchr2_iter(delimiter, escape.unwrap_or(delimiter), &block.bytes[record.clone()]);
+            for at in marks.map(|at| record.start + at) {
+                if at != escaped && block.bytes[at] == delimiter {
+                    self.starts.push(at as u32 + 1);
+                } else if at != escaped {
+                    (escaped, self.has_escapes) = (at + 1, true);
+                }
+            }
+            self.starts.push(record.end as u32 + 1);
+            rows.push(Row { first, next: self.starts.len() as u32 - 1 });
+        }
+        (self.fewest_fields, self.ascii) = (0, block.text().is_ascii());
     }
 
     /// Fills the index, and gives the number of entries in `lines` and whether there was a CR.

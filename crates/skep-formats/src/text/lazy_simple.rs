@@ -5,8 +5,8 @@ use std::sync::Arc;
 use fearless_simd::Level;
 use skep_types::{Column, HiveType};
 
-use super::index::{Index, Row};
-use super::{Block, Charset, LineSerDe, Serializer, Splitter, TextFormat};
+use super::index::Index;
+use super::{Block, Charset, LineSerDe, Row, RowEnds, Serializer, Splitter, TextFormat};
 use crate::decode::{Dialect, Rules, Span, TimestampFormats};
 use crate::value::plain_utf8;
 use crate::{Descriptor, Error, Format, FormatFactory, Result};
@@ -102,8 +102,8 @@ impl LineSerDe for LazySimple {
         Ok(Box::new(DelimitedSplitter { serde: self.clone(), cuts_characters, index: Index::default() }))
     }
 
-    fn serializer(&self) -> Result<Serializer> {
-        Ok(Serializer::new(self.clone()))
+    fn serializer(&self, ends: RowEnds) -> Result<Serializer> {
+        Ok(Serializer::new(self.clone(), ends))
     }
 }
 

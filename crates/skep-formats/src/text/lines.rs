@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use memchr::{memchr2, memrchr2};
 
+use super::scanner::Records;
 use super::{Margins, signature};
 use crate::decode::PADDING;
-use crate::{Codec, Error, MAX_LINE_BYTES, Result, Source, Split};
+use crate::{Codec, Error, MAX_LINE_BYTES, Result, Source, Split, codec};
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -18,6 +19,8 @@ const LOOKAHEAD: u64 = 4096;
 pub(super) struct Block<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) range: Range<usize>,
+    /// Set only if a container's records hold line breaks as data: each record, without the LF that follows it.
+    pub(super) records: Option<&'a [Range<usize>]>,
 }
 
 impl<'a> Block<'a> {
@@ -27,8 +30,11 @@ impl<'a> Block<'a> {
 
     /// Each line without its ending, as a range of `bytes`.
     pub(super) fn lines(&self) -> impl Iterator<Item = Range<usize>> {
-        let mut start = self.range.start;
+        let (mut start, mut records) = (self.range.start, self.records.map(<[_]>::iter));
         std::iter::from_fn(move || {
+            if let Some(records) = &mut records {
+                return records.next().cloned();
+            }
             let (end, next) = line_end(&self.bytes[start..self.range.end])?;
             let line = start..start + end;
             start += next;
@@ -69,6 +75,27 @@ pub(super) struct LineReader {
     /// A line that starts here or later is another split's.
     end: u64,
     header_left: usize,
+    /// The block last handed out: its offset in the file and its place in the buffer.
+    current: (u64, Range<usize>),
+}
+
+impl Records for LineReader {
+    fn open(&mut self, split: Split) -> Result<()> {
+        self.open_split(split)
+    }
+
+    fn advance(&mut self) -> Result<bool> {
+        Ok(self.next()?.map(|block| self.current = block).is_some())
+    }
+
+    fn block(&self) -> Block<'_> {
+        Block { bytes: &self.buffer, range: self.current.1.clone(), records: None }
+    }
+
+    fn offsets(&self) -> Vec<i64> {
+        let (offset, range) = &self.current;
+        self.block().lines().map(|line| (offset + (line.start - range.start) as u64).cast_signed()).collect()
+    }
 }
 
 impl LineReader {
@@ -86,10 +113,11 @@ impl LineReader {
             offset: 0,
             end: 0,
             header_left: 0,
+            current: (0, PADDING..PADDING),
         }
     }
 
-    pub(super) fn open(&mut self, split: Split) -> Result<()> {
+    fn open_split(&mut self, split: Split) -> Result<()> {
         let Split { file_name, file_length: length, range, source } = split;
         self.close();
         let codec = Codec::of_file(file_name)?;
@@ -107,7 +135,7 @@ impl LineReader {
         if let Some(codec) = codec
             && let Input::Plain { source, .. } = std::mem::replace(&mut self.input, Input::Closed)
         {
-            self.input = Input::Compressed(codec.decompress(source.take(length)));
+            self.input = Input::Compressed(codec.decompress(source, length)?);
             self.end = u64::MAX;
         }
         self.check_signature()
@@ -154,7 +182,7 @@ impl LineReader {
         loop {
             let settled = self.settled();
             let (found, length) = (line_end(settled), settled.len());
-            self.advance(found.map_or(length, |(_, next)| next));
+            self.consume(found.map_or(length, |(_, next)| next));
             if found.is_some() || self.offset >= limit || self.read(self.wanted())? == 0 {
                 return Ok(found.is_some());
             }
@@ -169,7 +197,7 @@ impl LineReader {
         Ok(())
     }
 
-    fn advance(&mut self, bytes: usize) {
+    fn consume(&mut self, bytes: usize) {
         self.head += bytes;
         self.offset += bytes as u64;
     }
@@ -180,8 +208,8 @@ impl LineReader {
         held.strip_suffix(b"\r").unwrap_or(held)
     }
 
-    /// The next lines, as their offset in the file and a range for [`Self::block`].
-    pub(super) fn next(&mut self) -> Result<Option<(u64, Range<usize>)>> {
+    /// The next lines, as their offset in the file and a range of the buffer.
+    fn next(&mut self) -> Result<Option<(u64, Range<usize>)>> {
         loop {
             if self.offset >= self.end || (self.head >= self.ready && !self.fill()?) {
                 self.close();
@@ -194,16 +222,12 @@ impl LineReader {
             let length = line_end(&lines[last..]).map_or(lines.len(), |(_, next)| last + next);
             let mark = if self.offset == 0 && lines.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
             let block = (self.offset + mark as u64, self.head + mark..self.head + length);
-            self.advance(length);
+            self.consume(length);
             if self.header_left == 0 {
                 return Ok(Some(block));
             }
             self.header_left -= 1;
         }
-    }
-
-    pub(super) fn block(&self, range: Range<usize>) -> Block<'_> {
-        Block { bytes: &self.buffer, range }
     }
 
     /// Reads until a line is ready, or says that none is left.
@@ -256,10 +280,7 @@ impl LineReader {
         let space = &mut self.buffer[start..start + wanted];
         let count = match &mut self.input {
             Input::Closed => 0,
-            Input::Compressed(stream) => read_fully(stream, space).map_err(|error| match error.kind() {
-                ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData => Error::Corrupt(error),
-                _ => Error::Io(error),
-            })?,
+            Input::Compressed(stream) => read_fully(stream, space).map_err(codec::failure)?,
             Input::Plain { source, length } => match read_fully(source, space)? {
                 count if count == wanted => count,
                 _ => {

@@ -25,11 +25,10 @@ pub(crate) use self::lazy_simple::LazySimpleFactory;
 pub(crate) use self::regex::RegexFactory;
 
 use self::charset::Charset;
-use self::index::Row;
-use self::lines::Block;
-use self::scanner::TextScanner;
+use self::lines::{Block, LineReader};
 use self::serializer::Serializer;
 use self::writer::TextWriter;
+use crate::blocks::Row;
 use crate::classes::{TEXT_INPUT_FORMAT, TEXT_OUTPUT_FORMAT};
 use crate::decode::{Rules, Span};
 use crate::{Codec, Descriptor, Error, FileWriter, Format, Result, ScanRequest, Scanner};
@@ -48,7 +47,15 @@ trait LineSerDe: Debug + Send + Sync {
 
     fn splitter(&self) -> Result<Box<dyn Splitter>>;
 
-    fn serializer(&self) -> Result<Serializer>;
+    fn serializer(&self, ends: RowEnds) -> Result<Serializer>;
+}
+
+/// What tells a reader where a row ends. A serializer puts an LF after each row either way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum RowEnds {
+    LineBreak,
+    /// A container keeps its length, so a line break in a value is data.
+    Length,
 }
 
 /// Finds the fields of lines.
@@ -125,7 +132,7 @@ impl Format for TextFormat {
 
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>> {
         require("input format", &self.input_format, &INPUT_FORMATS)?;
-        Ok(Box::new(TextScanner::new(self, request)?))
+        scanner::scanner(self, Box::new(LineReader::new(self.margins, self.tuning.block_bytes)), request)
     }
 
     fn writer(&self, codec: Option<Codec>) -> Result<Box<dyn FileWriter>> {

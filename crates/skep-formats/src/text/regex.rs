@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
-use super::index::Row;
-use super::{Block, Charset, LineSerDe, Serializer, Splitter, TextFormat};
+use super::{Block, Charset, LineSerDe, Row, RowEnds, Serializer, Splitter, TextFormat};
 use crate::decode::{Dialect, Rules, Span};
 use crate::java::{Matcher, Regex};
 use crate::{Descriptor, Error, Format, FormatFactory, Result};
@@ -62,7 +61,7 @@ impl LineSerDe for RegexSerDe {
         Ok(Box::new(RegexSplitter { matcher: self.regex.matcher(), groups: Vec::new() }))
     }
 
-    fn serializer(&self) -> Result<Serializer> {
+    fn serializer(&self, _: RowEnds) -> Result<Serializer> {
         Err(Error::ReadOnly("RegexSerDe"))
     }
 }

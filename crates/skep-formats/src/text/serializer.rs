@@ -4,6 +4,7 @@ use arrow::array::RecordBatch;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 
+use super::RowEnds;
 use super::lazy_simple::LazySimple;
 use crate::cells::{Cells, Primitive, Values, children_of};
 use crate::value::{may_hold_strays, restore_strays, rewrite_strays, write_integer};
@@ -57,14 +58,17 @@ pub(super) struct Serializer {
     escaped: Bytes,
     /// The bytes that need a closer look wherever they stand.
     special: [bool; 256],
+    /// The bytes that end a row.
+    row_enders: Bytes,
 }
 
 impl Serializer {
-    pub(super) fn new(serde: LazySimple) -> Self {
+    pub(super) fn new(serde: LazySimple, ends: RowEnds) -> Self {
         let breaks = [b'\n', b'\r'].into_iter().filter(|_| serde.escapes_line_breaks);
         let escaped: Bytes = serde.rules.separators.iter().copied().chain(serde.rules.escape).chain(breaks).collect();
         let special = std::array::from_fn(|byte| escaped.has(byte as u8) || is_break(byte as u8));
-        Self { null: serde.rules.null.clone().unwrap_or_default(), escaped, special, serde }
+        let row_enders = [b'\n', b'\r'].into_iter().filter(|_| ends == RowEnds::LineBreak).collect();
+        Self { null: serde.rules.null.clone().unwrap_or_default(), escaped, special, row_enders, serde }
     }
 
     /// Appends a line of the columns' names. Nothing reads it back, so only a line break in one matters.
@@ -127,7 +131,7 @@ impl Serializer {
 
     /// Appends a column's value, after a delimiter unless it is the first.
     pub(super) fn write_field(&self, cells: &Cells, position: usize, row: usize, out: &mut Vec<u8>) -> Result<()> {
-        let line = Place { level: 0, enders: Bytes::default().with(b'\n').with(b'\r') };
+        let line = Place { level: 0, enders: self.row_enders };
         let takes_rest = self.serde.last_takes_rest && position + 1 == self.serde.columns.len();
         self.separate(position, line, out)
             .and_then(|()| self.write_value(cells, row, self.inside(line, !takes_rest), out))
@@ -250,7 +254,7 @@ impl Serializer {
             if place.enders.has(byte) {
                 return Err(byte);
             } else if self.serde.rules.escape == Some(byte) {
-                bytes.next().filter(|escaped| !is_break(*escaped)).ok_or(byte)?;
+                bytes.next().filter(|escaped| !self.row_enders.has(*escaped)).ok_or(byte)?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use arrow::array::RecordBatch;
 use skep_types::Column;
 
 use super::lines::BYTE_ORDER_MARK;
-use super::{Charset, Margins, Serializer, TextFormat};
+use super::{Charset, Margins, RowEnds, Serializer, TextFormat};
 use crate::cells::Cells;
 use crate::codec::Compressor;
 use crate::{Codec, Error, FileWriter, MAX_LINE_BYTES, Result};
@@ -28,13 +28,23 @@ pub(super) struct TextWriter {
 impl TextWriter {
     pub(super) fn new(format: &TextFormat, codec: Option<Codec>) -> Result<Self> {
         Ok(Self {
-            serializer: format.serde.serializer()?,
+            serializer: format.serde.serializer(RowEnds::LineBreak)?,
             columns: format.columns.clone(),
             margins: format.margins,
             charset: format.charset,
             extension: codec.map_or("", Codec::extension),
-            output: Output { compressor: codec.map(Codec::compressor), started: false },
+            output: Output { compressor: codec.map(Codec::compressor).transpose()?, started: false },
             text: Vec::new(),
+        })
+    }
+
+    /// A writer of bare rows for a container, each with an LF after it.
+    pub(super) fn of_records(format: &TextFormat) -> Result<Self> {
+        Ok(Self {
+            serializer: format.serde.serializer(RowEnds::Length)?,
+            margins: Margins::default(),
+            output: Output { compressor: None, started: true },
+            ..Self::new(format, None)?
         })
     }
 
@@ -98,16 +108,12 @@ impl FileWriter for TextWriter {
     fn finish(mut self: Box<Self>, out: &mut dyn Write) -> Result<()> {
         self.write_header(out)?;
         self.output.write_empty_lines(self.margins.footer, out)?;
-        if let Some(compressor) = &mut self.output.compressor {
-            compressor.end()?;
-            out.write_all(compressor.output())?;
-        }
-        Ok(())
+        self.output.compressor.map_or(Ok(()), |compressor| compressor.finish(out))
     }
 }
 
 struct Output {
-    compressor: Option<Box<dyn Compressor>>,
+    compressor: Option<Compressor>,
     started: bool,
 }
 
@@ -118,10 +124,7 @@ impl Output {
             self.write(BYTE_ORDER_MARK, out)?;
         }
         let Some(compressor) = &mut self.compressor else { return out.write_all(bytes) };
-        compressor.write_all(bytes)?;
-        out.write_all(compressor.output())?;
-        compressor.output().clear();
-        Ok(())
+        compressor.write(bytes, out)
     }
 
     fn write_empty_lines(&mut self, mut count: usize, out: &mut dyn Write) -> io::Result<()> {

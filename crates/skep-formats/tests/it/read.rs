@@ -102,7 +102,7 @@ fn charsets_have_their_java_meaning() {
 fn compressed_files_are_read_whole_or_not_at_all() {
     let table = Table::new("n int");
     let rows: String = (0..300).map(|number| format!("{}\n", number * 7919)).collect();
-    for codec in [Codec::Gzip, Codec::Bzip2, Codec::Deflate] {
+    for &codec in Codec::ALL {
         let (name, file) = (format!("data{}", codec.extension()), table.write(&rows, Some(codec)).unwrap());
         assert!(!table.format().unwrap().is_splittable(&name));
         assert_eq!(table.read_file(&name, &file.repeat(2)).unwrap(), rows.repeat(2), "{codec:?}");
@@ -116,9 +116,12 @@ fn compressed_files_are_read_whole_or_not_at_all() {
         }
         let mut corrupt = file.clone();
         corrupt[file.len() / 2] ^= 0x10;
-        assert!(matches!(table.read_file(&name, &corrupt), Err(Error::Corrupt(_))), "{codec:?}");
+        if ![Codec::Snappy, Codec::Lz4].contains(&codec) {
+            assert!(matches!(table.read_file(&name, &corrupt), Err(Error::Corrupt(_))), "{codec:?} has a checksum");
+        }
     }
-    assert!(message(table.read_file("data.snappy", b"1")).contains(".snappy"));
+    assert!(message(table.read_file("data.lzo", b"1")).contains(".lzo"));
+    assert!(message(table.read_file("data.lz4", b"\x04\x22\x4d\x18\x64\x40")).contains("Hadoop's framing"));
 }
 
 #[test]

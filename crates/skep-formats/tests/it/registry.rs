@@ -35,5 +35,6 @@ fn a_registered_input_format_comes_before_the_serde() {
 fn codecs_are_found_by_hadoop_class() {
     assert_eq!(Codec::of_class("org.apache.hadoop.io.compress.DefaultCodec").unwrap(), Codec::Deflate);
     assert_eq!(Codec::of_class("org.apache.hadoop.io.compress.BZip2Codec").unwrap(), Codec::Bzip2);
-    assert!(message(Codec::of_class("org.apache.hadoop.io.compress.SnappyCodec")).contains("SnappyCodec"));
+    Codec::ALL.iter().for_each(|&codec| assert_eq!(Codec::of_class(&codec.class()).unwrap(), codec));
+    assert!(message(Codec::of_class("com.hadoop.compression.lzo.LzopCodec")).contains("LzopCodec"));
 }
