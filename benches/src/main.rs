@@ -2,6 +2,7 @@
 
 mod catalog;
 mod decoder;
+mod formats;
 mod functions;
 mod parser;
 mod query;
@@ -22,7 +23,7 @@ fn main() {
         .warm_up_time(Duration::from_millis(500))
         .measurement_time(Duration::from_secs(2));
     let mut criterion = brief.configure_from_args();
-    for group in [parser::bench, catalog::bench, decoder::bench, query::bench, functions::bench] {
+    for group in [parser::bench, catalog::bench, decoder::bench, formats::bench, query::bench, functions::bench] {
         group(&mut criterion);
     }
     criterion.final_summary();
