@@ -133,7 +133,7 @@ impl Session {
             Statement::CreateMacro(create) => self.create_macro(*create)?,
             Statement::DropMacro(drop) => {
                 let name = drop.name.name.to_lowercase();
-                let may_be_absent = drop.if_exists || self.settings.flag("hive.exec.drop.ignorenonexistent");
+                let may_be_absent = statement::may_be_absent(&self.scope()?, drop.if_exists);
                 if Arc::make_mut(&mut self.macros).remove(&name).is_none() && !may_be_absent {
                     return Err(Error::invalid(format!("there is no macro {name}")).at(drop.name.span()));
                 }

@@ -63,8 +63,7 @@ impl View {
 
 pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Rows> {
     let (view, statement) = (View::of(&explain.options)?, &explain.statement);
-    if let Statement::Administrative(_) | Statement::Update(_) | Statement::Delete(_) | Statement::Merge(_) = statement
-    {
+    if is_refused(statement) {
         return Err(Error::unsupported(statement.name()));
     }
     subject(statement).map(|name| scope.table(name)).transpose()?;
@@ -83,6 +82,21 @@ pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Row
         }
     };
     Ok(Rows::list("Explain", text.lines().map(str::to_owned)))
+}
+
+fn is_refused(statement: &Statement) -> bool {
+    matches!(
+        statement,
+        Statement::Update(_)
+            | Statement::Delete(_)
+            | Statement::Merge(_)
+            | Statement::Access(_)
+            | Statement::Transaction(_)
+            | Statement::CreateMaterializedView(_)
+            | Statement::AlterMaterializedView(..)
+            | Statement::DropMaterializedView(_)
+            | Statement::Administrative(_)
+    )
 }
 
 /// The table that a statement without a query needs.

@@ -21,7 +21,7 @@ mod view;
 use std::sync::Arc;
 
 pub(crate) use definition::{set_format, text_storage};
-pub(crate) use remove::disposal;
+pub(crate) use remove::{disposal, may_be_absent};
 use skep_catalog::{Table, TableKind};
 use skep_hql::ast::Statement;
 

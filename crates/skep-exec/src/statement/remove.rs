@@ -14,7 +14,7 @@ pub(crate) fn disposal(purge: bool) -> Disposal {
 }
 
 /// Whether dropping what is not there passes. By default Hive lets it, with or without `IF EXISTS`.
-pub(super) fn may_be_absent(scope: &Scope, if_exists: bool) -> bool {
+pub(crate) fn may_be_absent(scope: &Scope, if_exists: bool) -> bool {
     if_exists || scope.settings.flag("hive.exec.drop.ignorenonexistent")
 }
 

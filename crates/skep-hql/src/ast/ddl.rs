@@ -266,7 +266,7 @@ pub struct DropTable {
     pub purge: bool,
 }
 
-/// `DROP VIEW`, `DROP FUNCTION` or `DROP TEMPORARY MACRO`.
+/// `DROP [MATERIALIZED] VIEW`, `DROP FUNCTION` or `DROP TEMPORARY MACRO`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct DropObject {
     /// `TEMPORARY`.

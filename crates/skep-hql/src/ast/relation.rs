@@ -1,6 +1,6 @@
 //! What `FROM` reads.
 
-use super::{Expr, FunctionCall, Ident, ObjectName, Opaque, OrderItem, Property, Query};
+use super::{Expr, FunctionCall, Ident, ObjectName, OrderItem, Property, Query};
 use crate::Span;
 
 /// A chain of joins, applied from left to right. A comma binds as tightly as `JOIN`.
@@ -79,8 +79,19 @@ pub enum RelationSource {
     Joins(Box<FromClause>),
     /// A call such as `noop(ON t ...)`.
     Partitioned(Box<PartitionedFunction>),
-    /// `UNIQUEJOIN`.
-    Unsupported(Box<Opaque>),
+    /// `UNIQUEJOIN`, which matches all its tables on one key.
+    UniqueJoin(Vec<UniqueJoinTable>),
+}
+
+/// `[PRESERVE] table [alias] (keys)`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct UniqueJoinTable {
+    /// Whether its rows stay even if another table has no match.
+    pub preserve: bool,
+    /// The table, which has neither properties, a column list nor lateral views.
+    pub relation: Relation,
+    /// What is matched.
+    pub keys: Vec<Expr>,
 }
 
 /// A call of a partitioned table function: `name(ON input PARTITION BY ... ORDER BY ... arg1(...), arg2(...))`.

@@ -1,6 +1,6 @@
 //! `SHOW` and `DESCRIBE`.
 
-use super::{Expr, Ident, Limit, ObjectName, OrderItem, PartitionSpec, TablePartition};
+use super::{Expr, Ident, Limit, ObjectName, OrderItem, PartitionSpec, ShowCompactions, TablePartition};
 
 /// A `SHOW` statement. A pattern is what follows `LIKE`, which may itself be left out.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -23,6 +23,13 @@ pub enum Show {
     },
     /// `SHOW VIEWS [IN database]`.
     Views {
+        /// `IN` or `FROM`.
+        database: Option<Ident>,
+        /// The names wanted.
+        pattern: Option<String>,
+    },
+    /// `SHOW MATERIALIZED VIEWS [IN database]`.
+    MaterializedViews {
         /// `IN` or `FROM`.
         database: Option<Ident>,
         /// The names wanted.
@@ -73,8 +80,8 @@ pub enum Show {
         /// `EXTENDED`.
         extended: bool,
     },
-    /// `SHOW COMPACTIONS` without a filter.
-    Compactions,
+    /// `SHOW COMPACTIONS`.
+    Compactions(Box<ShowCompactions>),
     /// `SHOW TRANSACTIONS`.
     Transactions,
     /// `SHOW CONF 'name'`.
@@ -90,6 +97,7 @@ impl Show {
             Self::Databases { .. } => "SHOW DATABASES",
             Self::Tables { .. } => "SHOW TABLES",
             Self::Views { .. } => "SHOW VIEWS",
+            Self::MaterializedViews { .. } => "SHOW MATERIALIZED VIEWS",
             Self::Columns { .. } => "SHOW COLUMNS",
             Self::Functions { .. } => "SHOW FUNCTIONS",
             Self::Partitions(_) => "SHOW PARTITIONS",
@@ -98,7 +106,7 @@ impl Show {
             Self::TableExtended { .. } => "SHOW TABLE EXTENDED",
             Self::Properties { .. } => "SHOW TBLPROPERTIES",
             Self::Locks { .. } => "SHOW LOCKS",
-            Self::Compactions => "SHOW COMPACTIONS",
+            Self::Compactions(_) => "SHOW COMPACTIONS",
             Self::Transactions => "SHOW TRANSACTIONS",
             Self::Conf(_) => "SHOW CONF",
             Self::Trash => "SHOW TRASH",

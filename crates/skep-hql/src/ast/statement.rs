@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::{
-    AlterDatabase, AlterTable, Analyze, Command, CreateDatabase, CreateFunction, CreateMacro, CreateTable, CreateView,
-    Delete, Describe, DropDatabase, DropObject, DropTable, Export, Ident, Import, Insert, Load, Merge, Msck,
-    ObjectName, Query, Show, Truncate, Update,
+    Access, AlterDatabase, AlterTable, Analyze, Command, CreateDatabase, CreateFunction, CreateMacro,
+    CreateMaterializedView, CreateTable, CreateView, Delete, Describe, DropDatabase, DropObject, DropTable, Export,
+    Ident, Import, Insert, Load, MaterializedViewAction, Merge, Msck, ObjectName, Query, Show, Transaction, Truncate,
+    Update,
 };
 
 /// One statement or command.
@@ -55,6 +56,12 @@ pub enum Statement {
     AlterView(Box<AlterTable>),
     /// `DROP VIEW`.
     DropView(DropObject),
+    /// `CREATE MATERIALIZED VIEW`.
+    CreateMaterializedView(Box<CreateMaterializedView>),
+    /// `ALTER MATERIALIZED VIEW`.
+    AlterMaterializedView(ObjectName, MaterializedViewAction),
+    /// `DROP MATERIALIZED VIEW`.
+    DropMaterializedView(DropObject),
     /// `CREATE TEMPORARY MACRO`.
     CreateMacro(Box<CreateMacro>),
     /// `DROP TEMPORARY MACRO`.
@@ -73,7 +80,11 @@ pub enum Statement {
     Explain(Box<Explain>),
     /// `SET`, `ADD FILE`, `dfs` and the like.
     Command(Command),
-    /// Grants, roles, locks, transactions, materialized views, replication and the like.
+    /// `GRANT`, `REVOKE` and the statements about roles.
+    Access(Box<Access>),
+    /// `START TRANSACTION`, `COMMIT`, `ABORT`, `LOCK` and the like.
+    Transaction(Box<Transaction>),
+    /// Replication, connectors, scheduled queries, workload management and the like.
     Administrative(Opaque),
 }
 
@@ -103,6 +114,9 @@ impl Statement {
             Self::Msck(_) => "MSCK",
             Self::CreateView(_) => "CREATE VIEW",
             Self::DropView(_) => "DROP VIEW",
+            Self::CreateMaterializedView(_) => "CREATE MATERIALIZED VIEW",
+            Self::AlterMaterializedView(..) => "ALTER MATERIALIZED VIEW",
+            Self::DropMaterializedView(_) => "DROP MATERIALIZED VIEW",
             Self::CreateMacro(_) => "CREATE TEMPORARY MACRO",
             Self::DropMacro(_) => "DROP TEMPORARY MACRO",
             Self::CreateFunction(_) => "CREATE FUNCTION",
@@ -112,6 +126,8 @@ impl Statement {
             Self::Describe(describe) => describe.name(),
             Self::Explain(_) => "EXPLAIN",
             Self::Command(command) => command.name(),
+            Self::Access(access) => access.name(),
+            Self::Transaction(transaction) => transaction.name(),
             Self::Administrative(opaque) => opaque.name,
         })
     }
@@ -129,7 +145,7 @@ pub struct Explain {
 /// A construct that is known by its first words, and whose tokens are kept but not given a structure.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Opaque {
-    /// What it is, such as `CREATE MATERIALIZED VIEW`.
+    /// What it is, such as `REPL DUMP`.
     pub name: &'static str,
     /// The text of all its tokens, from the first word on.
     pub tokens: Vec<String>,

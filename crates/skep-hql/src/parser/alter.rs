@@ -156,7 +156,7 @@ fn property_keys(input: Input<'_>) -> Parsed<'_, Vec<String>> {
     properties.map(|properties| properties.into_iter().map(|property| property.key).collect()).parse(input)
 }
 
-fn principal(input: Input<'_>) -> Parsed<'_, Principal> {
+pub(super) fn principal(input: Input<'_>) -> Parsed<'_, Principal> {
     let kind = one_of(&[("USER", PrincipalKind::User), ("GROUP", PrincipalKind::Group), ("ROLE", PrincipalKind::Role)]);
     (kind, name).map(|(kind, name)| Principal { kind, name }).parse(input)
 }

@@ -2,6 +2,7 @@
 //!
 //! No rule backtracks over an expression or a query. Where `(` could open either, the parser looks past its `)`.
 
+mod access;
 mod alter;
 mod call;
 mod column;
@@ -12,6 +13,7 @@ mod dml;
 mod expr;
 mod input;
 mod literal;
+mod materialized;
 mod mismatch;
 mod name;
 mod opaque;
@@ -23,6 +25,7 @@ mod select;
 mod show;
 mod statement;
 mod table;
+mod transaction;
 mod types;
 
 pub(crate) use command::is_command;

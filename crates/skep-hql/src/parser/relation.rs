@@ -11,19 +11,40 @@ use super::expr::expression;
 use super::input::{Fallible, Input, Parsed};
 use super::literal::{integer, number, properties};
 use super::name::{alias, is_unreserved_name, name, object_name, unreserved_name};
-use super::opaque::opaque;
 use super::query::{opens_query, subquery};
 use crate::Span;
 use crate::ast::{
     AsOf, Expr, ExprKind, FromClause, FunctionCall, Ident, Join, JoinCondition, JoinKind, LateralView, ObjectName,
-    PartitionedFunction, Relation, RelationSource, TableRef, TableSample,
+    PartitionedFunction, Relation, RelationSource, TableRef, TableSample, UniqueJoinTable,
 };
 use crate::keyword::Keyword;
 use crate::token::Kind;
 
 pub(super) fn from_clause(input: Input<'_>) -> Parsed<'_, Box<FromClause>> {
+    if input.sees("UNIQUEJOIN") {
+        return input.nested(unique_join);
+    }
     let (input, first) = relation(input)?;
     joins(input, first)
+}
+
+fn unique_join(start: Input<'_>) -> Parsed<'_, Box<FromClause>> {
+    let (input, tables) = list(unique_join_table).parse(start.next())?;
+    let first = bare_relation(RelationSource::UniqueJoin(tables), None, input.span_since(start));
+    Ok((input, Box::new(FromClause { first, joins: Vec::new() })))
+}
+
+fn unique_join_table(input: Input<'_>) -> Parsed<'_, UniqueJoinTable> {
+    let (start, preserve) = input.flag("PRESERVE");
+    let (input, (name, sample, alias)) = (object_name, table_sample, alias).parse(start)?;
+    let table = TableRef { name, metadata_table: None, properties: Vec::new(), sample, as_of: None };
+    let relation = bare_relation(RelationSource::Table(Box::new(table)), alias, input.span_since(start));
+    let (input, keys) = tuple_of(expression).parse(input)?;
+    Ok((input, UniqueJoinTable { preserve, relation, keys }))
+}
+
+fn bare_relation(source: RelationSource, alias: Option<Ident>, span: Span) -> Relation {
+    Relation { source, alias, columns: Vec::new(), lateral_views: Vec::new(), span }
 }
 
 #[expect(clippy::boxed_local, reason = "the box keeps the stack frames of nested subqueries small")]
@@ -119,18 +140,6 @@ fn finish_partitioned_function<'a>(
 }
 
 fn named_source(start: Input<'_>) -> Parsed<'_, RelationSource> {
-    if start.sees("UNIQUEJOIN") {
-        // Each of its tables is followed by its keys in parentheses.
-        let mut rest = start;
-        while !matches!(rest.kind(), Kind::Close | Kind::End) {
-            let were_keys = rest.kind() == Kind::Open;
-            rest = rest.past_group();
-            if were_keys && rest.kind() != Kind::Comma {
-                break;
-            }
-        }
-        return Ok((rest, RelationSource::Unsupported(Box::new(opaque("UNIQUEJOIN", start, rest)))));
-    }
     if !is_unreserved_name(start) {
         return start.miss("a table");
     }

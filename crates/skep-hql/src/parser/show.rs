@@ -12,6 +12,7 @@ use super::literal::string;
 use super::name::{is_unreserved_name, name, object_name, unreserved_name};
 use super::partition::{optional_partition, table_partition};
 use super::query::{limit, order_item};
+use super::transaction::show_compactions;
 use crate::Error;
 use crate::ast::{Describe, DescribeDetail, Ident, Show, ShowPartitions, Statement, TablePartition};
 use crate::token::Kind;
@@ -19,7 +20,7 @@ use crate::token::Kind;
 pub(super) fn show(input: Input<'_>) -> Parsed<'_, Statement> {
     let (input, show) = alt((
         "TRASH".map(|()| Show::Trash),
-        "COMPACTIONS".map(|()| Show::Compactions),
+        preceded("COMPACTIONS", show_compactions),
         "TRANSACTIONS".map(|()| Show::Transactions),
         preceded("CONF", string).map(Show::Conf),
         preceded("LOCKS", locks),
@@ -28,6 +29,8 @@ pub(super) fn show(input: Input<'_>) -> Parsed<'_, Statement> {
         ("TABLE EXTENDED", database, "LIKE", pattern, optional_partition)
             .map(|((), database, (), pattern, partition)| Show::TableExtended { database, pattern, partition }),
         preceded("VIEWS", (database, like)).map(|(database, pattern)| Show::Views { database, pattern }),
+        preceded("MATERIALIZED VIEWS", (database, like))
+            .map(|(database, pattern)| Show::MaterializedViews { database, pattern }),
         preceded("FUNCTIONS", like).map(|pattern| Show::Functions { pattern }),
         preceded(alt(("SCHEMAS", "DATABASES")), like).map(|pattern| Show::Databases { pattern }),
         columns,

@@ -2,17 +2,19 @@
 
 use nom::Parser;
 
-use super::alter::{alter_database, alter_table, alter_view};
+use super::access::{access, grant, revoke, set_role, show_grants};
+use super::alter::{alter_database, alter_table, alter_view, principal};
 use super::ddl::{
     create_database, create_function, create_macro, create_view, drop_database, drop_object, drop_table, msck,
 };
 use super::dml::{analyze, delete, export, import, load, merge, query_or_insert, truncate, update};
 use super::input::{Input, Parsed};
-use super::name::{object_name, unreserved_name};
+use super::name::{name, object_name, unreserved_name};
 use super::opaque::{administrative, as_administrative};
 use super::show::{describe, modifier, show};
 use super::table::create_table;
-use crate::ast::{Explain, Statement};
+use super::{materialized, transaction};
+use crate::ast::{Access, Explain, Statement, Transaction};
 use crate::keyword::Keyword;
 use crate::token::Kind;
 
@@ -29,11 +31,14 @@ const STATEMENTS: &[(&str, StatementRule)] = &[
     ("CREATE SCHEMA", create_database),
     ("CREATE DATABASE", create_database),
     ("CREATE VIEW", |input| create_view(input, false)),
+    ("CREATE MATERIALIZED VIEW", materialized::create),
+    ("CREATE ROLE", |input| access(input, name.map(Access::CreateRole))),
     ("CREATE", create_table),
     ("ALTER TABLE", alter_table),
     ("ALTER VIEW", alter_view),
     ("ALTER DATABASE", alter_database),
     ("ALTER SCHEMA", alter_database),
+    ("ALTER MATERIALIZED VIEW", materialized::alter),
     ("DROP TABLE", drop_table),
     ("DROP VIEW", |input| drop_object(input, false, Statement::DropView)),
     ("DROP DATABASE", drop_database),
@@ -41,8 +46,15 @@ const STATEMENTS: &[(&str, StatementRule)] = &[
     ("DROP FUNCTION", |input| drop_object(input, false, Statement::DropFunction)),
     ("DROP TEMPORARY FUNCTION", |input| drop_object(input, true, Statement::DropFunction)),
     ("DROP TEMPORARY MACRO", |input| drop_object(input, true, Statement::DropMacro)),
+    ("DROP MATERIALIZED VIEW", |input| drop_object(input, false, Statement::DropMaterializedView)),
+    ("DROP ROLE", |input| access(input, name.map(Access::DropRole))),
     ("UNDROP TABLE", |input| object_name.map(Statement::UndropTable).parse(input)),
     ("USE", |input| unreserved_name.map(Statement::Use).parse(input)),
+    ("SHOW GRANT", |input| access(input, show_grants)),
+    ("SHOW ROLE GRANT", |input| access(input, principal.map(Access::ShowRoleGrants))),
+    ("SHOW PRINCIPALS", |input| access(input, name.map(Access::ShowPrincipals))),
+    ("SHOW ROLES", |input| Ok((input, Statement::Access(Box::new(Access::ShowRoles))))),
+    ("SHOW CURRENT ROLES", |input| Ok((input, Statement::Access(Box::new(Access::ShowCurrentRoles))))),
     ("SHOW", show),
     ("DESCRIBE", describe),
     ("DESC", describe),
@@ -57,6 +69,17 @@ const STATEMENTS: &[(&str, StatementRule)] = &[
     ("IMPORT", import),
     ("RELOAD FUNCTIONS", |input| Ok((input, Statement::ReloadFunctions))),
     ("RELOAD", |input| Ok((input.flag("FUNCTION").0, Statement::ReloadFunctions))),
+    ("GRANT", |input| access(input, grant)),
+    ("REVOKE", |input| access(input, revoke)),
+    ("SET ROLE", |input| access(input, set_role)),
+    ("SET AUTOCOMMIT", transaction::set_autocommit),
+    ("START TRANSACTION", transaction::start),
+    ("COMMIT", |input| transaction::end(input, Transaction::Commit)),
+    ("ROLLBACK", |input| transaction::end(input, Transaction::Rollback)),
+    ("ABORT TRANSACTIONS", |input| transaction::abort(input, Transaction::Abort)),
+    ("ABORT COMPACTIONS", |input| transaction::abort(input, Transaction::AbortCompactions)),
+    ("LOCK", transaction::lock),
+    ("UNLOCK", transaction::unlock),
 ];
 
 #[rustfmt::skip]
@@ -91,7 +114,7 @@ fn explainable(input: Input<'_>) -> Parsed<'_, Statement> {
         Some(Ok((rest, _))) if rest.sees("FOR REPLICATION") || rest.sees("FOR METADATA REPLICATION") => {
             as_administrative("FOR REPLICATION", input)
         }
-        // `SHOW ROLES` starts like `SHOW TABLES`, and `SHOW COMPACTIONS` may go on.
+        // `SHOW CONNECTORS` starts like `SHOW TABLES`.
         Some(parsed) => administrative(input).or(parsed),
         None => administrative(input).or_else(|_| no_statement(input)),
     }

@@ -189,7 +189,7 @@ pub(super) fn stored_as(input: Input<'_>) -> Parsed<'_, StoredAs> {
         .parse(input)
 }
 
-fn stored_by(input: Input<'_>) -> Parsed<'_, StoredBy> {
+pub(super) fn stored_by(input: Input<'_>) -> Parsed<'_, StoredBy> {
     (alt((string, name.map(|name| name.value))), serde_properties)
         .map(|(handler, properties)| StoredBy { handler, properties })
         .parse(input)

@@ -1,5 +1,6 @@
 //! A tree back to text, on one line, such that parsing the text gives an equal tree.
 
+mod administration;
 mod alter;
 mod ddl;
 mod dml;

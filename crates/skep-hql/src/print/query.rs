@@ -84,7 +84,13 @@ impl Display for Relation {
             RelationSource::Subquery(query) => write!(f, "({query})"),
             RelationSource::Joins(joins) => write!(f, "({joins})"),
             RelationSource::Partitioned(call) => call.fmt(f),
-            RelationSource::Unsupported(opaque) => opaque.fmt(f),
+            RelationSource::UniqueJoin(tables) => {
+                let tables = tables.iter().map(|table| {
+                    let (preserve, keys) = (flag(table.preserve, "PRESERVE "), tuple(" (", &table.keys));
+                    from_fn(move |f| write!(f, "{preserve}{}{keys}", table.relation))
+                });
+                list("UNIQUEJOIN ", tables).fmt(f)
+            }
         }?;
         write!(f, "{}{}", clause(" ", self.alias.as_ref()), tuple(" (", &self.columns))?;
         spaced(&self.lateral_views).fmt(f)

@@ -16,7 +16,7 @@ impl Display for Show {
                 write!(f, "SHOW{} TABLES{}", flag(*extended, " EXTENDED"), clause(" IN ", database.as_ref()))?;
                 write!(f, "{}{}", like(pattern), text_clause(" WHERE table_type = ", table_type))
             }
-            Self::Views { database, pattern } => {
+            Self::Views { database, pattern } | Self::MaterializedViews { database, pattern } => {
                 write!(f, "{name}{}{}", clause(" IN ", database.as_ref()), like(pattern))
             }
             Self::Columns { sorted, table, pattern } => {
@@ -41,7 +41,8 @@ impl Display for Show {
                 f.write_str(flag(*extended, " EXTENDED"))
             }
             Self::Conf(setting) => write!(f, "{name} {}", quoted(setting)),
-            Self::Compactions | Self::Transactions | Self::Trash => f.write_str(name),
+            Self::Compactions(show) => show.fmt(f),
+            Self::Transactions | Self::Trash => f.write_str(name),
         }
     }
 }

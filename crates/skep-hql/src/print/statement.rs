@@ -30,6 +30,9 @@ impl Display for Statement {
             Self::CreateView(create) => create.fmt(f),
             Self::AlterView(alter) => write_alter(f, "VIEW", alter),
             Self::DropView(drop) => write_drop(f, "VIEW", drop),
+            Self::CreateMaterializedView(create) => create.fmt(f),
+            Self::AlterMaterializedView(view, action) => write!(f, "{} {view} {action}", self.name()),
+            Self::DropMaterializedView(drop) => write_drop(f, "MATERIALIZED VIEW", drop),
             Self::CreateMacro(create) => create.fmt(f),
             Self::DropMacro(drop) => write_drop(f, "MACRO", drop),
             Self::CreateFunction(create) => create.fmt(f),
@@ -39,6 +42,8 @@ impl Display for Statement {
             Self::Describe(describe) => describe.fmt(f),
             Self::Explain(explain) => write!(f, "EXPLAIN{} {}", spaced(&explain.options), explain.statement),
             Self::Command(command) => command.fmt(f),
+            Self::Access(access) => access.fmt(f),
+            Self::Transaction(transaction) => transaction.fmt(f),
             Self::Administrative(opaque) => opaque.fmt(f),
         }
     }

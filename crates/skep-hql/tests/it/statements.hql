@@ -182,13 +182,57 @@ dfs -ls /logs/*;
 !ls --all;
 exit;
 
--- What is parsed only to be refused by name
-grant select on table t to user u with grant option;
+-- Roles and privileges
+create role r;
+drop role r;
 set role admin;
+set role all;
+set role none;
+grant select (a, b), insert on t partition (d = 1) to user u, role r with grant option;
+grant all on schema d to group g;
+grant create, show_database to user u;
+grant all on uri 'file:/x' to role r;
+grant lock on server s to role r;
+grant update on server to role r;
+grant r, s to user u with admin option;
+revoke grant option for delete, drop, alter on table d.t from user u;
+revoke admin option for role r from user u;
+show grant;
+show grant user u on all;
+show grant on t (a) partition (d = 1);
+show role grant group g;
+show principals r;
 show roles;
-show compactions d.t type 'major';
-create materialized view v as select a.b from t;
-lock table t shared;
+show current roles;
+
+-- Transactions, locks and compactions
 start transaction;
+start transaction read only, isolation level snapshot;
+commit work;
+rollback;
+set autocommit false;
+abort transactions 7 8;
+abort compactions 9;
+lock table t partition (d = 1) shared;
+lock schema d exclusive;
+unlock table t;
+unlock database d;
+show compactions compactionid=3;
+show compactions schema d limit 2;
+show compactions type 'major';
+show compactions d.t partition (p = 1) pool 'p' type 'major' status 'failed' order by cc_id desc limit 2;
+
+-- Materialized views
+create materialized view v as select a.b from t;
+create materialized view if not exists d.v disable rewrite comment 'c' partitioned on (p) clustered on (a)
+  row format delimited stored as orc location '/v' tblproperties ('k'='v') as select a, p from t;
+create materialized view v partitioned on spec (year(ts)) distributed on (a) sorted on (b) stored by iceberg as select 1;
+alter materialized view v rebuild;
+alter materialized view v disable rewrite;
+drop materialized view if exists v;
+show materialized views in d 'a*';
+
+-- What is parsed only to be refused by name
+repl dump d with ('k'='v');
 describe connector c;
 drop table t for replication('1');

@@ -17,9 +17,7 @@ impl Bind<'_> {
         let mut aliases: HashSet<_> = alias(&from.first).map(Ident::to_lowercase).into_iter().collect();
         let mut previous = alias(&from.first);
         for join in &from.joins {
-            if let Some(alias) = alias(&join.relation).filter(|alias| !aliases.insert(alias.to_lowercase())) {
-                return Err(Error::invalid(format!("the table alias `{}` is used twice", alias.value), alias.span));
-            }
+            claim_alias(&mut aliases, &join.relation)?;
             rows = self.join(rows, self.relation(&join.relation, env)?, join, previous, env).at(join.span)?;
             previous = alias(&join.relation);
             algebra::check_size(&rows.plan).at(join.span)?;
@@ -33,9 +31,11 @@ impl Bind<'_> {
             RelationSource::Subquery(query) => self.query(query, env)?,
             RelationSource::Joins(joins) => crate::with_stack(|| self.from(joins, env))?,
             RelationSource::Partitioned(call) => self.partitioned(call, env).at(relation.span)?,
-            RelationSource::Unsupported(what) => return Err(Error::unsupported(what.name, relation.span)),
+            RelationSource::UniqueJoin(tables) => self.unique_join(tables, env).at(relation.span)?,
         };
-        if relation.alias.is_some() || !matches!(relation.source, RelationSource::Joins(_)) {
+        if relation.alias.is_some()
+            || !matches!(relation.source, RelationSource::Joins(_) | RelationSource::UniqueJoin(_))
+        {
             rows.scope = rows.scope.aliased(alias(relation));
         }
         rows.scope = rows.scope.renamed(&relation.columns, relation.span)?;
@@ -95,6 +95,14 @@ fn show_once(scope: Scope, shared: &[[Named; 2]], kind: JoinType) -> Scope {
         columns.insert(0, Named { reach: Reach::Any, ..shown.clone() });
     }
     columns.into_iter().collect()
+}
+
+/// Refuses a relation whose name is among `taken`, and adds it.
+pub(super) fn claim_alias(taken: &mut HashSet<String>, relation: &ast::Relation) -> Result<()> {
+    match alias(relation).filter(|alias| !taken.insert(alias.to_lowercase())) {
+        Some(alias) => Err(Error::invalid(format!("the table alias `{}` is used twice", alias.value), alias.span)),
+        None => Ok(()),
+    }
 }
 
 /// The name that a relation goes by.

@@ -18,6 +18,7 @@ mod strict;
 mod subquery;
 mod table;
 mod transform;
+mod unique_join;
 mod values;
 mod window;
 
