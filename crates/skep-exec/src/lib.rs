@@ -14,6 +14,7 @@ mod error;
 mod export;
 mod expression;
 mod guard;
+mod input;
 mod lines;
 mod monitor;
 mod partition;

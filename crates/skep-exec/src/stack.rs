@@ -19,10 +19,15 @@ pub(crate) fn with_room<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(bytes, 2 * bytes, work)
 }
 
+/// Calls `work` with room for the deepest statement.
+pub(crate) fn with_ample_room<T>(work: impl FnOnce() -> T) -> T {
+    with_room(PLANNING_BYTES, work)
+}
+
 /// Polls a statement with room to parse and plan it.
 pub(crate) async fn roomy<T>(statement: impl Future<Output = T>) -> T {
     let mut statement = pin!(statement);
-    std::future::poll_fn(|task| with_room(PLANNING_BYTES, || statement.as_mut().poll(task))).await
+    std::future::poll_fn(|task| with_ample_room(|| statement.as_mut().poll(task))).await
 }
 
 /// The stack that running a plan takes, if a thread may lack it.

@@ -7,6 +7,7 @@
 mod joins;
 mod layout;
 mod listed;
+mod opener;
 mod pieces;
 mod reader;
 mod snapshot;

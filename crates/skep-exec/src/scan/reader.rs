@@ -8,11 +8,12 @@ use datafusion::arrow::error::ArrowError;
 use datafusion::common::ScalarValue;
 use futures::Stream;
 use skep_formats::{Scanner, Split};
-use skep_storage::Content;
 
 use super::layout::Layout;
 use super::listed::{ListedFile, TableFiles};
+use super::opener::Opener;
 use super::pieces::FileRange;
+use crate::input::{Input, Supply};
 use crate::{Error, ErrorKind, Monitor, Result};
 
 /// The rows of files with fewer than this are put together, since each batch costs the operators above something.
@@ -27,6 +28,7 @@ pub(super) fn read(
     monitor: Monitor,
     ranges: impl Iterator<Item = FileRange> + Send,
 ) -> impl Stream<Item = Result<RecordBatch>> + Send {
+    let ranges = Opener::new(Arc::clone(&files), ranges);
     let reader = Reader { files, layouts, monitor, scanner: None, open: None, set_aside: None };
     futures::stream::try_unfold((reader, ranges, 1), |(mut reader, mut ranges, most_files)| async move {
         let batch = reader.gather(&mut ranges, most_files).await?;
@@ -41,17 +43,23 @@ struct Reader {
     monitor: Monitor,
     /// The last scanner and the position of its format. It keeps its buffers from file to file.
     scanner: Option<(usize, Box<dyn Scanner>)>,
-    /// The range being read, and the values that all its rows share.
-    open: Option<(FileRange, Vec<ScalarValue>)>,
+    open: Option<OpenRange>,
     /// The large batch that ended a run of small ones.
     set_aside: Option<RecordBatch>,
+}
+
+struct OpenRange {
+    range: FileRange,
+    supply: Supply,
+    /// The values that all its rows share.
+    file_values: Vec<ScalarValue>,
 }
 
 impl Reader {
     /// The next batch, or the next few small ones as one.
     async fn gather(
         &mut self,
-        ranges: &mut impl Iterator<Item = FileRange>,
+        ranges: &mut Opener<impl Iterator<Item = FileRange>>,
         most: usize,
     ) -> Result<Option<RecordBatch>> {
         if self.set_aside.is_some() {
@@ -59,15 +67,15 @@ impl Reader {
         }
         let mut batches = Vec::new();
         while batches.len() < most {
-            match self.next_batch()? {
+            match self.next_batch().await? {
                 Some(batch) if self.is_small(&batch) => batches.push(batch),
                 Some(large) if batches.is_empty() => return Ok(Some(large)),
                 Some(large) => {
                     self.set_aside = Some(large);
                     break;
                 }
-                None => match ranges.next() {
-                    Some(range) => self.open(range).await?,
+                None => match ranges.next().await? {
+                    Some((range, input)) => self.open(range, input).await?,
                     None => break,
                 },
             }
@@ -80,37 +88,34 @@ impl Reader {
 
     /// A few rows of a large file may be wide, or may have taken long to find.
     fn is_small(&self, batch: &RecordBatch) -> bool {
-        let is_short = |(range, _): &(FileRange, _)| self.files.files[range.file].data.size <= SMALL_FILE_BYTES;
+        let is_short = |open: &OpenRange| self.files.files[open.range.file].data.size <= SMALL_FILE_BYTES;
         batch.num_rows() < FEW_ROWS && self.open.as_ref().is_some_and(is_short)
     }
 
-    async fn open(&mut self, range: FileRange) -> Result<()> {
+    async fn open(&mut self, range: FileRange, Input { source, supply }: Input) -> Result<()> {
         let file = &self.files.files[range.file];
         let layout = &self.layouts[file.format];
-        let Content::File(source) = self.files.scope.warehouse.open_file(&file.data).await? else {
-            return Err(Error::unsupported(format!("reading from {}", file.data.location.scheme())));
-        };
         let mut scanner = match self.scanner.take() {
             Some((format, scanner)) if format == file.format => scanner,
             _ => self.files.formats[file.format].1.scanner(&layout.request)?,
         };
-        let split = Split {
-            file_name: file.data.location.name(),
-            file_length: file.data.size,
-            range: range.bytes.clone(),
-            source: Box::new(source),
+        let (location, file_length, bytes) = (file.data.location.clone(), file.data.size, range.bytes.clone());
+        let start = move || {
+            scanner.open(Split { file_name: location.name(), file_length, range: bytes, source }).map(|()| scanner)
         };
-        scanner.open(split).map_err(|error| failure(file, error))?;
-        self.scanner = Some((file.format, scanner));
-        self.open = Some((range, layout.assembly.file_values(&self.files, file)?));
+        self.scanner = Some((file.format, supply.run(start).await?.map_err(|error| failure(file, error))?));
+        self.open = Some(OpenRange { range, supply, file_values: layout.assembly.file_values(&self.files, file)? });
         Ok(())
     }
 
     /// The open range's next batch.
-    fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
-        let (Some((range, file_values)), Some((_, scanner))) = (&self.open, &mut self.scanner) else { return Ok(None) };
+    async fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
+        let Some(OpenRange { range, supply, file_values }) = &self.open else { return Ok(None) };
+        let Some((format, mut scanner)) = self.scanner.take() else { return Ok(None) };
+        let (decoded, scanner) = supply.run(move || (scanner.next_batch(), scanner)).await?;
+        let (_, scanner) = self.scanner.insert((format, scanner));
         let (file, table, monitor) = (&self.files.files[range.file], &self.files.source.table, &self.monitor);
-        let decoded = scanner.next_batch().map_err(|error| failure(file, error))?;
+        let decoded = decoded.map_err(|error| failure(file, error))?;
         for (column, count) in scanner.take_unparsed() {
             let name = format!("{}.{}", table.name, table.storage.columns[column].name);
             monitor.count_unparsed(name, count, &file.data.location);
