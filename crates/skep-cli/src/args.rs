@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use bytesize::ByteSize;
 use clap::Parser;
 use skep::WAREHOUSE_SETTING;
 
@@ -42,6 +43,9 @@ pub(crate) struct Args {
     /// Refuse every change to the catalog or to files
     #[arg(long)]
     pub(crate) read_only: bool,
+    /// Spill to disk, or else fail, rather than take more memory, as in 4GB [default: 75% of the machine's]
+    #[arg(long, value_name = "SIZE", env = "SKEP_MEMORY_LIMIT")]
+    pub(crate) memory_limit: Option<ByteSize>,
     /// Start in this database
     #[arg(long, value_name = "DB")]
     pub(crate) database: Option<String>,

@@ -35,6 +35,9 @@ impl Runner {
         if let Some(catalog) = &args.catalog {
             builder = builder.catalog(catalog);
         }
+        if let Some(limit) = args.memory_limit {
+            builder = builder.memory_limit(usize::try_from(limit.as_u64()).unwrap_or(usize::MAX));
+        }
         let mut session = builder.open()?.session();
         let format = args.format.unwrap_or(if io::stdout().is_terminal() { Format::Table } else { Format::Tsv });
         if format == Format::Csv {

@@ -7,7 +7,7 @@ use skep_formats::FormatRegistry;
 use skep_functions::Functions;
 use skep_table::Warehouse;
 
-use crate::PathPartitions;
+use crate::{PathPartitions, Result, memory};
 
 /// The parts that statements run on. Any number of [`Session`](crate::Session)s share one.
 #[derive(Debug)]
@@ -28,15 +28,21 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An engine with the built-in formats and functions, on all cores.
+    /// An engine with the built-in formats and functions, on all cores and with a share of the machine's memory.
     pub fn new(warehouse: Warehouse, paths: Arc<dyn PathPartitions>) -> Self {
         Self {
             warehouse,
             paths,
             formats: FormatRegistry::default(),
             functions: Functions::default(),
-            runtime: Arc::default(),
+            runtime: memory::runtime(None).unwrap_or_default(),
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
         }
+    }
+
+    /// Sets how many bytes of memory all running statements may take together.
+    pub fn limit_memory(&mut self, bytes: usize) -> Result<()> {
+        self.runtime = memory::runtime(Some(bytes))?;
+        Ok(())
     }
 }

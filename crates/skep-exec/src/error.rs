@@ -206,6 +206,7 @@ fn root_message(error: &DataFusionError) -> String {
     match error.find_root() {
         DataFusionError::External(cause) => cause.to_string(),
         DataFusionError::Execution(message) => message.clone(),
+        DataFusionError::ResourcesExhausted(message) => format!("out of memory: {message}"),
         root => root.strip_backtrace(),
     }
 }

@@ -1,34 +1,36 @@
-//! Keeping a running query quick to cancel, and within its stack.
+//! Keeping a running query quick to cancel, and within its stack and its memory.
 //!
 //! Dropping a query stops it when its tasks next yield. DataFusion yields every 128 batches of a leaf, but a join or a
 //! `LATERAL VIEW` can work for hours on one such batch. So they yield by the clock, and so do our scans.
 
-use std::fmt;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::error::Result;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_expr::PhysicalExpr;
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::unnest::UnnestExec;
-use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
+use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use futures::{StreamExt, stream};
 
+use crate::memory::{check_headroom, spilling_join, window_in_parts};
 use crate::stack::with_room;
+use crate::stand_in::StandIn;
 
 const TIME_SLICE: Duration = Duration::from_millis(20);
 
-/// The same batches, with a turn for other tasks whenever a time slice has passed.
+/// The same batches, with a look at the memory and a turn for other tasks whenever a time slice has passed.
 pub(crate) fn time_sliced(mut batches: SendableRecordBatchStream) -> SendableRecordBatchStream {
     let (schema, mut since) = (batches.schema(), Instant::now());
     let sliced = stream::poll_fn(move |task| {
         if since.elapsed() < TIME_SLICE {
             return batches.poll_next_unpin(task);
         }
+        check_headroom()?;
         since = Instant::now();
         task.waker().wake_by_ref();
         Poll::Pending
@@ -36,63 +38,36 @@ pub(crate) fn time_sliced(mut batches: SendableRecordBatchStream) -> SendableRec
     Box::pin(RecordBatchStreamAdapter::new(schema, sliced))
 }
 
-/// Guards each operator that can give many more rows than it takes. If the plan needs unusually many bytes of stack,
-/// it guards them all, since any may be the first on a thread.
+/// Guards each operator that can give many more rows than it takes, or hold them. If the plan needs unusually many
+/// bytes of stack, it guards them all, since any may be the first on a thread.
 pub(crate) fn guarded(plan: Arc<dyn ExecutionPlan>, stack_need: Option<usize>) -> Result<Arc<dyn ExecutionPlan>> {
-    let guarded = plan.transform_up(|input| {
-        let multiplies = input.is::<CrossJoinExec>()
-            || input.is::<NestedLoopJoinExec>()
-            || input.is::<HashJoinExec>()
-            || input.is::<UnnestExec>();
-        Ok(if multiplies || stack_need.is_some() {
-            Transformed::yes(Arc::new(GuardExec { input, stack_bytes: stack_need.unwrap_or(0) }))
+    let guarded = plan.transform_up(|node| {
+        let bounded = if let Some(join) = node.downcast_ref::<HashJoinExec>().filter(|join| !join.null_aware) {
+            spilling_join(join)?
+        } else if let Some(window) = node.downcast_ref::<WindowAggExec>() {
+            window_in_parts(window)?
+        } else if stack_need.is_some() || can_grow(node.as_ref()) {
+            node
         } else {
-            Transformed::no(input)
-        })
+            return Ok(Transformed::no(node));
+        };
+        Ok(Transformed::yes(guard(bounded, stack_need.unwrap_or(0))))
     })?;
     Ok(guarded.data)
 }
 
-#[derive(Debug)]
-struct GuardExec {
-    input: Arc<dyn ExecutionPlan>,
-    stack_bytes: usize,
+fn can_grow(node: &dyn ExecutionPlan) -> bool {
+    node.is::<CrossJoinExec>()
+        || node.is::<NestedLoopJoinExec>()
+        || node.is::<HashJoinExec>()
+        || node.is::<UnnestExec>()
+        || node.is::<BoundedWindowAggExec>()
 }
 
-impl DisplayAs for GuardExec {
-    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-impl ExecutionPlan for GuardExec {
-    fn name(&self) -> &str {
-        "GuardExec"
-    }
-
-    fn properties(&self) -> &Arc<PlanProperties> {
-        self.input.properties()
-    }
-
-    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
-        vec![&self.input]
-    }
-
-    fn apply_expressions(
-        &self,
-        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
-    ) -> Result<TreeNodeRecursion> {
-        Ok(TreeNodeRecursion::Continue)
-    }
-
-    fn with_new_children(self: Arc<Self>, mut children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
-        Ok(Arc::new(Self { input: children.swap_remove(0), ..*self }))
-    }
-
-    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let bytes = self.stack_bytes;
-        let mut batches = with_room(bytes, || self.input.execute(partition, context))?;
-        let roomy = stream::poll_fn(move |task| with_room(bytes, || batches.poll_next_unpin(task)));
-        Ok(time_sliced(Box::pin(RecordBatchStreamAdapter::new(self.schema(), roomy))))
-    }
+fn guard(input: Arc<dyn ExecutionPlan>, stack_bytes: usize) -> Arc<dyn ExecutionPlan> {
+    StandIn::over("GuardExec", Arc::clone(&input), move |partition, context| {
+        let mut batches = with_room(stack_bytes, || input.execute(partition, context))?;
+        let roomy = stream::poll_fn(move |task| with_room(stack_bytes, || batches.poll_next_unpin(task)));
+        Ok(time_sliced(Box::pin(RecordBatchStreamAdapter::new(input.schema(), roomy))))
+    })
 }

@@ -7,6 +7,7 @@
 //! optimized, its partitions are pruned, their files are listed as of one moment, and threads decode them into Arrow
 //! batches. A write encodes those batches into staged files, and ends with one commit.
 
+mod backlog;
 mod classes;
 mod command;
 mod engine;
@@ -16,6 +17,7 @@ mod expression;
 mod guard;
 mod input;
 mod lines;
+mod memory;
 mod monitor;
 mod partition;
 mod program;
@@ -30,6 +32,7 @@ mod session;
 mod settings;
 mod spell;
 mod stack;
+mod stand_in;
 mod statement;
 mod statistics;
 mod transform;

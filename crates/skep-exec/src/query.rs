@@ -101,9 +101,12 @@ async fn plan_at(
 
 /// A state with no default functions or catalogs: the binder has resolved every name.
 fn session_state(scope: &Scope) -> SessionState {
+    let config = skep_plan::session_config()
+        .with_create_default_catalog_and_schema(false)
+        .with_sort_spill_reservation_bytes(crate::memory::MERGE_BYTES);
     SessionStateBuilder::new()
         .with_session_id(String::new())
-        .with_config(skep_plan::session_config().with_create_default_catalog_and_schema(false))
+        .with_config(config)
         .with_runtime_env(Arc::clone(&scope.engine.runtime))
         .with_analyzer_rules(skep_plan::analyzer_rules())
         .with_optimizer_rules(skep_plan::optimizer_rules())

@@ -48,6 +48,7 @@ impl Skep {
             options: Options::default(),
             storage: Storage::default().with("file", Arc::new(LocalAdapter::default())),
             threads: None,
+            memory_limit: None,
             functions: None,
             formats: None,
         }
@@ -68,6 +69,7 @@ pub struct Builder {
     options: Options,
     storage: Storage,
     threads: Option<NonZeroUsize>,
+    memory_limit: Option<usize>,
     functions: Option<Functions>,
     formats: Option<FormatRegistry>,
 }
@@ -87,6 +89,12 @@ impl Builder {
     /// How many threads one statement keeps busy. The default, and 0, is one for each core.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: NonZeroUsize::new(threads), ..self }
+    }
+
+    /// How many bytes of memory all running statements may take together. Sorts, groupings and joins spill to the
+    /// temporary directory to stay below it. The default is three quarters of the machine's or the container's.
+    pub fn memory_limit(self, bytes: usize) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
     }
 
     /// The functions that queries can call, in place of the built-in set.
@@ -130,6 +138,9 @@ impl Builder {
         let warehouse = Warehouse::open(Arc::new(catalog), self.storage, root, self.options)?;
         let mut engine = Engine::new(warehouse, Arc::new(paths));
         engine.threads = self.threads.unwrap_or(engine.threads);
+        if let Some(bytes) = self.memory_limit {
+            engine.limit_memory(bytes)?;
+        }
         engine.functions = self.functions.unwrap_or(engine.functions);
         engine.formats = self.formats.unwrap_or(engine.formats);
         Ok(Skep { engine: Arc::new(engine) })

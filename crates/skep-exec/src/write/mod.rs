@@ -1,6 +1,5 @@
 //! Writing a plan's rows into the staged files of a [`Write`](skep_table::Write).
 
-mod backlog;
 mod checks;
 mod router;
 mod sink;

@@ -16,9 +16,9 @@ use skep_formats::FileWriter;
 use skep_table::StagedFile;
 
 use super::Sink;
-use super::backlog::Backlog;
 use super::router::{Router, split};
 use crate::Result;
+use crate::backlog::Backlog;
 
 /// A file's bytes go to its store in chunks of this size, or sooner when a thread holds too many in all.
 const CHUNK_BYTES: usize = 1 << 20;

@@ -5,6 +5,7 @@ mod dynamic_inserts;
 mod lab;
 mod limits;
 mod listing;
+mod memory;
 mod objects;
 mod opening;
 mod pruning;

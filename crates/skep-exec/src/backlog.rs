@@ -1,4 +1,4 @@
-//! Rows that wait for their partition's turn, in memory and then in a temporary file.
+//! Rows that wait for their turn, in memory and then in a temporary file.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 const BATCH_BYTES: usize = 2 << 20;
 
 /// One thread's waiting rows, by turn. A record is its partition, its length and the row in Arrow's row format.
-pub(super) struct Backlog {
+pub(crate) struct Backlog {
     schema: SchemaRef,
     converter: RowConverter,
     turns: Vec<Turn>,
@@ -32,14 +32,14 @@ struct Turn {
 }
 
 impl Backlog {
-    pub(super) fn new(schema: SchemaRef, most_held_bytes: usize) -> Result<Self> {
+    pub(crate) fn new(schema: SchemaRef, most_held_bytes: usize) -> Result<Self> {
         let converter =
             RowConverter::new(schema.fields().iter().map(|field| SortField::new(field.data_type().clone())).collect())?;
         Ok(Self { schema, converter, turns: Vec::new(), held_bytes: 0, most_held_bytes, file: None })
     }
 
     /// `places` has each row's turn and partition.
-    pub(super) fn push(&mut self, rows: &RecordBatch, places: impl Iterator<Item = (u32, u32)>) -> Result<()> {
+    pub(crate) fn push(&mut self, rows: &RecordBatch, places: impl Iterator<Item = (u32, u32)>) -> Result<()> {
         for (row, (turn, partition)) in self.converter.convert_columns(rows.columns())?.iter().zip(places) {
             if self.turns.len() <= turn as usize {
                 self.turns.resize_with(turn as usize + 1, Turn::default);
@@ -74,7 +74,7 @@ impl Backlog {
     }
 
     /// The rows of a turn in the order in which they came, with the partition of each.
-    pub(super) fn read(&self, turn: u32) -> impl Iterator<Item = Result<(RecordBatch, Vec<u32>)>> {
+    pub(crate) fn read(&self, turn: u32) -> impl Iterator<Item = Result<(RecordBatch, Vec<u32>)>> {
         let turn = self.turns.get(turn as usize);
         let (mut spilled, mut held) = (turn.into_iter().flat_map(|turn| &turn.spilled), turn.map(|turn| &turn.held));
         let (mut records, mut decoded) = (Vec::new(), 0);
