@@ -1,13 +1,15 @@
 //! A real Apache Hive 4.1 on the local disk. It needs Java 17, and Maven on first use.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, io};
+use std::{env, fs, io};
 
-use anyhow::{Context, Result, ensure};
-use sha2::{Digest, Sha256};
+use anyhow::{Context, Result};
+
+use crate::cache::{Package, fetch_jars, finish};
+
+pub(crate) const PACKAGE: Package = Package { name: "hive", files: &SOURCES, install };
 
 /// The files of `xtask/hive`, from which an installation is made.
 const SOURCES: [(&str, &str); 8] = [
@@ -62,51 +64,15 @@ impl Flags {
 
 /// The command that runs Hive. The first call installs Hive in the user's cache folder.
 pub fn command(flags: &Flags) -> Result<Command> {
-    let home = installed()?;
+    let home = PACKAGE.installed()?;
     java(&home, &format!("-XX:SharedArchiveFile={}", home.join("classes.jsa").display()), flags)
 }
 
-/// The project's folder in the user's cache.
-pub(crate) fn cache_folder() -> Result<PathBuf> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let folder = std::path::absolute(cache.context("neither XDG_CACHE_HOME nor HOME is set")?.join("skep"))?;
-    fs::create_dir_all(&folder).with_context(|| format!("creating {}", folder.display()))?;
-    Ok(folder)
-}
-
-/// A short text that changes with Hive's version and settings, and with `more`.
-pub(crate) fn fingerprint(more: &str) -> String {
-    let digest = SOURCES.iter().fold(Sha256::new_with_prefix(more), |digest, (_, text)| digest.chain_update(text));
-    hex::encode(&digest.finalize()[..8])
-}
-
-fn installed() -> Result<PathBuf> {
-    let cache = cache_folder()?;
-    let lock = File::create(cache.join("hive.lock"))?;
-    lock.lock()?;
-    let home = cache.join("hive");
-    let finished = home.join(format!("installed-{}", fingerprint("")));
-    if !finished.exists() {
-        eprintln!("Installing Apache Hive in {}", home.display());
-        install(&home)?;
-        File::create(finished)?;
-    }
-    Ok(home)
-}
-
 fn install(home: &Path) -> Result<()> {
-    if home.exists() {
-        fs::remove_dir_all(home)?;
-    }
-    fs::create_dir_all(home.join("classes"))?;
-    for (name, text) in SOURCES {
-        fs::write(home.join(name), text)?;
-    }
     let step = |program: &str, arguments: &[&str]| finish(Command::new(program).args(arguments).current_dir(home));
 
     // The excluded jars repeat classes that others have.
-    let fetch = ["-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=lib", "-DincludeScope=runtime"];
-    step("mvn", &[&fetch[..], &["-DexcludeArtifactIds=slf4j-reload4j,hadoop-client-runtime"]].concat())?;
+    fetch_jars(home, &["-DexcludeArtifactIds=slf4j-reload4j,hadoop-client-runtime"])?;
     fs::rename(home.join("lib/hive-standalone-metastore-server-4.0.1.jar"), home.join("metastore-4.0.jar"))?;
     fs::rename(home.join("lib/hive-exec-4.1.0.jar"), home.join("hive-exec.jar"))?;
 
@@ -121,14 +87,6 @@ fn install(home: &Path) -> Result<()> {
     let warm_up = Flags { warehouse: scratch.path().into(), file: Some(home.join("warm-up.hql")), ..Flags::default() };
     let archive = format!("-XX:ArchiveClassesAtExit={}", home.join("classes.jsa").display());
     finish(java(home, &archive, &warm_up)?.stdout(Stdio::null()))
-}
-
-fn finish(command: &mut Command) -> Result<()> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("starting {program}: Hive needs Java 17 and Maven"))?;
-    let said = [output.stdout, output.stderr].concat();
-    ensure!(output.status.success(), "{program} failed while installing Hive:\n{}", String::from_utf8_lossy(&said));
-    Ok(())
 }
 
 fn java(home: &Path, class_sharing: &str, flags: &Flags) -> Result<Command> {

@@ -3,6 +3,7 @@
 //! - [`hive`] installs and starts a real Apache Hive, the judge of every answer.
 //! - [`cases`] runs `.slt` files on an [`Engine`], which is that Hive or a `skep` program.
 //! - [`differ`] generates expressions and queries, and finds those that the two answer differently.
+//! - [`interop`] starts real HDFS, S3 and Azure servers, and runs the tests that need them.
 //!
 //! A test in another crate runs a folder of cases with one call:
 //!
@@ -10,9 +11,11 @@
 //! xtask::cases::assert_pass("target/debug/skep", "crates/skep-cli/tests/cases/text");
 //! ```
 
+mod cache;
 pub mod cases;
 pub mod differ;
 pub mod hive;
+pub mod interop;
 mod shell;
 
 pub use shell::Engine;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use xtask::{Engine, cases, differ, hive};
+use xtask::{Engine, cases, differ, hive, interop};
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/skep-cli/tests/cases");
 
@@ -38,6 +38,8 @@ enum Task {
     },
     /// Compare skep with Hive on generated expressions and queries, and print the differences as a case file
     Differ(differ::Options),
+    /// Start real servers on loopback, run the tests that need them, and stop them
+    Interop(interop::Options),
 }
 
 fn main() -> Result<ExitCode> {
@@ -56,6 +58,7 @@ fn main() -> Result<ExitCode> {
             write!(io::stdout(), "{findings}")?;
             findings.counts().differed == 0
         }
+        Task::Interop(options) => interop::run(&options)?,
     };
     Ok(if success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

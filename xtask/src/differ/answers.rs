@@ -131,7 +131,7 @@ impl Judge {
             Planner::CostBased => ("answers", None),
             Planner::Plain => ("plain-answers", Some("SET hive.cbo.enable=false")),
         };
-        let path = hive::cache_folder()?.join(format!("{name}-{}-{seed}.jsonl", hive::fingerprint(TABLES)));
+        let path = crate::cache::folder()?.join(format!("{name}-{}-{seed}.jsonl", hive::PACKAGE.fingerprint(TABLES)));
         let mut file = File::options().read(true).append(true).create(true).open(&path)?;
         let mut text = String::new();
         file.read_to_string(&mut text)?;

@@ -1,0 +1,77 @@
+//! The programs that tests need and that are fetched into the user's cache folder.
+
+use std::env;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
+
+/// Something that is installed once, and again whenever its files change.
+pub(crate) struct Package {
+    /// Its folder in the cache.
+    pub(crate) name: &'static str,
+    /// The names and texts of the files from which it is made.
+    pub(crate) files: &'static [(&'static str, &'static str)],
+    /// Completes a folder that holds only those files.
+    pub(crate) install: fn(&Path) -> Result<()>,
+}
+
+impl Package {
+    /// The package's folder, after installing it if need be.
+    pub(crate) fn installed(&self) -> Result<PathBuf> {
+        let cache = folder()?;
+        let lock = File::create(cache.join(format!("{}.lock", self.name)))?;
+        lock.lock()?;
+        let home = cache.join(self.name);
+        let finished = home.join(format!("installed-{}", self.fingerprint("")));
+        if !finished.exists() {
+            eprintln!("Installing {} in {}", self.name, home.display());
+            self.install_in(&home).with_context(|| format!("installing {}", self.name))?;
+            File::create(finished)?;
+        }
+        Ok(home)
+    }
+
+    /// A short text that changes with the package's files, and with `more`.
+    pub(crate) fn fingerprint(&self, more: &str) -> String {
+        let digest = self.files.iter().fold(Sha256::new_with_prefix(more), |sum, (_, text)| sum.chain_update(text));
+        hex::encode(&digest.finalize()[..8])
+    }
+
+    fn install_in(&self, home: &Path) -> Result<()> {
+        if home.exists() {
+            fs::remove_dir_all(home)?;
+        }
+        for (name, text) in self.files {
+            let file = home.join(name);
+            fs::create_dir_all(file.parent().unwrap_or(home))?;
+            fs::write(file, text)?;
+        }
+        (self.install)(home)
+    }
+}
+
+/// The project's folder in the user's cache.
+pub(crate) fn folder() -> Result<PathBuf> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let folder = std::path::absolute(cache.context("neither XDG_CACHE_HOME nor HOME is set")?.join("skep"))?;
+    fs::create_dir_all(&folder).with_context(|| format!("creating {}", folder.display()))?;
+    Ok(folder)
+}
+
+/// Copies the jars that the `pom.xml` in `home` names to `lib` beside it.
+pub(crate) fn fetch_jars(home: &Path, options: &[&str]) -> Result<()> {
+    let fetch = ["-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=lib", "-DincludeScope=runtime"];
+    finish(Command::new("mvn").args(fetch).args(options).current_dir(home))
+}
+
+/// Runs a command to its end. A failure carries all that it printed.
+pub(crate) fn finish(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("starting {program}, which must be on the PATH"))?;
+    let said = [output.stdout, output.stderr].concat();
+    ensure!(output.status.success(), "{program} failed:\n{}", String::from_utf8_lossy(&said));
+    Ok(())
+}
