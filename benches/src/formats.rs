@@ -5,7 +5,9 @@ use std::sync::{Arc, LazyLock};
 
 use criterion::{Criterion, Throughput};
 use skep::arrow::array::RecordBatch;
-use skep::formats::{Classes, Codec, Descriptor, Format, FormatOptions, FormatRegistry, Result, ScanRequest, Split};
+use skep::formats::{
+    Classes, Codec, Descriptor, Format, FormatOptions, FormatRegistry, Result, ScanRequest, Split, classes,
+};
 use skep::types::Column;
 
 use crate::sales::{COLUMNS, ROWS, TEXT};
@@ -21,6 +23,12 @@ const FORMATS: &[Case] = &[
     ("text zstd", "TEXTFILE", None, &[], Some(Codec::Zstd)),
     ("text snappy", "TEXTFILE", None, &[], Some(Codec::Snappy)),
     ("text lz4", "TEXTFILE", None, &[], Some(Codec::Lz4)),
+    ("sequencefile", "SEQUENCEFILE", None, &[], None),
+    ("sequencefile deflate", "SEQUENCEFILE", None, &[], Some(Codec::Deflate)),
+    ("sequencefile binary", "SEQUENCEFILE", Some(classes::LAZY_BINARY_SERDE), &[], None),
+    ("rcfile", "RCFILE", None, &[], None),
+    ("rcfile snappy", "RCFILE", None, &[], Some(Codec::Snappy)),
+    ("rcfile text", "RCFILE", Some(classes::COLUMNAR_SERDE), &[], None),
 ];
 
 /// The small file shows what each file costs, and the large one what each row does.

@@ -1,5 +1,7 @@
 //! The Java class names by which Hive's catalog says how a table is stored.
 
+use crate::{Error, Result};
+
 /// The SerDe of `ROW FORMAT DELIMITED`.
 pub const LAZY_SIMPLE_SERDE: &str = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
 /// The SerDe that makes a column of each group in a regular expression.
@@ -8,6 +10,20 @@ pub const REGEX_SERDE: &str = "org.apache.hadoop.hive.serde2.RegexSerDe";
 pub const TEXT_INPUT_FORMAT: &str = "org.apache.hadoop.mapred.TextInputFormat";
 /// The output format of `STORED AS TEXTFILE`.
 pub const TEXT_OUTPUT_FORMAT: &str = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
+/// The input format of `STORED AS SEQUENCEFILE`.
+pub const SEQUENCE_INPUT_FORMAT: &str = "org.apache.hadoop.mapred.SequenceFileInputFormat";
+/// The output format of `STORED AS SEQUENCEFILE`.
+pub const SEQUENCE_OUTPUT_FORMAT: &str = "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat";
+/// The SerDe of binary rows in a SequenceFile.
+pub const LAZY_BINARY_SERDE: &str = "org.apache.hadoop.hive.serde2.lazybinary.LazyBinarySerDe";
+/// The input format of `STORED AS RCFILE`.
+pub const RCFILE_INPUT_FORMAT: &str = "org.apache.hadoop.hive.ql.io.RCFileInputFormat";
+/// The output format of `STORED AS RCFILE`.
+pub const RCFILE_OUTPUT_FORMAT: &str = "org.apache.hadoop.hive.ql.io.RCFileOutputFormat";
+/// The SerDe of `STORED AS RCFILE`.
+pub const LAZY_BINARY_COLUMNAR_SERDE: &str = "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe";
+/// The SerDe that keeps the values of an RCFile as text.
+pub const COLUMNAR_SERDE: &str = "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe";
 
 /// The three classes of a table or partition.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,13 +48,13 @@ impl Classes<'static> {
             "JSONFILE" => Self { serde: "org.apache.hadoop.hive.serde2.JsonSerDe", ..Self::TEXTFILE },
             "SEQUENCEFILE" => Self {
                 serde: LAZY_SIMPLE_SERDE,
-                input_format: "org.apache.hadoop.mapred.SequenceFileInputFormat",
-                output_format: "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
+                input_format: SEQUENCE_INPUT_FORMAT,
+                output_format: SEQUENCE_OUTPUT_FORMAT,
             },
             "RCFILE" => Self {
-                serde: "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe",
-                input_format: "org.apache.hadoop.hive.ql.io.RCFileInputFormat",
-                output_format: "org.apache.hadoop.hive.ql.io.RCFileOutputFormat",
+                serde: LAZY_BINARY_COLUMNAR_SERDE,
+                input_format: RCFILE_INPUT_FORMAT,
+                output_format: RCFILE_OUTPUT_FORMAT,
             },
             "ORC" | "ORCFILE" => Self {
                 serde: "org.apache.hadoop.hive.ql.io.orc.OrcSerde",
@@ -58,4 +74,9 @@ impl Classes<'static> {
             _ => return None,
         })
     }
+}
+
+/// Fails unless the class in this role is one that the table's SerDe works with.
+pub(crate) fn require(role: &'static str, class: &str, supported: &[&str]) -> Result<()> {
+    if supported.contains(&class) { Ok(()) } else { Err(Error::UnsupportedClass { role, class: class.into() }) }
 }

@@ -87,6 +87,33 @@ pub enum Error {
     /// A compressed file does not decompress to its end.
     #[error("the compressed file is cut or corrupt: {0}")]
     Corrupt(#[source] std::io::Error),
+    /// The file does not open as its table's binary format does.
+    #[error("the file is not {expected}, as its table says; {remedy}")]
+    NotTheFormat {
+        /// The table's format.
+        expected: &'static str,
+        /// How to read it.
+        remedy: &'static str,
+    },
+    /// A SequenceFile or an RCFile breaks the rules of its format.
+    #[error("the file is {format} that is cut or corrupt near byte {offset}: {reason}")]
+    Damaged {
+        /// Which of them it is.
+        format: &'static str,
+        /// How far it was read.
+        offset: u64,
+        /// The rule that it breaks.
+        reason: &'static str,
+    },
+    /// A record, block or row group holds more than [`MAX_BLOCK_BYTES`](crate::MAX_BLOCK_BYTES).
+    #[error("the block near byte {offset} is larger than the limit of {} MiB", crate::MAX_BLOCK_BYTES >> 20)]
+    BlockTooLarge {
+        /// How far the file was read.
+        offset: u64,
+    },
+    /// A row to be written takes more than [`MAX_LINE_BYTES`](crate::MAX_LINE_BYTES).
+    #[error("a row is larger than the limit of {} MiB", crate::MAX_LINE_BYTES >> 20)]
+    RowTooLarge,
     /// A compressed file expands further than [`MAX_EXPANSION`](crate::MAX_EXPANSION) allows.
     #[error("the file expands past the limit of 1 GiB or {} times its size, whichever is more", crate::MAX_EXPANSION)]
     Expansion,

@@ -8,7 +8,7 @@ use arrow::array::RecordBatch;
 use skep_types::{Column, Properties};
 
 use crate::value::Zone;
-use crate::{Classes, Codec, Result, ScanRequest, Scanner, Split};
+use crate::{Classes, Codec, CompressionType, Error, Result, ScanRequest, Scanner, Split};
 
 /// All that a format is told about a table or partition.
 #[derive(Debug, Clone, Copy)]
@@ -45,11 +45,18 @@ pub struct FormatOptions {
     pub extended_boolean_literal: bool,
     /// `hive.serialization.decode.binary.as.base64`; on by default.
     pub decode_binary_as_base64: bool,
+    /// `mapreduce.output.fileoutputformat.compress.type`; by record by default.
+    pub compression_type: CompressionType,
 }
 
 impl Default for FormatOptions {
     fn default() -> Self {
-        Self { zone: Zone::UTC, extended_boolean_literal: false, decode_binary_as_base64: true }
+        Self {
+            zone: Zone::UTC,
+            extended_boolean_literal: false,
+            decode_binary_as_base64: true,
+            compression_type: CompressionType::Record,
+        }
     }
 }
 
@@ -89,6 +96,18 @@ pub trait Format: Debug + Send + Sync {
 
     /// A scanner for one thread, to be used for any number of files.
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>>;
+
+    /// Fails if the file is not of this format. `LOAD DATA` asks before it moves anything, so it should read little.
+    /// By default a file passes if its first rows can be counted, or if it needs a class or codec that is not there.
+    fn check_file(&self, file: Split) -> Result<()> {
+        let Ok(mut scanner) = self.scanner(&ScanRequest { batch_rows: 1, ..ScanRequest::new([]) }) else {
+            return Ok(());
+        };
+        match scanner.open(file).and_then(|()| scanner.next_batch()) {
+            Ok(_) | Err(Error::UnsupportedClass { .. } | Error::UnsupportedCodec(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
 
     /// A writer of one file. It fails at once if the table cannot be written.
     fn writer(&self, codec: Option<Codec>) -> Result<Box<dyn FileWriter>>;

@@ -1,8 +1,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::classes::{LAZY_SIMPLE_SERDE, REGEX_SERDE};
-use crate::text::{LazySimpleFactory, RegexFactory};
+use crate::classes::{COLUMNAR_SERDE, LAZY_BINARY_COLUMNAR_SERDE, LAZY_BINARY_SERDE, LAZY_SIMPLE_SERDE, REGEX_SERDE};
+use crate::container::{LazyBinaryColumnarFactory, LazyBinaryFactory};
+use crate::text::{ColumnarFactory, LazySimpleFactory, RegexFactory};
 use crate::{Classes, Descriptor, Error, Format, FormatFactory, Result};
 
 /// The formats that a program knows, by Java class name. The default one holds those built in.
@@ -15,6 +16,9 @@ impl Default for FormatRegistry {
     fn default() -> Self {
         let mut registry = Self { factories: HashMap::new() };
         registry.register(LAZY_SIMPLE_SERDE, Arc::new(LazySimpleFactory));
+        registry.register(LAZY_BINARY_SERDE, Arc::new(LazyBinaryFactory));
+        registry.register(COLUMNAR_SERDE, Arc::new(ColumnarFactory));
+        registry.register(LAZY_BINARY_COLUMNAR_SERDE, Arc::new(LazyBinaryColumnarFactory));
         registry.register(REGEX_SERDE, Arc::new(RegexFactory));
         registry.register("org.apache.hadoop.hive.contrib.serde2.RegexSerDe", Arc::new(RegexFactory));
         registry

@@ -19,10 +19,6 @@ impl BlockCompressor {
         Self { codec, idle: None, zstd: None }
     }
 
-    pub(crate) fn codec(&self) -> Codec {
-        self.codec
-    }
-
     /// Appends the block, compressed.
     pub(crate) fn compress(&mut self, plain: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         if self.codec == Codec::Zstd {

@@ -66,18 +66,7 @@ impl Decoder for MapDecoder {
         // Keys are equal by value, as `1` and `01` are, so they are decoded before any is dropped.
         let unparsed = self.keys.append(text, &self.key_spans)?;
         let keys = self.keys.finish()?;
-        let lengths = &mut self.lengths[first_row..];
-        let kept = match keys.as_string_view_opt() {
-            Some(strings) if strings.data_buffers().is_empty() => {
-                first_keys(&keys, lengths, |entry| strings.views()[entry])
-            }
-            Some(strings) => first_keys(&keys, lengths, |entry| strings.value(entry)),
-            None => {
-                let converter = RowConverter::new(vec![SortField::new(keys.data_type().clone())])?;
-                let comparable = converter.convert_columns(std::slice::from_ref(&keys))?;
-                first_keys(&keys, lengths, |entry| comparable.row(entry))
-            }
-        };
+        let kept = kept_entries(&keys, &mut self.lengths[first_row..])?;
         let mut flags = kept.values().iter();
         self.value_spans.retain(|_| flags.next() == Some(true));
         self.kept_keys.push(filter(&keys, &kept)?);
@@ -93,6 +82,18 @@ impl Decoder for MapDecoder {
 }
 
 /// Marks the entries to keep, and shortens each map's length to match.
+pub(super) fn kept_entries(keys: &ArrayRef, lengths: &mut [usize]) -> Result<BooleanArray> {
+    Ok(match keys.as_string_view_opt() {
+        Some(strings) if strings.data_buffers().is_empty() => first_keys(keys, lengths, |entry| strings.views()[entry]),
+        Some(strings) => first_keys(keys, lengths, |entry| strings.value(entry)),
+        None => {
+            let converter = RowConverter::new(vec![SortField::new(keys.data_type().clone())])?;
+            let comparable = converter.convert_columns(std::slice::from_ref(keys))?;
+            first_keys(keys, lengths, |entry| comparable.row(entry))
+        }
+    })
+}
+
 fn first_keys<K: Eq + Hash>(keys: &dyn Array, lengths: &mut [usize], key: impl Fn(usize) -> K) -> BooleanArray {
     let nulls = keys.logical_nulls();
     let mut kept = BooleanBufferBuilder::new(keys.len());

@@ -3,6 +3,7 @@
 //! Whatever finds the fields hands a decoder their [`Span`]s. Nested types split theirs and hand the pieces down, so
 //! every level gets the same fast paths.
 
+pub(crate) mod binary;
 mod fast_paths;
 mod fixed;
 mod kernels;

@@ -28,6 +28,10 @@ impl FormatFactory for LazySimpleFactory {
 }
 
 pub(super) fn open(table: &Descriptor) -> Result<TextFormat> {
+    TextFormat::new(table, serde(table)?, Charset::of(table)?)
+}
+
+pub(super) fn serde(table: &Descriptor) -> Result<LazySimple> {
     let mut options = table.options;
     if let Some(extended) = table.flag("hive.lazysimple.extended_boolean_literal") {
         options.extended_boolean_literal = extended;
@@ -43,13 +47,12 @@ pub(super) fn open(table: &Descriptor) -> Result<TextFormat> {
         timestamp_formats: table.property(TimestampFormats::PROPERTY).map(TimestampFormats::new).transpose()?,
         options,
     };
-    let serde = LazySimple {
+    Ok(LazySimple {
         rules: Arc::new(rules),
         columns: table.columns.into(),
         last_takes_rest: table.flag("serialization.last.column.takes.rest") == Some(true),
         escapes_line_breaks: table.flag("serialization.escape.crlf") == Some(true),
-    };
-    TextFormat::new(table, serde, Charset::of(table)?)
+    })
 }
 
 /// The separator of each level, of which there must be enough for every column.
@@ -91,14 +94,21 @@ pub(super) struct LazySimple {
     pub(super) escapes_line_breaks: bool,
 }
 
+impl LazySimple {
+    /// Whether a separator in use is a byte that can lie inside a character.
+    pub(super) fn cuts_characters(&self) -> bool {
+        let levels = 1 + self.columns.iter().map(|column| levels_used(&column.hive_type)).max().unwrap_or(0);
+        !self.rules.separators[..levels].is_ascii()
+    }
+}
+
 impl LineSerDe for LazySimple {
     fn rules(&self) -> &Arc<Rules> {
         &self.rules
     }
 
     fn splitter(&self) -> Result<Box<dyn Splitter>> {
-        let levels = 1 + self.columns.iter().map(|column| levels_used(&column.hive_type)).max().unwrap_or(0);
-        let cuts_characters = !self.rules.separators[..levels].is_ascii();
+        let cuts_characters = self.cuts_characters();
         Ok(Box::new(DelimitedSplitter { serde: self.clone(), cuts_characters, index: Index::default() }))
     }
 
@@ -109,7 +119,6 @@ impl LineSerDe for LazySimple {
 
 struct DelimitedSplitter {
     serde: LazySimple,
-    /// A separator in use is a byte that can lie inside a character.
     cuts_characters: bool,
     index: Index,
 }

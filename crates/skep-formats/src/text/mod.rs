@@ -4,6 +4,7 @@
 //! columns from that index while the block is still in the cache.
 
 mod charset;
+mod containers;
 mod index;
 mod lazy_simple;
 mod lines;
@@ -21,15 +22,19 @@ use std::sync::Arc;
 use fearless_simd::Level;
 use skep_types::Column;
 
+pub(crate) use self::containers::ColumnarFactory;
 pub(crate) use self::lazy_simple::LazySimpleFactory;
 pub(crate) use self::regex::RegexFactory;
+pub(crate) use self::signature::check as check_signature;
 
 use self::charset::Charset;
+use self::containers::{SequenceRecords, TextRows};
 use self::lines::{Block, LineReader};
 use self::serializer::Serializer;
 use self::writer::TextWriter;
 use crate::blocks::Row;
-use crate::classes::{TEXT_INPUT_FORMAT, TEXT_OUTPUT_FORMAT};
+use crate::classes::{TEXT_INPUT_FORMAT, TEXT_OUTPUT_FORMAT, require};
+use crate::container::sequence::{self, SequenceWriter};
 use crate::decode::{Rules, Span};
 use crate::{Codec, Descriptor, Error, FileWriter, Format, Result, ScanRequest, Scanner};
 
@@ -127,20 +132,23 @@ impl TextFormat {
 
 impl Format for TextFormat {
     fn is_splittable(&self, file_name: &str) -> bool {
-        matches!(Codec::of_file(file_name), Ok(None))
+        sequence::INPUT_FORMATS.contains(&self.input_format.as_str()) || matches!(Codec::of_file(file_name), Ok(None))
     }
 
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>> {
+        if sequence::INPUT_FORMATS.contains(&self.input_format.as_str()) {
+            return scanner::scanner(self, Box::new(SequenceRecords::new(self.tuning.block_bytes)), request);
+        }
         require("input format", &self.input_format, &INPUT_FORMATS)?;
         scanner::scanner(self, Box::new(LineReader::new(self.margins, self.tuning.block_bytes)), request)
     }
 
     fn writer(&self, codec: Option<Codec>) -> Result<Box<dyn FileWriter>> {
+        if sequence::OUTPUT_FORMATS.contains(&self.output_format.as_str()) {
+            let compression = self.serde.rules().options.compression_type;
+            return Ok(Box::new(SequenceWriter::new(TextRows::new(self)?, codec, compression)));
+        }
         require("output format", &self.output_format, &OUTPUT_FORMATS)?;
         Ok(Box::new(TextWriter::new(self, codec)?))
     }
-}
-
-fn require(role: &'static str, class: &str, supported: &[&str]) -> Result<()> {
-    if supported.contains(&class) { Ok(()) } else { Err(Error::UnsupportedClass { role, class: class.into() }) }
 }

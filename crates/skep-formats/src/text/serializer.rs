@@ -20,7 +20,7 @@ const OTHER_NULL: &str = "choose another NULL DEFINED AS";
 struct Clash(u8, &'static str);
 
 /// A set of bytes.
-#[derive(Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Bytes([u64; 4]);
 
 impl Bytes {
@@ -51,6 +51,7 @@ struct Place {
     enders: Bytes,
 }
 
+#[derive(Debug)]
 pub(super) struct Serializer {
     serde: LazySimple,
     null: Vec<u8>,
@@ -135,14 +136,23 @@ impl Serializer {
         let takes_rest = self.serde.last_takes_rest && position + 1 == self.serde.columns.len();
         self.separate(position, line, out)
             .and_then(|()| self.write_value(cells, row, self.inside(line, !takes_rest), out))
-            .map_err(|Clash(byte, remedy)| {
-                let problem = if is_break(byte) {
-                    "holds a line break, which would end its row".into()
-                } else {
-                    format!("holds '{}', at which it would be cut when it is read", byte.escape_ascii())
-                };
-                Error::UnwritableValue { column: self.serde.columns[position].name.clone(), problem, remedy }
-            })
+            .map_err(|clash| self.unwritable(position, clash))
+    }
+
+    /// Appends a column's value where no delimiter ends it.
+    #[inline]
+    pub(super) fn write_alone(&self, cells: &Cells, position: usize, row: usize, out: &mut Vec<u8>) -> Result<()> {
+        let place = Place { level: 1, enders: Bytes::default() };
+        self.write_value(cells, row, place, out).map_err(|clash| self.unwritable(position, clash))
+    }
+
+    fn unwritable(&self, position: usize, Clash(byte, remedy): Clash) -> Error {
+        let problem = if is_break(byte) {
+            "holds a line break, which would end its row".into()
+        } else {
+            format!("holds '{}', at which it would be cut when it is read", byte.escape_ascii())
+        };
+        Error::UnwritableValue { column: self.serde.columns[position].name.clone(), problem, remedy }
     }
 
     /// The place of a value's children. The separator ends all but a child that runs to its parent's end.

@@ -11,7 +11,7 @@ pub(super) const LONGEST: usize = 128;
 
 /// Fails if a file that starts with `head` is of another format. A plain file comes with its length, and is left at
 /// the position it had.
-pub(super) fn check(head: &[u8], file: Option<(&mut dyn Source, u64)>) -> Result<()> {
+pub(crate) fn check(head: &[u8], file: Option<(&mut dyn Source, u64)>) -> Result<()> {
     let head = &head[..head.len().min(LONGEST)];
     let holds = |text: &[u8]| memmem::find(head, text).is_some();
     let (found, remedy) = match head {

@@ -1,5 +1,6 @@
 //! The crate as its users meet it.
 
+mod containers;
 mod evolution;
 mod print;
 mod read;

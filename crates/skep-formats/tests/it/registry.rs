@@ -10,9 +10,11 @@ fn a_missing_class_passes_create_and_fails_by_name_when_needed() {
     FormatRegistry::default().validate(&table.descriptor()).unwrap();
     assert!(message(table.format()).contains("OrcSerde"));
 
-    let format = Table { classes: Classes::stored_as("SequenceFile").unwrap(), ..table }.format().unwrap();
-    assert!(message(format.scanner(&ScanRequest::new([0]))).contains("SequenceFileInputFormat"));
-    assert!(message(format.writer(None)).contains("HiveSequenceFileOutputFormat"));
+    let classes =
+        Classes { input_format: "com.example.TapeInput", output_format: "com.example.TapeOutput", ..Classes::TEXTFILE };
+    let format = Table { classes, ..table }.format().unwrap();
+    assert!(message(format.scanner(&ScanRequest::new([0]))).contains("TapeInput"));
+    assert!(message(format.writer(None)).contains("TapeOutput"));
 }
 
 #[test]
