@@ -1,7 +1,9 @@
+use std::path::Path;
+
 use skep_types::{DatabaseName, TableName};
 
 use crate::{
-    Change, Database, Journal, Partition, PartitionFilter, Result, Table, TableId, TableKind, TrashContents,
+    Change, Database, Error, Journal, Partition, PartitionFilter, Result, Table, TableId, TableKind, TrashContents,
     TrashEntry, TrashId,
 };
 
@@ -49,6 +51,16 @@ pub trait Catalog: Journal {
     /// The canonical location of the catalog's own file, if it has one, so that no statement removes it.
     fn own_location(&self) -> Option<&str> {
         None
+    }
+
+    /// Copies one state of the definitions and the trash's records into a new file, durably, while others go on.
+    fn back_up(&self, _file: &Path) -> Result<()> {
+        Err(Error::NoBackups)
+    }
+
+    /// Opens what [`Catalog::back_up`] wrote, for reading. What lay inside its warehouse lies inside this one's.
+    fn open_backup(&self, _file: &Path) -> Result<Box<dyn Catalog>> {
+        Err(Error::NoBackups)
     }
 }
 

@@ -141,6 +141,11 @@ impl Table {
         self.properties.get(property).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
+    /// Whether removing the table or a partition removes the data too.
+    pub fn owns_data(&self) -> bool {
+        self.kind == TableKind::Managed || (self.kind == TableKind::External && self.has_flag("external.table.purge"))
+    }
+
     /// The escaped name, such as `yr=2020/mo=2`, for values of all the keys or of the leading ones.
     pub fn partition_name(&self, values: &[String]) -> String {
         name_for(&self.partition_keys, values)

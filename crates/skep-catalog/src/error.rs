@@ -54,6 +54,9 @@ pub enum Error {
     /// The catalog was opened for reading only.
     #[error("the catalog is read-only")]
     ReadOnly,
+    /// The service behind the catalog has its own way to be backed up.
+    #[error("this kind of catalog cannot be backed up or restored through Skep")]
+    NoBackups,
     /// A later release wrote the catalog.
     #[error("the catalog {path} has format version {found}, and this release reads up to {supported}: upgrade Skep")]
     NewerFormat {

@@ -49,4 +49,4 @@ pub use error::{Error, Result};
 pub use filter::{Comparison, KeyValue, PartitionFilter};
 pub use journal::{Commit, Intent, Journal, Lease, Lock, LockMode, Move, Plan, Stage, WriteId, WriteRecord};
 pub use sqlite::{DEFAULT_FILE, FORMAT_VERSION, PRIVATE_DIRECTORY, SqliteCatalog};
-pub use trash::{KeptDirectory, TrashCause, TrashContents, TrashEntry, TrashId};
+pub use trash::{KeptDirectory, Rewrite, TrashCause, TrashContents, TrashEntry, TrashId};

@@ -69,6 +69,18 @@ pub struct TrashContents {
     pub directories: Vec<KeptDirectory>,
     /// The directories in the trash that hold all of those, one for each store or file system.
     pub holders: Vec<String>,
+    /// Given if the statement replaced only some of the files of those directories.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewrite: Option<Rewrite>,
+}
+
+/// The files that a statement exchanged, while it left the others beside them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rewrite {
+    /// Where the removed files and directories were.
+    pub removed: Vec<String>,
+    /// The files that came instead.
+    pub added: Vec<String>,
 }
 
 /// A directory whose files are in the trash, or for [`TrashCause::Remove`] perhaps one file.

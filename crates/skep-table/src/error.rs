@@ -1,12 +1,14 @@
+use skep_catalog::TrashId;
 use skep_storage::Location;
 use skep_types::TableName;
 
+use crate::TRASH_DAYS;
 use crate::notice::list;
 
 /// The result of a call to a warehouse.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a warehouse refused or failed a call. Only after [`Error::Unpublished`] has anything changed.
+/// Why a warehouse refused or failed a call. Only after [`Error::Unpublished`] or [`Error::InDoubt`] has anything changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -102,12 +104,26 @@ pub enum Error {
     /// The trash holds no table of this name.
     #[error("no dropped table named {0} is in the trash")]
     NotInTrash(TableName),
+    /// An entry of the trash cannot come back while the warehouse is as it is.
+    #[error("cannot restore entry {entry} of the trash: {reason}")]
+    CannotRestore {
+        /// The entry.
+        entry: TrashId,
+        /// Why not.
+        reason: String,
+    },
+    /// The time that the trash keeps its entries is not given as it must be.
+    #[error("{TRASH_DAYS} is a property of the database default, and takes a whole number of days")]
+    InvalidRetention,
     /// A [`Write`](crate::Write) was used in a way that its documentation rules out.
     #[error("invalid use of a write: {0}")]
     InvalidWrite(&'static str),
     /// A write is committed, but moving its files failed. The next use of their location finishes it.
     #[error("the statement is committed, but its files are not all in place; the next use of them will retry: {0}")]
     Unpublished(#[source] Box<Error>),
+    /// The catalog failed during a commit and could not be asked about it afterwards.
+    #[error("the statement either took effect as a whole or not at all, so look before you run it again: {0}")]
+    InDoubt(#[source] skep_catalog::Error),
     /// An earlier write to the same location is unfinished, and finishing it failed.
     #[error("cannot finish an interrupted write to the same location: {0}")]
     Unrecovered(#[source] Box<Error>),

@@ -55,7 +55,7 @@ mod write;
 
 pub use commit::Disposal;
 pub use error::{Error, Result};
-pub use lifecycle::NewPartition;
+pub use lifecycle::{NewPartition, TRASH_DAYS};
 pub use notice::Notice;
 pub use read::{DataFile, ReadPoint, Selection};
 pub use source::{Discovery, PartitionSource};

@@ -24,6 +24,10 @@ pub enum Notice {
     },
     /// Files came back from the trash into a directory that had others.
     FilesJoined(Location),
+    /// These tables were not in the backup that was restored, and their definitions went to the trash.
+    NotInBackup(Vec<String>),
+    /// These tables of a restored backup had been dropped or moved since it was made.
+    ChangedSinceBackup(Vec<String>),
     /// A dropped table's or partition's directory was left alone.
     DirectoryKept {
         /// The directory.
@@ -47,6 +51,14 @@ impl fmt::Display for Notice {
             Self::FilesJoined(location) => {
                 write!(f, "{location} held other files, which are read together with the restored ones")
             }
+            Self::NotInBackup(tables) => {
+                write!(f, "the backup lacks {}; the files are kept, and UNDROP TABLE brings each back", list(tables))
+            }
+            Self::ChangedSinceBackup(tables) => write!(
+                f,
+                "dropped or moved since the backup: {}; their files were not moved back (SHOW TRASH, UNDROP TABLE)",
+                list(tables)
+            ),
             Self::DirectoryKept { location, what } => {
                 write!(f, "the files in {location} are kept: removing it would remove {what}")
             }

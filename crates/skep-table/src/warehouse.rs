@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use skep_catalog::{Catalog, Change, Database, PRIVATE_DIRECTORY, Partition, PartitionFilter, Table, TableKind};
@@ -17,7 +18,8 @@ use crate::{Error, Result};
 pub struct Options {
     /// Refuse every change.
     pub read_only: bool,
-    /// How long removed files are kept. Writes clear what is older. The default is seven days.
+    /// How long removed files are kept, unless the warehouse has [`TRASH_DAYS`](crate::TRASH_DAYS). Writes clear what
+    /// is older. The default is seven days.
     pub trash_retention: Duration,
 }
 
@@ -49,6 +51,7 @@ pub(crate) struct Core {
     pub(crate) private: Location,
     pub(crate) options: Options,
     pub(crate) recent_moves: RecentMoves,
+    pub(crate) commits: AtomicU64,
 }
 
 impl Warehouse {
@@ -56,7 +59,8 @@ impl Warehouse {
     pub fn open(catalog: Arc<dyn Catalog>, storage: Storage, root: &Location, options: Options) -> Result<Self> {
         let root = storage.canonical(root)?;
         let private = storage.canonical(&root.child(PRIVATE_DIRECTORY))?;
-        let core = Arc::new(Core { catalog, storage, root, private, options, recent_moves: RecentMoves::default() });
+        let (recent_moves, commits) = Default::default();
+        let core = Arc::new(Core { catalog, storage, root, private, options, recent_moves, commits });
         let warehouse = Self { temporary: Arc::new(Temporary::new(&core)), core };
         if !warehouse.is_read_only() && warehouse.catalog().database(&DatabaseName::default())?.is_none() {
             ensure_database(&**warehouse.catalog(), warehouse.default_database())?;
@@ -87,6 +91,17 @@ impl Warehouse {
     /// Whether every change is refused.
     pub fn is_read_only(&self) -> bool {
         self.core.options.read_only
+    }
+
+    /// Refuses an operation, by its name, if the warehouse is open for reading only.
+    pub fn require_writable(&self, operation: &str) -> Result<()> {
+        if self.is_read_only() { Err(Error::ReadOnly(operation.into())) } else { Ok(()) }
+    }
+
+    /// How many lasting changes this handle and its sessions have taken to their commit. Once the number has risen
+    /// during a statement, cancelling that statement does not undo it.
+    pub fn commits(&self) -> u64 {
+        self.core.commits.load(Ordering::SeqCst)
     }
 
     /// All databases, by name.

@@ -10,7 +10,7 @@ use super::PRIVATE_DIRECTORY;
 use crate::{Database, Intent, Plan, Result, Table, TrashContents};
 
 /// The location of that warehouse, if there is one.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Home(Option<String>);
 
 pub(super) fn location_of(path: &Path) -> Option<String> {
@@ -24,10 +24,18 @@ fn warehouse_around(directory: &Path) -> Option<String> {
 
 impl Home {
     pub(super) fn record(directory: &Path, connection: &Connection) -> Result<()> {
-        if let Some(home) = warehouse_around(directory) {
-            connection.execute("INSERT INTO settings VALUES ('home', ?)", [home])?;
+        Self(warehouse_around(directory)).store(connection)
+    }
+
+    pub(super) fn store(&self, connection: &Connection) -> Result<()> {
+        if let Some(home) = &self.0 {
+            connection.execute("INSERT OR REPLACE INTO settings VALUES ('home', ?)", [home])?;
         }
         Ok(())
+    }
+
+    pub(super) fn or(&self, other: Self) -> Self {
+        Self(self.0.clone().or(other.0))
     }
 
     pub(super) fn of(file: &Path, connection: &Connection) -> Result<Self> {
@@ -105,6 +113,8 @@ impl Located for TrashContents {
         let table = self.table.iter_mut().flat_map(Table::locations);
         let partitions = self.partitions.iter_mut().flat_map(|p| p.real_location.iter_mut().chain([&mut p.location]));
         let directories = self.directories.iter_mut().flat_map(|kept| [&mut kept.original, &mut kept.kept]);
-        table.chain(partitions).chain(directories).chain(&mut self.holders)
+        let rewritten =
+            self.rewrite.iter_mut().flat_map(|rewrite| rewrite.removed.iter_mut().chain(&mut rewrite.added));
+        table.chain(partitions).chain(directories).chain(&mut self.holders).chain(rewritten)
     }
 }

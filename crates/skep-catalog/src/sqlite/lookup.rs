@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use rusqlite::{Params, Row};
 use skep_types::{DatabaseName, TableName};
 
@@ -94,6 +96,14 @@ impl Catalog for SqliteCatalog {
 
     fn own_location(&self) -> Option<&str> {
         self.own_location.as_deref()
+    }
+
+    fn back_up(&self, file: &Path) -> Result<()> {
+        self.write_backup(file)
+    }
+
+    fn open_backup(&self, file: &Path) -> Result<Box<dyn Catalog>> {
+        Ok(Box::new(self.read_backup(file)?))
     }
 }
 

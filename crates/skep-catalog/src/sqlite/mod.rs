@@ -1,6 +1,7 @@
 //! The catalog in one SQLite file.
 
 mod apply;
+mod backup;
 mod file;
 mod home;
 mod journal;

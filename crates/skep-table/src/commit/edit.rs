@@ -1,12 +1,12 @@
 //! Collecting what a statement does to the catalog and to files, and committing it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use skep_catalog::{Change, IfExists, Move, Partition, Plan, Stage, Table, TableId};
 use skep_storage::{EntryKind, Location};
 
-use super::Transaction;
-use crate::places::LocationSet;
+use super::{Transaction, each};
+use crate::places::{LocationSet, copy_name};
 use crate::{Error, Notice, Result, Warehouse};
 
 /// Nothing happens until [`Edit::commit`]. All locations are canonical.
@@ -122,6 +122,34 @@ impl<'a> Edit<'a> {
         Ok(())
     }
 
+    /// Frees a file's name by giving the file another. Planned before the commit, that move can be repeated.
+    pub(crate) async fn set_aside(&mut self, file: &Location, taken: &mut HashSet<Location>) -> Result<()> {
+        let adapter = self.warehouse.storage().adapter(file)?;
+        for number in 1.. {
+            let aside = file.join("..").child(&copy_name(file.name(), number));
+            if taken.insert(aside.clone()) && adapter.stat(&aside).await?.is_none() {
+                self.leaving.insert(file.clone(), Some(aside));
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if something that stays has one of these names.
+    pub(crate) async fn require_free(&self, places: &LocationSet) -> Result<()> {
+        let check = async |place: &Location| {
+            let adapter = self.warehouse.storage().adapter(place)?;
+            if place.ancestors().any(|above| self.leaving.contains_key(&above)) {
+                return Ok(());
+            }
+            if adapter.stat(place).await?.is_some() {
+                return Err(Error::Occupied(place.clone()));
+            }
+            Ok(adapter.check_writable(place).await?)
+        };
+        each(places.0.iter().map(check).collect()).await.map(drop)
+    }
+
     pub(crate) fn delete(&mut self, location: Location) {
         self.leaving.entry(location).or_insert(None);
     }
@@ -141,6 +169,7 @@ impl<'a> Edit<'a> {
 
     pub(crate) async fn commit_alone(mut self) -> Result<Vec<Notice>> {
         self.check_directories().await?;
+        self.check_sources().await?;
         self.warehouse.core.sync(std::mem::take(&mut self.unsynced)).await?;
         let committed = || self.warehouse.temporary.apply(&self.temporary_changes);
         self.transaction.commit(&self.changes, &self.plan(), committed).await?;
@@ -153,20 +182,32 @@ impl<'a> Edit<'a> {
         let leaving = self.leaving.iter().flat_map(|(from, to)| to.iter().chain([from]));
         let touched = leaving.chain(self.arriving.iter().flat_map(|(from, to)| [from, to]));
         let directories: BTreeSet<_> = touched.filter_map(Location::parent).chain(self.create.clone()).collect();
-        for directory in &directories {
-            storage.adapter(directory)?.check_writable(directory).await?;
-        }
-        // A move skips a missing source, so rows would vanish if another program had removed a staging directory.
-        for origin in self.arriving.iter().filter_map(|(from, _)| from.parent()).collect::<BTreeSet<_>>() {
-            let adapter = storage.adapter(&origin)?;
-            if adapter.has_directories() && adapter.stat(&origin).await?.is_none() {
-                return Err(Error::FileGone(origin));
-            }
-        }
+        let check = async |directory| Ok(storage.adapter(directory)?.check_writable(directory).await?);
+        each(directories.iter().map(check).collect()).await?;
         // An empty directory that cannot be removed is no reason to fail.
         for directory in self.prune.clone() {
             if storage.adapter(&directory)?.check_writable(&directory.join("..")).await.is_err() {
                 self.prune.remove(&directory);
+            }
+        }
+        Ok(())
+    }
+
+    /// A move skips a missing source, so rows would vanish if another program had removed what was staged.
+    async fn check_sources(&self) -> Result<()> {
+        let mut origins = BTreeMap::<Location, Vec<&Location>>::new();
+        for (from, _) in &self.arriving {
+            origins.entry(from.join("..")).or_default().push(from);
+        }
+        for (origin, sources) in origins {
+            let adapter = self.warehouse.storage().adapter(&origin)?;
+            if origin.name() == self.transaction.staging_name() {
+                let present: HashSet<_> = adapter.list(&origin).await?.into_iter().map(|entry| entry.name).collect();
+                if let Some(&gone) = sources.iter().find(|source| !present.contains(source.name())) {
+                    return Err(Error::FileGone(gone.clone()));
+                }
+            } else if adapter.has_directories() && adapter.stat(&origin).await?.is_none() {
+                return Err(Error::FileGone(origin));
             }
         }
         Ok(())

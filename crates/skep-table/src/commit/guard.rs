@@ -22,7 +22,9 @@ impl Edit<'_> {
         if location.name().is_empty() {
             return Ok(Some("the root of its store".into()));
         }
+        let is_other_trash = location.path().contains("/.skep-trash");
         if is_catalog
+            || is_other_trash
             || (warehouse.core.private.contains(location) && !warehouse.temporary.directory.contains(location))
         {
             return Ok(Some("part of the catalog or the trash".into()));

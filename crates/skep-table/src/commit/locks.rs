@@ -12,7 +12,16 @@ use skep_types::DatabaseName;
 use super::Transaction;
 use crate::places::LocationSet;
 use crate::warehouse::Core;
-use crate::{Error, Result, Warehouse};
+use crate::{Result, Warehouse};
+
+const LASTING_NAMES: &str = "catalog:";
+const TEMPORARY_NAMES: &str = "temporary:";
+
+/// Whether a write concerns temporary tables and no others.
+pub(super) fn is_temporary(intent: &Intent) -> bool {
+    let has = |names| intent.locks.iter().any(|lock| lock.prefix.starts_with(names));
+    has(TEMPORARY_NAMES) && !has(LASTING_NAMES)
+}
 
 pub(crate) struct Locks<'a> {
     session: &'a str,
@@ -29,16 +38,22 @@ impl Locks<'_> {
     }
 
     pub(crate) fn database(&mut self, name: &DatabaseName) {
-        self.add(format!("catalog:/{}", name.directory_name()), LockMode::Exclusive);
+        self.add(format!("{LASTING_NAMES}/{}", name.directory_name()), LockMode::Exclusive);
     }
 
     pub(crate) fn table(&mut self, table: &Table, mode: LockMode) {
-        let space = if table.temporary { format!("temporary:/{}", self.session) } else { "catalog:".into() };
+        let space = if table.temporary { format!("{TEMPORARY_NAMES}/{}", self.session) } else { LASTING_NAMES.into() };
         self.add(format!("{space}/{}/{}", table.name.database().directory_name(), table.name.directory_name()), mode);
     }
 
     pub(crate) fn trash_entry(&mut self, id: TrashId) {
         self.add(format!("trash:/{id}"), LockMode::Exclusive);
+    }
+
+    /// Every name, and every entry of the trash.
+    pub(crate) fn whole_catalog(&mut self) {
+        self.add(format!("{LASTING_NAMES}/"), LockMode::Exclusive);
+        self.add("trash:/".into(), LockMode::Exclusive);
     }
 
     fn add(&mut self, prefix: String, mode: LockMode) {
@@ -56,9 +71,7 @@ impl Warehouse {
         operation: &str,
         look: impl Fn(&mut Locks<'_>) -> Result<T>,
     ) -> Result<(Transaction, T)> {
-        if self.is_read_only() {
-            return Err(Error::ReadOnly(operation.into()));
-        }
+        self.require_writable(operation)?;
         let survey = || {
             let mut locks = Locks { session: self.temporary.directory.name(), wanted: Vec::new() };
             look(&mut locks).map(|seen| (locks.wanted, seen))

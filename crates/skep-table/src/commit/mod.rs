@@ -9,6 +9,7 @@ mod transaction;
 
 pub(crate) use self::edit::Edit;
 pub(crate) use self::locks::{Locks, Patience};
+pub(crate) use self::publish::each;
 pub use self::removal::Disposal;
-pub(crate) use self::removal::Removal;
+pub(crate) use self::removal::{Removal, Swap};
 pub(crate) use self::transaction::{Transaction, unique_tag};

@@ -12,6 +12,18 @@ use crate::{Error, Result};
 
 const CONCURRENT_STEPS: usize = 16;
 
+/// What has become of a write's staged files.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Staged {
+    Published,
+    Abandoned,
+}
+
+/// Runs calls to a store side by side, since each may be a round trip, and gives their results in order.
+pub(crate) async fn each<T, F: Future<Output = Result<T>>>(calls: Vec<F>) -> Result<Vec<T>> {
+    stream::iter(calls).buffered(CONCURRENT_STEPS).try_collect().await
+}
+
 impl Core {
     /// Ends a write whose owner is gone: finishes it if it is committed, and aborts it if not. Gives false if someone
     /// else holds the write or has just ended it.
@@ -24,7 +36,7 @@ impl Core {
             if let Some(commit) = self.catalog.abort_write(&lease)? {
                 self.publish(&lease, &commit.plan, Some(commit.stages_done)).await?;
             }
-            if let Err(error) = self.delete_scratch(&lease).await {
+            if let Err(error) = self.delete_scratch(&lease, Staged::Abandoned).await {
                 tracing::warn!(%error, "staged files of an interrupted write are left to the next one");
                 // A write with no locks and no owner inherits them, so that they hold nobody up.
                 let heir = self.catalog.begin_write(&Intent::new("delete staged files", Vec::new()))?;
@@ -37,16 +49,20 @@ impl Core {
     }
 
     /// Ends the caller's own write. Its outcome is settled, so after a failure it is simply left to be recovered.
-    pub(super) async fn end_or_leave(&self, lease: &Lease) {
-        let ended = self.delete_scratch(lease).await.and_then(|()| Ok(self.catalog.end_write(lease)?));
+    pub(super) async fn end_or_leave(&self, lease: &Lease, staged: Staged) {
+        let ended = self.delete_scratch(lease, staged).await.and_then(|()| Ok(self.catalog.end_write(lease)?));
         if let Err(error) = ended {
             tracing::warn!(%error, "the clean-up of a write is left to the next one");
         }
     }
 
-    async fn delete_scratch(&self, lease: &Lease) -> Result<()> {
-        for directory in parse_all(&self.catalog.scratch(lease)?)? {
-            self.storage.adapter(&directory)?.delete(&directory).await?;
+    async fn delete_scratch(&self, lease: &Lease, staged: Staged) -> Result<()> {
+        let directories = parse_all(&self.catalog.scratch(lease)?)?;
+        let delete = async |directory| Ok(self.storage.adapter(directory)?.delete(directory).await?);
+        each(directories.iter().map(delete).collect()).await?;
+        if staged == Staged::Abandoned {
+            // Files that a loss of power brought back would be nobody's to delete.
+            self.sync(directories.iter().filter_map(Location::parent).collect()).await?;
         }
         Ok(())
     }
@@ -71,15 +87,19 @@ impl Core {
         let (delete, prune) = (parse_all(&stage.delete)?, parse_all(&stage.prune)?);
         let mut changed: BTreeSet<_> = to.iter().filter_map(Location::parent).collect();
         changed.extend(parse_all(&stage.create)?);
-        for directory in changed.clone() {
-            let created = self.storage.adapter(&directory)?.create_directory(&directory).await?;
+        let directories = Vec::from_iter(changed.iter().cloned());
+        let create = async |directory| Ok(self.storage.adapter(directory)?.create_directory(directory).await?);
+        for (directory, created) in directories.iter().zip(each(directories.iter().map(create).collect()).await?) {
             // An earlier attempt may have created any of them without syncing.
             changed.extend(directory.ancestors().take(if repeated { usize::MAX } else { created.len() + 1 }));
         }
         let moves = (0..from.len()).map(|index| self.move_into_place(&from[index], &to[index]));
         stream::iter(moves).buffer_unordered(CONCURRENT_STEPS).try_collect::<()>().await?;
-        for location in &delete {
-            self.storage.adapter(location)?.delete(location).await?;
+        let remove = async |location| Ok(self.storage.adapter(location)?.delete(location).await?);
+        each(delete.iter().map(remove).collect()).await?;
+        if !prune.is_empty() {
+            // What left a directory cannot be synced once the directory is gone.
+            self.sync(from.iter().chain(&to).filter_map(Location::parent).collect()).await?;
         }
         for directory in &prune {
             self.storage.adapter(directory)?.remove_if_empty(directory).await?;

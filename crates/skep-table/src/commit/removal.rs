@@ -1,13 +1,14 @@
 //! Taking data away from a table or directory, under the guards and by way of the trash.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use skep_catalog::{
-    Change, KeptDirectory, PRIVATE_DIRECTORY, Partition, Table, TrashCause, TrashContents, TrashEntry, TrashId, now,
+    Change, KeptDirectory, PRIVATE_DIRECTORY, Partition, Rewrite, Table, TrashCause, TrashContents, TrashEntry,
+    TrashId, now,
 };
 use skep_storage::{Entry, EntryKind, Location, is_hidden};
 
-use super::Edit;
+use super::{Edit, each};
 use crate::places::LocationSet;
 use crate::{Error, Notice, Result};
 
@@ -30,22 +31,52 @@ pub(crate) struct Removal {
     pub(crate) directories: LocationSet,
 }
 
+/// Some files or subdirectories that leave, and the files that come instead.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Swap {
+    pub(crate) removed: LocationSet,
+    pub(crate) added: LocationSet,
+}
+
 /// One directory, and the files or directories that leave with it or from it.
 type Departure = (Location, Vec<Location>);
 
 impl Edit<'_> {
-    pub(crate) async fn remove(&mut self, removal: Removal) -> Result<()> {
+    pub(crate) async fn remove(&mut self, mut removal: Removal) -> Result<()> {
+        removal.directories = self.removable(removal.directories, is_drop(removal.cause))?;
+        let found = removal.directories.0.iter().map(|directory| self.departure(directory, removal.cause));
+        let mut departures = each(found.collect()).await?;
+        departures.retain(|(_, items)| !items.is_empty());
+        self.dispose(removal, departures, None).await
+    }
+
+    /// Removes only some of what the directories hold, all of which must exist.
+    pub(crate) async fn swap(&mut self, removal: Removal, swap: Swap) -> Result<()> {
+        let (storage, removed) = (self.warehouse.storage(), swap.removed.outermost());
+        let mut departures = BTreeMap::<Location, Vec<Location>>::new();
+        for item in &removed.0 {
+            self.refuse_if_protected(item)?;
+            let directory = removal.directories.around(&item.join("..")).next();
+            let directory = directory.ok_or(Error::InvalidWrite("a removed file is in none of its directories"))?;
+            item.ancestors().skip(1).take_while(|above| above != directory).for_each(|above| self.prune(above));
+            departures.entry(directory.clone()).or_default().push(item.clone());
+        }
+        let find = async |item| storage.adapter(item)?.stat(item).await?.ok_or_else(|| Error::FileGone(item.clone()));
+        each(removed.0.iter().map(find).collect()).await?;
+        let texts = |set: LocationSet| set.0.into_iter().map(String::from).collect();
+        let rewrite = Rewrite { removed: texts(removed), added: texts(swap.added) };
+        self.dispose(removal, departures.into_iter().collect(), Some(rewrite)).await
+    }
+
+    async fn dispose(&mut self, removal: Removal, departures: Vec<Departure>, rewrite: Option<Rewrite>) -> Result<()> {
         let Removal { cause, disposal, table, partitions, directories } = removal;
-        let is_drop = is_drop(cause);
+        if departures.is_empty() && !is_drop(cause) {
+            return Ok(());
+        }
         let subject = match &table {
             Some(table) => table.name.to_string(),
             None => directories.0.first().map(Location::to_string).unwrap_or_default(),
         };
-        let directories = self.removable(directories, is_drop)?;
-        let departures = self.departures(&directories, cause).await?;
-        if departures.is_empty() && !is_drop {
-            return Ok(());
-        }
         let limit = (cause != TrashCause::DropTable && !partitions.is_empty()).then_some(&partitions[..]);
         let users = self.other_users(&directories, table.as_ref().map(|table| (table, limit)))?;
         if !users.is_empty() && disposal == Disposal::Purge {
@@ -64,7 +95,7 @@ impl Edit<'_> {
         if !users.is_empty() && !departures.is_empty() {
             self.notices.push(Notice::SharedFilesRemoved { subject: subject.clone(), users });
         }
-        let contents = TrashContents { table, partitions, ..self.keep(departures).await? };
+        let contents = TrashContents { table, partitions, rewrite, ..self.keep(departures).await? };
         let entry = TrashEntry { id: TrashId::default(), removed_at: now(), cause, subject };
         self.changes.push(Change::AddTrash(entry, contents.into()));
         Ok(())
@@ -83,37 +114,35 @@ impl Edit<'_> {
         Ok(if is_drop { removable.outermost() } else { removable })
     }
 
-    async fn departures(&self, directories: &LocationSet, cause: TrashCause) -> Result<Vec<Departure>> {
-        let mut departures = Vec::new();
-        for directory in &directories.0 {
-            let adapter = self.warehouse.storage().adapter(directory)?;
-            let mut items = Vec::new();
-            if is_drop(cause) {
-                items.extend(adapter.stat(directory).await?.map(|entry| (directory.clone(), entry.kind)));
-            } else {
-                let entries = adapter.list(directory).await?;
-                items.extend(emptied(&entries, cause).map(|entry| (directory.child(&entry.name), entry.kind)));
-            }
-            items.retain(|(item, _)| !self.leaving.contains_key(item));
-            for (item, kind) in &items {
-                if *kind == EntryKind::Directory {
-                    adapter.check_writable(item).await?;
-                }
-            }
-            if !items.is_empty() {
-                departures.push((directory.clone(), items.into_iter().map(|(item, _)| item).collect()));
+    async fn departure(&self, directory: &Location, cause: TrashCause) -> Result<Departure> {
+        let adapter = self.warehouse.storage().adapter(directory)?;
+        let mut items = Vec::new();
+        if is_drop(cause) {
+            items.extend(adapter.stat(directory).await?.map(|entry| (directory.clone(), entry.kind)));
+        } else {
+            let entries = adapter.list(directory).await?;
+            items.extend(emptied(&entries, cause).map(|entry| (directory.child(&entry.name), entry.kind)));
+        }
+        items.retain(|(item, _)| !self.leaving.contains_key(item));
+        for (item, kind) in &items {
+            if *kind == EntryKind::Directory {
+                adapter.check_writable(item).await?;
             }
         }
-        Ok(departures)
+        Ok((directory.clone(), items.into_iter().map(|(item, _)| item).collect()))
     }
 
     /// Plans the moves to the trash, where each entry has a directory, and in it a numbered one for each of its own.
     async fn keep(&mut self, departures: Vec<Departure>) -> Result<TrashContents> {
-        let preferred = self.warehouse.core.private.child("trash");
+        let (storage, preferred) = (self.warehouse.storage(), self.warehouse.core.private.child("trash"));
+        let find_root = async |(from, _): &Departure| Ok(storage.adapter(from)?.trash_root(from, &preferred).await?);
+        let roots = each(departures.iter().map(find_root).collect()).await?;
         let holder_name = format!("{}-{}", self.transaction.tag, self.changes.len());
         let (mut directories, mut holders) = (Vec::new(), BTreeSet::new());
-        for (number, (original, items)) in departures.into_iter().enumerate() {
-            let root = self.warehouse.storage().adapter(&original)?.trash_root(&original, &preferred).await?;
+        for (number, ((original, items), root)) in departures.into_iter().zip(roots).enumerate() {
+            if let Some(item) = items.iter().find(|item| item.contains(&root)) {
+                return Err(Error::Protected { location: item.clone(), what: "the trash".into() });
+            }
             let holder = root.child(&holder_name);
             let kept = holder.child(&number.to_string());
             for item in items {

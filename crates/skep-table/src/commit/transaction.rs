@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use futures::FutureExt;
 use futures::lock::Mutex;
 use skep_catalog::{Change, Intent, Lease, Lock, Plan};
 use skep_storage::Location;
 
+use super::locks::is_temporary;
+use super::publish::Staged;
 use crate::warehouse::Core;
 use crate::{Error, Result};
 
@@ -75,11 +78,15 @@ impl Transaction {
         {
             host = parent;
         }
-        let directory = host.child(&format!(".skep-{}", self.tag));
+        let directory = host.child(&self.staging_name());
         self.core.catalog.add_scratch(&open.lease, directory.as_str())?;
         adapter.create_directory(&directory).await?;
         open.staging.insert(root.clone(), directory.clone());
         Ok(directory)
+    }
+
+    pub(super) fn staging_name(&self) -> String {
+        format!(".skep-{}", self.tag)
     }
 
     /// Commits, calls `committed`, and publishes. If the future is dropped half way, the next user ends the write.
@@ -90,16 +97,18 @@ impl Transaction {
         committed: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let Open { lease, .. } = self.open.lock().await.take().ok_or(ENDED)?;
+        self.core.commits.fetch_add(u64::from(!is_temporary(&self.intent)), Ordering::SeqCst);
         if let Err(error) = self.core.catalog.commit_write(&lease, changes, plan) {
             // The catalog may have failed after the commit took effect.
-            if self.core.catalog.abort_write(&lease)?.is_none() {
-                self.core.end_or_leave(&lease).await;
+            let Ok(commit) = self.core.catalog.abort_write(&lease) else { return Err(Error::InDoubt(error)) };
+            if commit.is_none() {
+                self.core.end_or_leave(&lease, Staged::Abandoned).await;
                 return Err(error.into());
             }
         }
         committed()?;
         self.core.publish(&lease, plan, None).await.map_err(|error| Error::Unpublished(error.into()))?;
-        self.core.end_or_leave(&lease).await;
+        self.core.end_or_leave(&lease, Staged::Published).await;
         Ok(())
     }
 
@@ -107,7 +116,7 @@ impl Transaction {
     pub(crate) async fn abort(&self) {
         let open = self.open.lock().await.take();
         if let Some(open) = open {
-            self.core.end_or_leave(&open.lease).await;
+            self.core.end_or_leave(&open.lease, Staged::Abandoned).await;
         }
     }
 }
@@ -118,7 +127,7 @@ impl Drop for Transaction {
         if let Some(Open { lease, .. }) = self.open.get_mut().take()
             && self.core.catalog.scratch(&lease).is_ok_and(|all| all.iter().all(|place| place.starts_with("file:")))
         {
-            self.core.end_or_leave(&lease).now_or_never();
+            self.core.end_or_leave(&lease, Staged::Abandoned).now_or_never();
         }
     }
 }

@@ -2,6 +2,7 @@ use skep_catalog::{Change, Database, LockMode};
 use skep_storage::Location;
 use skep_types::DatabaseName;
 
+use super::trash::retention_of;
 use crate::commit::Edit;
 use crate::places::{LocationSet, declare};
 use crate::{Disposal, Error, Notice, Result, Warehouse};
@@ -9,6 +10,7 @@ use crate::{Disposal, Error, Notice, Result, Warehouse};
 impl Warehouse {
     /// Creates a database and its directory, which is `<root>/<name>.db` if the location is empty.
     pub async fn create_database(&self, mut database: Database) -> Result<Vec<Notice>> {
+        retention_of(&database)?;
         self.locate_database(&mut database)?;
         let (transaction, roots) = self
             .lock(&format!("CREATE DATABASE {}", database.name), |locks| {
@@ -43,6 +45,7 @@ impl Warehouse {
             .await?;
         alter(&mut database)?;
         database.name = name.clone();
+        retention_of(&database)?;
         self.locate_database(&mut database)?;
         let mut edit = Edit::new(self, &transaction);
         edit.changes.push(Change::AlterDatabase(database));

@@ -84,11 +84,6 @@ fn take_kind(table: &mut Table) -> Option<TableKind> {
     Some(if value.eq_ignore_ascii_case("true") { TableKind::External } else { TableKind::Managed })
 }
 
-/// Whether removing the table or a partition removes the data too.
-pub(super) fn owns_data(table: &Table) -> bool {
-    table.kind == TableKind::Managed || (table.kind == TableKind::External && table.has_flag("external.table.purge"))
-}
-
 fn invalid(table: &Table, reason: &str) -> Error {
     Error::InvalidDefinition { table: table.name.clone(), reason: reason.into() }
 }

@@ -1,12 +1,15 @@
 //! The statements that create, alter, move, drop and bring back databases, tables and partitions.
 
+mod backup;
 mod database;
 mod definition;
 mod partition;
 mod rename;
+mod restore;
 mod table;
 mod trash;
 
 pub use self::partition::NewPartition;
 pub(crate) use self::partition::checked_values;
 pub(crate) use self::table::lock_table_and;
+pub use self::trash::TRASH_DAYS;

@@ -4,7 +4,6 @@ use skep_catalog::{IfExists, LockMode, Partition, Table, TrashCause};
 use skep_storage::Location;
 use skep_types::{DEFAULT_PARTITION, TableName};
 
-use super::definition::owns_data;
 use super::table::lock_table_and;
 use crate::commit::{Edit, Removal};
 use crate::places::{LocationSet, TablePlace, declare};
@@ -125,7 +124,7 @@ impl Warehouse {
                 let found = self.found_partitions(&table, partitions)?;
                 let place = TablePlace::of(self.storage(), &table)?;
                 let directories =
-                    if owns_data(&table) { place.partitions(self.storage(), &found)? } else { LocationSet::default() };
+                    if table.owns_data() { place.partitions(self.storage(), &found)? } else { LocationSet::default() };
                 lock_table_and(locks, &table, &place, &directories, LockMode::Exclusive);
                 Ok((table, place, found, directories))
             })

@@ -3,7 +3,6 @@ use std::sync::Arc;
 use skep_catalog::{Change, IfExists, LockMode, PartitionFilter, StorageDescriptor, Table, TableKind, TrashCause};
 use skep_types::TableName;
 
-use super::definition::owns_data;
 use crate::commit::{Edit, Locks, Removal};
 use crate::places::{LocationSet, TablePlace};
 use crate::{Disposal, Error, Notice, Result, Warehouse};
@@ -84,7 +83,7 @@ impl Warehouse {
     }
 
     pub(super) fn lock_owned_directories(&self, locks: &mut Locks<'_>, table: &Table) -> Result<LocationSet> {
-        if !owns_data(table) {
+        if !table.owns_data() {
             return Ok(LocationSet::default());
         }
         let place = TablePlace::of(self.storage(), table)?;
@@ -113,7 +112,7 @@ impl Warehouse {
         let (transaction, removal) = self
             .lock(&format!("TRUNCATE TABLE {name}"), |locks| {
                 let table = self.stored_table(name)?;
-                if !owns_data(&table) {
+                if !table.owns_data() {
                     return Err(Error::NotManaged { action: "truncate", table: name.clone() });
                 }
                 let partitions = match partitions {

@@ -95,6 +95,12 @@ impl Warehouse {
         self.await_commits(self.catalog().unfinished_commits()?, &mut watched).await
     }
 
+    /// Waits for, or finishes, the committed writes that touch these places.
+    pub(super) async fn settle_places(&self, places: LocationSet) -> Result<()> {
+        let mut watched = Watched { warehouse: self, selections: &[], places: Some(places) };
+        self.await_commits(self.catalog().unfinished_commits()?, &mut watched).await
+    }
+
     async fn await_commits(&self, commits: Vec<Commit>, watched: &mut Watched<'_>) -> Result<()> {
         for commit in commits {
             let mut patience = Patience::default();

@@ -3,24 +3,28 @@
 use std::io::Read;
 
 use futures::TryStreamExt;
-use skep_storage::object_store::ObjectStoreExt;
+use skep_storage::object_store::GetOptions;
 use skep_storage::{Content, FileWriter, Location, Storage};
 
 use crate::{Error, Result};
 
 const COPIED_AT_ONCE: u64 = 4 << 20;
 
+pub(super) async fn open(storage: &Storage, source: &Location) -> Result<Content> {
+    Ok(storage.adapter(source)?.open(source).await?.ok_or_else(|| Error::FileGone(source.clone()))?.1)
+}
+
 /// Writes all the bytes of a file, and tells `advance` the length of each piece.
 pub(super) async fn copy(
-    storage: &Storage,
     source: &Location,
+    content: Content,
     writer: &mut dyn FileWriter,
     advance: &mut (dyn FnMut(u64) + Send),
 ) -> Result<()> {
-    let opened = storage.adapter(source)?.open(source).await?;
-    match opened.ok_or_else(|| Error::FileGone(source.clone()))? {
-        (info, Content::File(file)) => loop {
-            let mut piece = Vec::with_capacity(info.size.min(COPIED_AT_ONCE) as usize);
+    match content {
+        Content::File(file) => loop {
+            let size = file.metadata().map_err(skep_storage::Error::failed("read", source))?.len();
+            let mut piece = Vec::with_capacity(size.min(COPIED_AT_ONCE) as usize);
             let read = (&file).take(COPIED_AT_ONCE).read_to_end(&mut piece);
             let length = read.map_err(skep_storage::Error::failed("read", source))? as u64;
             writer.write(piece.into()).await?;
@@ -31,9 +35,10 @@ pub(super) async fn copy(
                 return Ok(());
             }
         },
-        (_, Content::Object { store, meta }) => {
+        Content::Object { store, meta } => {
             let failed = skep_storage::Error::failed("read", source);
-            let mut pieces = store.get(&meta.location).await.map_err(&failed)?.into_stream();
+            let this_version = GetOptions::new().with_if_match(meta.e_tag);
+            let mut pieces = store.get_opts(&meta.location, this_version).await.map_err(&failed)?.into_stream();
             while let Some(piece) = pieces.try_next().await.map_err(&failed)? {
                 advance(piece.len() as u64);
                 writer.write(piece).await?;

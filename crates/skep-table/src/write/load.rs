@@ -7,7 +7,7 @@ use skep_catalog::LockMode;
 use skep_storage::{Location, is_hidden};
 use skep_types::TableName;
 
-use super::copy::copy;
+use super::copy::{copy, open};
 use super::glob;
 use super::target::Target;
 use crate::lifecycle::checked_values;
@@ -50,7 +50,7 @@ impl Warehouse {
         let adapter = self.storage().adapter(&load.source)?;
         let sources = glob::find(&**adapter, &load.source).await?;
         let mut names = Names::default();
-        if load.mode == WriteMode::Append {
+        if load.mode != WriteMode::Overwrite {
             names.taken.extend(self.storage().adapter(&directory)?.list(&directory).await?.into_iter().map(|e| e.name));
         }
         let (total, mut done) = (sources.files.iter().map(|file| file.size).sum(), 0);
@@ -64,7 +64,9 @@ impl Warehouse {
             let mut keeps = load.keep_source || sources.nested;
             match (source.relative_to(&directory), load.mode) {
                 // It is part of the table already.
-                (Some(path), WriteMode::Append) if !load.keep_source && !path.split('/').any(is_hidden) => {
+                (Some(path), WriteMode::Append | WriteMode::Rewrite)
+                    if !load.keep_source && !path.split('/').any(is_hidden) =>
+                {
                     advance(file.size);
                     continue;
                 }
@@ -85,8 +87,9 @@ impl Warehouse {
                 edit.bring_unsynced(source, place);
                 advance(file.size);
             } else {
-                let mut staged = write.stage(&directory, &name).await?;
-                copy(self.storage(), &file.location, &mut *staged.writer, &mut advance).await?;
+                let mut staged = write.stage(0, &directory, place).await?;
+                let content = open(self.storage(), &file.location).await?;
+                copy(&file.location, content, &mut *staged.writer, &mut advance).await?;
                 staged.finish().await?;
                 if !keeps {
                     edit.delete(source);

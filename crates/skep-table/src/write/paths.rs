@@ -3,16 +3,18 @@
 use skep_catalog::{LockMode, TrashCause};
 use skep_storage::{Entry, EntryKind, Location};
 
-use super::copy::copy;
+use super::copy::{copy, open};
 use crate::commit::{Edit, Removal, Transaction};
 use crate::places::{LocationSet, canonical_entry};
-use crate::{Disposal, Error, Notice, Result, Warehouse};
+use crate::{DataFile, Disposal, Error, Notice, Result, Warehouse};
 
 /// What [`Warehouse::put_paths`] puts at a location.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
     /// A copy of this file.
     File(Location),
+    /// A copy of this file as it was in its snapshot, wherever commits have moved it since.
+    Listed(DataFile),
     /// A file with these bytes.
     Bytes(Vec<u8>),
     /// A directory, which may exist already.
@@ -112,7 +114,12 @@ impl Warehouse {
             let staged = transaction.staging(&place.join("..")).await?.child(&number.to_string());
             let mut writer = adapter.create_file(&staged).await?;
             match origin {
-                Origin::File(source) => copy(self.storage(), &source, &mut *writer, &mut |_| {}).await?,
+                Origin::File(source) => {
+                    copy(&source, open(self.storage(), &source).await?, &mut *writer, &mut |_| {}).await?
+                }
+                Origin::Listed(file) => {
+                    copy(&file.location, self.open_file(&file).await?, &mut *writer, &mut |_| {}).await?
+                }
                 Origin::Bytes(bytes) => writer.write(bytes.into()).await?,
                 Origin::Directory => {}
             }

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use skep_catalog::{StorageDescriptor, Table};
+use skep_catalog::{Change, StorageDescriptor, Table};
 use skep_storage::{FileWriter, Location};
 
-use super::target::{Slot, Slots, Target};
+use super::target::{Slot, Target, Work};
 use crate::commit::{Edit, Transaction};
 use crate::places::LocationSet;
 use crate::{Destination, Error, Notice, Result, Warehouse, WriteMode};
@@ -34,7 +34,9 @@ struct Shared {
 
 #[derive(Debug, Default)]
 struct Progress {
-    slots: Vec<Slots>,
+    work: Vec<Work>,
+    /// The places of the files whose names the caller chose.
+    chosen: LocationSet,
     /// Where each file is staged and where it goes.
     files: Vec<(Location, Location)>,
     named: usize,
@@ -68,7 +70,7 @@ impl Write {
             transaction,
             warehouse: warehouse.clone(),
             roots: targets.iter().flat_map(|target| target.roots.0.iter().cloned()).collect(),
-            progress: Mutex::new(Progress { slots: vec![Slots::new(); targets.len()], ..Progress::default() }),
+            progress: Mutex::new(Progress { work: vec![Work::default(); targets.len()], ..Progress::default() }),
             targets,
         }));
         for (destination, target) in write.0.targets.iter().enumerate() {
@@ -84,11 +86,12 @@ impl Write {
         self.0.targets.get(destination)?.table.as_ref()
     }
 
-    /// The columns and format in which files must be written: an existing partition's own when appending to it, and
-    /// otherwise the table's. A directory has none.
+    /// The columns and format in which files must be written: an existing partition's own unless it is overwritten,
+    /// and otherwise the table's. A directory has none.
     pub fn storage_for(&self, destination: usize, values: &[String]) -> Result<Option<Arc<StorageDescriptor>>> {
         let target = self.target(destination)?;
-        let partition = target.slot(&self.0.warehouse, values)?.partition.filter(|_| target.mode == WriteMode::Append);
+        let partition =
+            target.slot(&self.0.warehouse, values)?.partition.filter(|_| target.mode != WriteMode::Overwrite);
         Ok(partition.map(|partition| partition.storage).or_else(|| Some(Arc::clone(&target.table.as_ref()?.storage))))
     }
 
@@ -104,7 +107,56 @@ impl Write {
             progress.named += 1;
             format!("{}-{:07}{extension}", self.0.prefix, progress.named)
         };
-        self.stage(&directory, &name).await
+        self.stage(destination, &directory, directory.child(&name)).await
+    }
+
+    /// Starts a file at a path below a partition's directory, as a bucket needs. Appends run side by side, so they
+    /// cannot choose. The commit fails if a file that stays has that path.
+    pub async fn create_file_at(&self, destination: usize, values: &[String], path: &str) -> Result<StagedFile> {
+        if self.target(destination)?.mode == WriteMode::Append {
+            return Err(Error::InvalidWrite("an append cannot choose the names of its files"));
+        }
+        let (directory, place) = self.place(destination, values, path)?;
+        {
+            let chosen = &mut self.progress()?.chosen;
+            if chosen.overlaps(&place) {
+                return Err(Error::Occupied(place));
+            }
+            chosen.0.insert(place.clone());
+        }
+        self.stage(destination, &directory, place).await
+    }
+
+    /// Has the commit of a [rewrite](WriteMode::Rewrite) move a file or subdirectory of a partition to the trash.
+    /// Restoring that entry takes the new files out again.
+    pub fn remove(&self, destination: usize, values: &[String], path: &str) -> Result<()> {
+        self.require_rewrite(destination)?;
+        let (_, place) = self.place(destination, values, path)?;
+        self.progress()?.work[destination].swap.removed.0.insert(place);
+        Ok(())
+    }
+
+    /// Adds a change of the destination's table or partitions to the commit of a [rewrite](WriteMode::Rewrite). It is
+    /// stored as it is, so it must not set a location.
+    pub fn change(&self, destination: usize, change: Change) -> Result<()> {
+        self.require_rewrite(destination)?;
+        self.progress()?.work[destination].changes.push(change);
+        Ok(())
+    }
+
+    fn require_rewrite(&self, destination: usize) -> Result<()> {
+        let is_rewrite = self.target(destination)?.mode == WriteMode::Rewrite;
+        if is_rewrite { Ok(()) } else { Err(Error::InvalidWrite("only a rewrite removes files or changes its table")) }
+    }
+
+    /// A partition's directory, and the place of a path below it.
+    fn place(&self, destination: usize, values: &[String], path: &str) -> Result<(Location, Location)> {
+        let directory = self.claim_slot(destination, values)?;
+        let place = directory.join(path);
+        if place.relative_to(&directory).is_none_or(str::is_empty) {
+            return Err(Error::InvalidWrite("a file's path leaves its directory"));
+        }
+        Ok((directory, place))
     }
 
     /// Makes all files durable, commits and publishes. New partitions are registered, and overwritten ones get the
@@ -130,9 +182,10 @@ impl Write {
             if progress.unfinished > 0 {
                 return Err(Error::InvalidWrite("a staged file is not finished"));
             }
-            for (target, slots) in self.0.targets.iter().zip(progress.slots) {
-                target.plan(&self.0.warehouse, &mut edit, slots).await?;
+            for (target, work) in self.0.targets.iter().zip(progress.work) {
+                target.plan(&self.0.warehouse, &mut edit, work).await?;
             }
+            edit.require_free(&progress.chosen).await?;
             progress.files.into_iter().for_each(|(staged, place)| edit.bring_unsynced(staged, place));
             edit.commit().await
         };
@@ -144,25 +197,30 @@ impl Write {
     /// Counts a partition as written, and gives its directory.
     pub(super) fn claim_slot(&self, destination: usize, values: &[String]) -> Result<Location> {
         let target = self.target(destination)?;
-        if let Some(slot) = self.progress()?.slots[destination].get(values) {
+        if let Some(slot) = self.progress()?.work[destination].slots.get(values) {
             return Ok(slot.directory.clone());
         }
         let slot: Slot = target.slot(&self.0.warehouse, values)?;
         let (values, directory) = (slot.partition.as_ref().map(|p| p.values.clone()), slot.directory.clone());
-        self.progress()?.slots[destination].insert(values.unwrap_or_default(), slot);
+        self.progress()?.work[destination].slots.insert(values.unwrap_or_default(), slot);
         Ok(directory)
     }
 
-    /// Starts a file with a name that is unique in this write.
-    pub(super) async fn stage(&self, directory: &Location, name: &str) -> Result<StagedFile> {
+    /// Starts a file that is bound for a place in a slot's directory.
+    pub(super) async fn stage(&self, destination: usize, directory: &Location, place: Location) -> Result<StagedFile> {
         // Anything further in could be inside a directory that this same write moves to the trash.
         let root = self.0.roots.around(directory).last().unwrap_or(directory);
-        let staged = self.0.transaction.staging(root).await?.child(name);
-        {
+        let staging = self.0.transaction.staging(root).await?;
+        let staged = {
             let mut progress = self.progress()?;
+            if self.target(destination)?.mode == WriteMode::Rewrite {
+                progress.work[destination].swap.added.0.insert(place.clone());
+            }
+            let staged = staging.child(&progress.files.len().to_string());
             progress.unfinished += 1;
-            progress.files.push((staged.clone(), directory.child(name)));
-        }
+            progress.files.push((staged.clone(), place));
+            staged
+        };
         let writer = self.0.warehouse.storage().adapter(&staged)?.create_file(&staged).await?;
         Ok(StagedFile { writer, write: self.clone(), damaged: false })
     }

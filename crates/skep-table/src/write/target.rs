@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use skep_catalog::{IfExists, LockMode, Partition, Table, TableKind, TrashCause};
+use skep_catalog::{Change, IfExists, LockMode, Partition, Table, TableKind, TrashCause};
 use skep_storage::Location;
 use skep_types::TableName;
 
-use crate::commit::{Edit, Locks, Removal};
+use crate::commit::{Edit, Locks, Removal, Swap};
 use crate::lifecycle::checked_values;
 use crate::places::{LocationSet, TablePlace};
 use crate::{Disposal, Error, PartitionSource, Result, Warehouse};
@@ -19,6 +19,9 @@ pub enum WriteMode {
     Append,
     /// `OVERWRITE`.
     Overwrite,
+    /// Old files stay unless they are given to [`Write::remove`](crate::Write::remove). Nobody else writes to the table
+    /// or alters it meanwhile.
+    Rewrite,
 }
 
 /// Where a [`Write`](crate::Write) puts rows.
@@ -74,8 +77,15 @@ pub(super) struct Slot {
     pub(super) directory: Location,
 }
 
-/// The slots of a target, by partition values.
-pub(super) type Slots = BTreeMap<Vec<String>, Slot>;
+/// What a write has collected for one target.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Work {
+    /// By partition values.
+    pub(super) slots: BTreeMap<Vec<String>, Slot>,
+    /// Filled only for a rewrite.
+    pub(super) swap: Swap,
+    pub(super) changes: Vec<Change>,
+}
 
 impl Target {
     pub(super) fn lock(warehouse: &Warehouse, locks: &mut Locks<'_>, destination: &Destination) -> Result<Self> {
@@ -104,7 +114,7 @@ impl Target {
             }
             Destination::Table { name, mode, static_values, source } => {
                 let table = warehouse.stored_table(name)?;
-                locks.table(&table, LockMode::Shared);
+                locks.table(&table, if *mode == WriteMode::Rewrite { LockMode::Exclusive } else { LockMode::Shared });
                 let place = TablePlace::of(storage, &table)?;
                 let mut target = Self { mode: *mode, registers: source.is_none(), ..whole(None, place) };
                 target.source = source.clone().unwrap_or(target.source);
@@ -175,7 +185,8 @@ impl Target {
     }
 
     /// Plans all but the moves of the new files.
-    pub(super) async fn plan(&self, warehouse: &Warehouse, edit: &mut Edit<'_>, slots: Slots) -> Result<()> {
+    pub(super) async fn plan(&self, warehouse: &Warehouse, edit: &mut Edit<'_>, work: Work) -> Result<()> {
+        let Work { slots, swap, changes } = work;
         let mut directories: LocationSet = slots.values().map(|slot| slot.directory.clone()).collect();
         let mut partitions: Vec<_> =
             slots.into_values().filter_map(|s| s.partition).filter(|_| self.registers).collect();
@@ -188,11 +199,12 @@ impl Target {
                 edit.create_directory(directory).await?;
             }
         }
-        if self.mode == WriteMode::Overwrite {
+        if self.mode != WriteMode::Append {
             let table = self.table.clone().filter(|_| !self.is_new);
             let old = if self.is_new { Vec::new() } else { partitions.clone() };
             let (cause, disposal) = (TrashCause::Overwrite, Disposal::Trash);
-            edit.remove(Removal { cause, disposal, table, partitions: old, directories }).await?;
+            let removal = Removal { cause, disposal, table, partitions: old, directories };
+            if self.mode == WriteMode::Rewrite { edit.swap(removal, swap).await? } else { edit.remove(removal).await? }
         }
         if let Some(table) = &self.table {
             let mut if_exists = IfExists::Keep;
@@ -201,6 +213,7 @@ impl Target {
                 partitions.iter_mut().for_each(|partition| partition.storage = Arc::clone(&table.storage));
             }
             edit.put_partitions(table, partitions, if_exists);
+            changes.into_iter().for_each(|change| edit.change(table, change));
         }
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! A warehouse in a scratch directory, whose rows are the lines of its files.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -127,6 +126,15 @@ pub(crate) async fn stage(write: &Write, destination: usize, rows: &[&str]) -> R
     Ok(())
 }
 
+pub(crate) async fn text_of(content: Content) -> String {
+    match content {
+        Content::File(file) => std::io::read_to_string(file).unwrap(),
+        Content::Object { store, meta } => {
+            String::from_utf8(store.get(&meta.location).await.unwrap().bytes().await.unwrap().into()).unwrap()
+        }
+    }
+}
+
 /// Statements and queries in the tests' shorthand.
 pub(crate) trait Shorthand {
     fn handle(&self) -> &Warehouse;
@@ -157,6 +165,22 @@ pub(crate) trait Shorthand {
         self.handle().load(Load { source, keep_source, table: name(table), partition: vec![], mode }, &|_, _| {}).await
     }
 
+    /// Writes files of one row, each given as `path=row`, below a table's directory, and removes others.
+    async fn rewrite(&self, table: &str, removed: &[&str], added: &[&str]) -> Done {
+        let write = self.handle().begin_write(vec![destination(table, WriteMode::Rewrite, "")]).await?;
+        removed.iter().try_for_each(|path| write.remove(0, &[], path))?;
+        for (path, row) in added.iter().filter_map(|file| file.split_once('=')) {
+            let mut file = write.create_file_at(0, &[], path).await?;
+            file.write(format!("{row}\n").into()).await?;
+            file.finish().await?;
+        }
+        write.commit().await
+    }
+
+    async fn restore_last(&self) -> Done {
+        self.handle().restore(self.handle().trash()?.last().unwrap().id).await
+    }
+
     /// The files of a table, each with the `values:` of its partition.
     async fn files(&self, table: &str) -> Result<Vec<(String, DataFile)>> {
         let warehouse = self.handle();
@@ -177,14 +201,9 @@ pub(crate) trait Shorthand {
     async fn read(&self, files: &[(String, DataFile)]) -> Result<Vec<String>> {
         let mut rows = Vec::new();
         for (label, file) in files {
-            let mut bytes = Vec::new();
-            match self.handle().open_file(file).await? {
-                Content::File(mut file) => drop(file.read_to_end(&mut bytes).unwrap()),
-                Content::Object { store, meta } => {
-                    bytes.extend(store.get(&meta.location).await.unwrap().bytes().await.unwrap())
-                }
-            }
-            rows.extend(String::from_utf8(bytes).unwrap().lines().map(|line| format!("{label}{line}")));
+            rows.extend(
+                text_of(self.handle().open_file(file).await?).await.lines().map(|line| format!("{label}{line}")),
+            );
         }
         Ok(rows)
     }

@@ -1,14 +1,18 @@
 //! Tests through the public API, on real directories and on an object store in memory.
 
+mod backup;
 mod concurrency;
-mod faults;
-mod faulty;
+mod doubles;
 mod guards;
 mod import;
 mod lab;
 mod lifecycle;
 mod load;
+mod model;
+mod objects;
 mod partitions;
 mod paths;
+mod rewrite;
+mod sweep;
 mod trash;
 mod writes;

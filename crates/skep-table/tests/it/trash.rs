@@ -2,13 +2,9 @@ use std::time::Duration;
 
 use skep_catalog::TrashCause;
 use skep_table::Disposal::{Purge, Trash};
-use skep_table::{Error, Notice, Options};
+use skep_table::{Destination, Error, Notice, Options, TRASH_DAYS};
 
 use crate::lab::*;
-
-async fn restore_last(lab: &Lab) -> Done {
-    lab.restore(lab.trash().unwrap().last().unwrap().id).await
-}
 
 #[tokio::test]
 async fn undrop_brings_back_the_last_table_of_a_free_name() {
@@ -54,9 +50,9 @@ async fn restoring_an_overwrite_swaps_the_rows_even_after_a_rename() {
     lab.create(keyed(managed("t"), &["k"]), &["a:old", "b:old"]).await;
     lab.overwrite("t", &["a:new", "c:new"]).await.unwrap();
     lab.rename_table(&name("t"), &name("u")).await.unwrap();
-    restore_last(&lab).await.unwrap();
+    lab.restore_last().await.unwrap();
     assert_eq!(lab.rows("u").await, ["a:old", "b:old"]);
-    restore_last(&lab).await.unwrap();
+    lab.restore_last().await.unwrap();
     assert_eq!(lab.rows("u").await, ["a:new", "b:old", "c:new"]);
     assert!(!lab.exists("w/t"));
 }
@@ -69,8 +65,8 @@ async fn truncated_and_dropped_partitions_can_be_restored() {
     lab.truncate(&name("t"), None).await.unwrap();
     let causes: Vec<_> = lab.trash().unwrap().iter().map(|entry| entry.cause).collect();
     assert_eq!(causes, [TrashCause::DropPartition, TrashCause::Truncate]);
-    restore_last(&lab).await.unwrap();
-    restore_last(&lab).await.unwrap();
+    lab.restore_last().await.unwrap();
+    lab.restore_last().await.unwrap();
     assert_eq!(lab.rows("t").await, ["a:1", "b:2"]);
 }
 
@@ -85,6 +81,73 @@ async fn a_later_write_clears_only_what_has_expired() {
     impatient.insert("t", &["3"]).await.unwrap();
     assert!(lab.trash().unwrap().is_empty() && lab.names("w/.skep/trash").is_empty());
     assert_eq!(lab.rows("t").await, ["2", "3"]);
+}
+
+async fn keep_for(lab: &Lab, database_name: &str, days: &str) -> Done {
+    let set = |database: &mut skep_catalog::Database| {
+        database.properties.insert(TRASH_DAYS.into(), days.into());
+        Ok(())
+    };
+    lab.alter_database(&database(database_name).name, set).await
+}
+
+#[tokio::test]
+async fn the_warehouse_sets_the_retention_for_every_handle() {
+    let lab = Lab::new();
+    lab.create(managed("t"), &["1"]).await;
+    lab.create_database(database("d")).await.unwrap();
+    for (database, days) in [("default", "soon"), ("default", "-1"), ("d", "30")] {
+        assert!(matches!(keep_for(&lab, database, days).await, Err(Error::InvalidRetention)));
+    }
+    keep_for(&lab, "default", "30").await.unwrap();
+    let impatient = lab.reopen(Options { trash_retention: Duration::ZERO, ..Options::default() });
+    impatient.overwrite("t", &["2"]).await.unwrap();
+    assert_eq!(lab.trash().unwrap().len(), 1);
+    keep_for(&lab, "default", "0").await.unwrap();
+    assert!(lab.trash().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn overwritten_files_come_back_after_their_external_table_is_declared_anew() {
+    let lab = Lab::new();
+    lab.create(lab.located(external("t"), "data"), &["old"]).await;
+    lab.overwrite("t", &["new"]).await.unwrap();
+    let overwrite = lab.trash().unwrap()[0].id;
+    lab.drop_table(&name("t"), Trash).await.unwrap();
+    lab.create(lab.located(external("t"), "data"), &[]).await;
+    lab.restore(overwrite).await.unwrap();
+    assert_eq!(lab.rows("t").await, ["old"]);
+}
+
+#[tokio::test]
+async fn overwritten_files_wait_for_their_managed_table_to_come_back() {
+    let lab = Lab::new();
+    lab.create(managed("t"), &["old"]).await;
+    lab.overwrite("t", &["new"]).await.unwrap();
+    let overwrite = lab.trash().unwrap()[0].id;
+    lab.drop_table(&name("t"), Trash).await.unwrap();
+    assert!(matches!(lab.restore(overwrite).await, Err(Error::CannotRestore { .. })));
+    lab.undrop_table(&name("t")).await.unwrap();
+    lab.restore(overwrite).await.unwrap();
+    assert_eq!(lab.rows("t").await, ["old"]);
+}
+
+#[tokio::test]
+async fn a_home_directory_survives_an_extract_and_a_managed_table_on_it() {
+    let lab = Lab::new();
+    for file in ["home/thesis/draft", "home/notes", "home/.profile"] {
+        lab.put(file, file);
+    }
+    let whole = lab.names("home");
+    lab.write_rows(Destination::Directory(lab.at("home/thesis/..")), &["extract"]).await.unwrap();
+    assert!(!lab.exists("home/notes") && lab.exists("home/.profile"));
+    lab.restore_last().await.unwrap();
+    lab.create(lab.located(managed("t"), "home"), &[]).await;
+    lab.drop_table(&name("t"), Trash).await.unwrap();
+    assert!(!lab.exists("home"));
+    lab.restore_last().await.unwrap();
+    assert_eq!(lab.names("home"), whole);
+    assert_eq!(lab.rows("t").await, ["home/notes", "home/thesis/draft"]);
 }
 
 /// Linux keeps shared memory on a file system of its own.
