@@ -57,7 +57,7 @@ impl StorageAdapter for LocalAdapter {
         let Some(file) = if_present(File::open(path(location)?)).map_err(&failed)? else { return Ok(None) };
         let metadata = file.metadata().map_err(&failed)?;
         let modified = metadata.modified().map_err(failed)?;
-        Ok(Some((FileInfo { location: location.clone(), size: metadata.len(), modified }, Content::File(file))))
+        Ok(Some((FileInfo::new(location.clone(), metadata.len(), modified), Content::File(file))))
     }
 
     async fn create_file(&self, location: &Location) -> Result<Box<dyn FileWriter>> {

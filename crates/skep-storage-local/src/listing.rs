@@ -55,7 +55,7 @@ pub(crate) fn data_files(top: &Location) -> Result<Vec<FileInfo>> {
         // As in Hive, a location that names a file gives that file.
         let metadata = fs::metadata(path(top)?).ok().filter(Metadata::is_file);
         let Entry { size, modified, .. } = metadata.and_then(|file| entry(String::new(), &file)).ok_or(error)?;
-        return Ok(vec![FileInfo { location: top.clone(), size, modified }]);
+        return Ok(vec![FileInfo::new(top.clone(), size, modified)]);
     }
     while let Some(directory) = below.pop() {
         add_children(&directory, &mut files, &mut below)?;
@@ -66,7 +66,7 @@ pub(crate) fn data_files(top: &Location) -> Result<Vec<FileInfo>> {
 fn add_children(directory: &Location, files: &mut Vec<FileInfo>, directories: &mut Vec<Location>) -> Result<()> {
     for Entry { name, kind, size, modified } in entries(directory, |name| !is_hidden(name))? {
         match kind {
-            EntryKind::File => files.push(FileInfo { location: directory.child(&name), size, modified }),
+            EntryKind::File => files.push(FileInfo::new(directory.child(&name), size, modified)),
             EntryKind::Directory => directories.push(directory.child(&name)),
         }
     }

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStore;
 
-use crate::objects::{CONCURRENT_REQUESTS, Objects};
+use crate::bucket::{Bucket, Plain};
+use crate::objects::{CONCURRENT_REQUESTS, Objects, Upload, data_files};
 use crate::{Content, Entry, EntryKind, FileInfo, Location, Result, is_hidden};
 
 /// The way to the stores of one URL scheme.
@@ -17,6 +18,11 @@ use crate::{Content, Entry, EntryKind, FileInfo, Location, Result, is_hidden};
 pub trait StorageAdapter: Debug + Send + Sync {
     /// The store that holds a location, under the key [`Location::key`].
     fn object_store(&self, location: &Location) -> Result<Arc<dyn ObjectStore>>;
+
+    /// The same store, for the defaults that list, move and delete.
+    fn bucket(&self, location: &Location) -> Result<Arc<dyn Bucket>> {
+        Ok(Arc::new(Plain(self.object_store(location)?)))
+    }
 
     /// The one spelling that all names of a place share, whether or not it exists. Locks and guards compare these.
     fn canonical(&self, location: &Location) -> Result<Location> {
@@ -30,29 +36,32 @@ pub trait StorageAdapter: Debug + Send + Sync {
 
     /// What is at a location, if anything.
     async fn stat(&self, location: &Location) -> Result<Option<Entry>> {
-        Objects(self.object_store(location)?).stat(location).await
+        Objects(self.bucket(location)?).stat(location).await
     }
 
     /// The entries of a directory, hidden ones too, in any order. A missing directory has none.
     async fn list(&self, directory: &Location) -> Result<Vec<Entry>> {
-        Objects(self.object_store(directory)?).list(directory).await
+        Objects(self.bucket(directory)?).list(directory).await
     }
 
     /// For each directory, the files at any depth that Hive would read, in any order. It skips all that
     /// [is hidden](is_hidden) below the directory.
     async fn list_data_files(&self, directories: &[Location]) -> Result<Vec<Vec<FileInfo>>> {
+        if !self.has_directories() {
+            return data_files(directories, &|directory| self.bucket(directory)).await;
+        }
         let walks = (0..directories.len()).map(|index| walk(self, &directories[index]));
         stream::iter(walks).buffered(CONCURRENT_REQUESTS).try_collect().await
     }
 
     /// Opens a file and tells which version it is, or gives `None` if it is missing.
     async fn open(&self, location: &Location) -> Result<Option<(FileInfo, Content)>> {
-        Objects(self.object_store(location)?).open(location).await
+        Objects(self.bucket(location)?).open(location).await
     }
 
     /// Starts a new file in an existing directory, under a name that is not in use.
     async fn create_file(&self, location: &Location) -> Result<Box<dyn FileWriter>> {
-        Objects(self.object_store(location)?).create_file(location)
+        Ok(Box::new(Upload::new(self.object_store(location)?, location)?))
     }
 
     /// Creates a directory and those above it, and gives the ones that were missing.
@@ -77,7 +86,7 @@ pub trait StorageAdapter: Debug + Send + Sync {
     /// [`AlreadyExists`](crate::Error::AlreadyExists). It can be repeated after being cut short at any point, so a
     /// missing source is a success.
     async fn rename(&self, from: &Location, to: &Location) -> Result<()> {
-        Objects(self.object_store(from)?).rename(from, to).await
+        Objects(self.bucket(from)?).rename(from, to).await
     }
 
     /// Whether [`rename`](Self::rename) between two places on one store is as safe and cheap as the store can make it.
@@ -87,12 +96,12 @@ pub trait StorageAdapter: Debug + Send + Sync {
 
     /// Deletes a file, or a directory with all that it holds. A missing one is a success.
     async fn delete(&self, location: &Location) -> Result<()> {
-        Objects(self.object_store(location)?).delete(location).await
+        Objects(self.bucket(location)?).delete(location).await
     }
 
     /// Removes a directory if it exists and is empty.
-    async fn remove_if_empty(&self, _directory: &Location) -> Result<()> {
-        Ok(())
+    async fn remove_if_empty(&self, directory: &Location) -> Result<()> {
+        Objects(self.bucket(directory)?).remove_if_empty(directory).await
     }
 
     /// Makes the bytes of these finished files, and the entries of these directories, survive a loss of power.
@@ -124,7 +133,7 @@ async fn walk(adapter: &(impl StorageAdapter + ?Sized), top: &Location) -> Resul
         for entry in adapter.list(&directory).await?.into_iter().filter(|entry| !is_hidden(&entry.name)) {
             let location = directory.child(&entry.name);
             match entry.kind {
-                EntryKind::File => files.push(FileInfo { location, size: entry.size, modified: entry.modified }),
+                EntryKind::File => files.push(FileInfo::new(location, entry.size, entry.modified)),
                 EntryKind::Directory => directories.push(location),
             }
         }

@@ -50,6 +50,15 @@ pub struct FileInfo {
     pub size: u64,
     /// When it was last written.
     pub modified: SystemTime,
+    /// Its entity tag, if the store's listings have them. Such a file is read with no request to open it.
+    pub tag: Option<String>,
+}
+
+impl FileInfo {
+    /// A file with no entity tag.
+    pub fn new(location: Location, size: u64, modified: SystemTime) -> Self {
+        Self { location, size, modified, tag: None }
+    }
 }
 
 /// The way to a file's bytes.

@@ -29,6 +29,8 @@
 //! ```
 
 mod adapter;
+pub mod background;
+pub mod bucket;
 mod configuration;
 pub mod conformance;
 mod entry;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use object_store::ObjectStore;
 
+use crate::bucket::{Bucket, Plain};
 use crate::{Content, Entry, Error, FileInfo, FileWriter, Location, Result, StorageAdapter};
 
 #[derive(Debug)]
@@ -33,6 +34,10 @@ impl Mounted {
 impl StorageAdapter for Mounted {
     fn object_store(&self, location: &Location) -> Result<Arc<dyn ObjectStore>> {
         Err(Error::failed("address", location)("a mounted location has the store and the key of its canonical form"))
+    }
+
+    fn bucket(&self, location: &Location) -> Result<Arc<dyn Bucket>> {
+        Ok(Arc::new(Plain(self.object_store(location)?)))
     }
 
     fn canonical(&self, location: &Location) -> Result<Location> {

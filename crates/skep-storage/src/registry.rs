@@ -2,8 +2,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use object_store::ObjectMeta;
+
 use crate::mount::Mounted;
-use crate::{Configuration, Error, Location, Result, StorageAdapter};
+use crate::{Configuration, Content, Error, FileInfo, Location, Result, StorageAdapter};
 
 type Adapter = Arc<dyn StorageAdapter>;
 type Factory = Arc<dyn Fn(&Configuration) -> Result<Adapter> + Send + Sync>;
@@ -82,6 +84,34 @@ impl Storage {
     /// The [canonical form](StorageAdapter::canonical) of a location. That of a mounted one is under the target.
     pub fn canonical(&self, location: &Location) -> Result<Location> {
         self.adapter(location)?.canonical(location)
+    }
+
+    /// [The data files](StorageAdapter::list_data_files) of each directory, on whatever stores they lie.
+    pub async fn list_data_files(&self, directories: &[Location]) -> Result<Vec<Vec<FileInfo>>> {
+        let adapters = directories.iter().map(|directory| self.adapter(directory)).collect::<Result<Vec<_>>>()?;
+        let mut positions = Vec::from_iter(0..directories.len());
+        let identity = |position: &usize| Arc::as_ptr(adapters[*position]).addr();
+        positions.sort_by_key(identity);
+        let groups: Vec<_> = positions.chunk_by(|a, b| identity(a) == identity(b)).collect();
+        let mut listings = vec![Vec::new(); directories.len()];
+        for group in groups {
+            let own: Vec<_> = group.iter().map(|position| directories[*position].clone()).collect();
+            for (position, files) in group.iter().zip(adapters[group[0]].list_data_files(&own).await?) {
+                listings[*position] = files;
+            }
+        }
+        Ok(listings)
+    }
+
+    /// The way to the version of an object that a listing tagged, which takes no request. Reading it fails if the
+    /// object has been moved or replaced since.
+    pub fn listed_content(&self, file: &FileInfo) -> Result<Option<Content>> {
+        let Some(tag) = &file.tag else { return Ok(None) };
+        let location = self.mounted(&file.location).unwrap_or_else(|| file.location.clone());
+        let store = self.of_scheme(&location)?.object_store(&location)?;
+        let (e_tag, last_modified) = (Some(tag.clone()), file.modified.into());
+        let meta = ObjectMeta { location: location.key()?, last_modified, size: file.size, e_tag, version: None };
+        Ok(Some(Content::Object { store, meta }))
     }
 
     /// Where a mount sends a location, if one does.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use datafusion::common::runtime::SpawnedTask;
 use skep_formats::Source;
-use skep_storage::Content;
+use skep_storage::{Content, FileInfo};
 use skep_table::{DataFile, Warehouse};
 
 use self::download::Download;
@@ -39,7 +39,12 @@ pub(crate) struct Input {
 impl Input {
     /// `ahead` is a range that will be read from its start to its end.
     pub(crate) async fn open(warehouse: &Warehouse, file: &DataFile, ahead: Option<Range<u64>>) -> Result<Self> {
-        let object = match warehouse.open_file(file).await? {
+        let DataFile { location, size, modified, tag, .. } = file.clone();
+        let content = match warehouse.storage().listed_content(&FileInfo { location, size, modified, tag })? {
+            Some(content) => content,
+            None => warehouse.open_file(file).await?,
+        };
+        let object = match content {
             Content::File(local) => return Ok(Self { source: Box::new(local), supply: Supply::Disk }),
             Content::Object { store, meta } => Object::new(warehouse.clone(), file.clone(), store, meta),
         };

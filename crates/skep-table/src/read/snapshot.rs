@@ -40,6 +40,8 @@ pub struct DataFile {
     pub size: u64,
     /// When it was last written.
     pub modified: SystemTime,
+    /// Its entity tag, if the store lists them.
+    pub tag: Option<String>,
     /// The snapshot's point, after which commits may have moved it.
     pub listed_at: ReadPoint,
 }
@@ -80,8 +82,13 @@ impl Warehouse {
         let finish = |mut files: Vec<FileInfo>| {
             files.retain(|file| added.is_empty() || !added.contains(file.location.name()));
             files.sort_unstable_by(|a, b| a.location.cmp(&b.location));
-            let data_file =
-                |FileInfo { location, size, modified }| DataFile { location, size, modified, listed_at: point };
+            let data_file = |FileInfo { location, size, modified, tag }| DataFile {
+                location,
+                size,
+                modified,
+                tag,
+                listed_at: point,
+            };
             files.into_iter().map(data_file).collect()
         };
         listings.into_iter().map(|listing| Ok(Some(listing?.into_iter().map(finish).collect()))).collect()
@@ -115,12 +122,7 @@ impl Warehouse {
 
     async fn list(&self, selection: &Selection<'_>) -> Result<Vec<Vec<FileInfo>>> {
         let directories = selection.directories().into_iter().map(Location::parse).collect::<Result<Vec<_>, _>>()?;
-        let by_adapter: Vec<_> = directories.chunk_by(|a, b| a.scheme() == b.scheme()).collect();
-        let mut files = Vec::with_capacity(directories.len());
-        for run in by_adapter {
-            files.extend(self.storage().adapter(&run[0])?.list_data_files(run).await?);
-        }
-        Ok(files)
+        Ok(self.storage().list_data_files(&directories).await?)
     }
 }
 

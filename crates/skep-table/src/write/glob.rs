@@ -41,7 +41,7 @@ pub(super) async fn find(adapter: &dyn StorageAdapter, source: &Location) -> Res
     for (location, Entry { name, kind, size, modified }) in matches {
         match kind {
             _ if is_hidden(&name) => {}
-            EntryKind::File => files.push(FileInfo { location, size, modified }),
+            EntryKind::File => files.push(FileInfo::new(location, size, modified)),
             EntryKind::Directory => directories.push(location),
         }
     }

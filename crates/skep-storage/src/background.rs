@@ -1,0 +1,23 @@
+//! Clean-up on remote stores that a destructor starts and cannot wait for.
+
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+
+/// Each running task holds a receiver.
+static RUNNING: std::sync::LazyLock<watch::Sender<()>> = std::sync::LazyLock::new(|| watch::Sender::new(()));
+
+/// Starts a clean-up on the current Tokio runtime. Outside of one it is dropped.
+pub fn spawn(clean_up: impl Future<Output = ()> + Send + 'static) {
+    if let Ok(runtime) = Handle::try_current() {
+        let running = RUNNING.subscribe();
+        runtime.spawn(async move {
+            clean_up.await;
+            drop(running);
+        });
+    }
+}
+
+/// Waits until no clean-up is running. A program calls this before it ends, so that it leaves nothing on a store.
+pub async fn finished() {
+    RUNNING.closed().await;
+}
