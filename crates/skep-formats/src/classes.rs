@@ -41,6 +41,13 @@ impl Classes<'static> {
     pub const TEXTFILE: Self =
         Self { serde: LAZY_SIMPLE_SERDE, input_format: TEXT_INPUT_FORMAT, output_format: TEXT_OUTPUT_FORMAT };
 
+    /// The classes of `STORED AS ORC`.
+    pub const ORC: Self = Self {
+        serde: "org.apache.hadoop.hive.ql.io.orc.OrcSerde",
+        input_format: "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
+        output_format: "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat",
+    };
+
     /// What `STORED AS name` stands for, in any letter case. A `ROW FORMAT` clause replaces the SerDe.
     pub fn stored_as(name: &str) -> Option<Self> {
         Some(match name.to_ascii_uppercase().as_str() {
@@ -56,11 +63,7 @@ impl Classes<'static> {
                 input_format: RCFILE_INPUT_FORMAT,
                 output_format: RCFILE_OUTPUT_FORMAT,
             },
-            "ORC" | "ORCFILE" => Self {
-                serde: "org.apache.hadoop.hive.ql.io.orc.OrcSerde",
-                input_format: "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
-                output_format: "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat",
-            },
+            "ORC" | "ORCFILE" => Self::ORC,
             "PARQUET" | "PARQUETFILE" => Self {
                 serde: "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
                 input_format: "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",

@@ -105,6 +105,22 @@ pub enum Error {
         /// The rule that it breaks.
         reason: &'static str,
     },
+    /// A file that describes itself breaks the rules of its format.
+    #[error("the {format} file is cut or corrupt: {problem}")]
+    Malformed {
+        /// The format's name.
+        format: &'static str,
+        /// The rule that it breaks.
+        problem: String,
+    },
+    /// A file uses a part of its format that Skep lacks, or goes past a limit.
+    #[error("{format}: {feature} is not supported")]
+    UnsupportedFeature {
+        /// The format's name.
+        format: &'static str,
+        /// What the file uses.
+        feature: String,
+    },
     /// A record, block or row group holds more than [`MAX_BLOCK_BYTES`](crate::MAX_BLOCK_BYTES).
     #[error("the block near byte {offset} is larger than the limit of {} MiB", crate::MAX_BLOCK_BYTES >> 20)]
     BlockTooLarge {

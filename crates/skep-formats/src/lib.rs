@@ -46,6 +46,7 @@ mod error;
 pub mod evolution;
 mod format;
 pub mod java;
+pub mod orc;
 mod print;
 mod registry;
 mod scan;

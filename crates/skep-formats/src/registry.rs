@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use crate::classes::{COLUMNAR_SERDE, LAZY_BINARY_COLUMNAR_SERDE, LAZY_BINARY_SERDE, LAZY_SIMPLE_SERDE, REGEX_SERDE};
 use crate::container::{LazyBinaryColumnarFactory, LazyBinaryFactory};
+use crate::orc::OrcFactory;
 use crate::text::{ColumnarFactory, LazySimpleFactory, RegexFactory};
 use crate::{Classes, Descriptor, Error, Format, FormatFactory, Result};
 
@@ -21,6 +22,8 @@ impl Default for FormatRegistry {
         registry.register(LAZY_BINARY_COLUMNAR_SERDE, Arc::new(LazyBinaryColumnarFactory));
         registry.register(REGEX_SERDE, Arc::new(RegexFactory));
         registry.register("org.apache.hadoop.hive.contrib.serde2.RegexSerDe", Arc::new(RegexFactory));
+        registry.register(Classes::ORC.input_format, Arc::new(OrcFactory));
+        registry.register(Classes::ORC.serde, Arc::new(OrcFactory));
         registry
     }
 }

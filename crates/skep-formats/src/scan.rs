@@ -69,6 +69,8 @@ pub enum ScanColumn {
     Data(usize),
     /// `BLOCK__OFFSET__INSIDE__FILE`, a `BIGINT`: the byte at which the row starts, after any decompression.
     RowOffset,
+    /// How many rows come before this one in its file, a `BIGINT`. Only ORC has it.
+    RowNumber,
 }
 
 impl ScanColumn {
@@ -79,6 +81,7 @@ impl ScanColumn {
                 .get(position)
                 .map(|column| arrow_field(&column.name, &column.hive_type))
                 .ok_or_else(|| ArrowError::SchemaError(format!("the table has no column at position {position}"))),
+            Self::RowNumber => Ok(arrow_field("row__number", &HiveType::BigInt)),
             Self::RowOffset => Ok(arrow_field("block__offset__inside__file", &HiveType::BigInt)),
         };
         Ok(Arc::new(Schema::new(wanted.iter().map(field).collect::<Result<Fields, _>>()?)))

@@ -72,7 +72,7 @@ impl Columns {
                 let slot = *slot_of.entry(column).or_insert_with(|| {
                     let hive_type = match column {
                         ScanColumn::Data(position) => &columns[position].hive_type,
-                        ScanColumn::RowOffset => &HiveType::Void,
+                        _ => &HiveType::Void,
                     };
                     let decoder = decoder(hive_type);
                     slots.push(Slot { column, decoder, needed_until: 0, held: None, passed: Vec::new(), unparsed: 0 });

@@ -141,7 +141,8 @@ fn parse(array: &ArrayRef, to: &HiveType, zone: Zone) -> Result<ArrayRef> {
         Date => each::<Date32Type>(array, to, value::parse_date),
         Timestamp => each::<Decimal128Type>(array, to, value::parse_timestamp_lenient),
         TimestampLocalTz => each::<Decimal128Type>(array, to, |text| value::parse_timestamp_tz(text, zone)),
-        _ => cast(&each::<Int64Type>(array, &BigInt, value::parse_integer), &arrow_type(to))?,
+        // Unlike a field of a text file, a whole number has no fraction here.
+        _ => cast(&each::<Int64Type>(array, &BigInt, |text| str::from_utf8(text).ok()?.parse().ok()), &arrow_type(to))?,
     })
 }
 

@@ -166,7 +166,7 @@ fn escaped_bytes(escapes: u64, escape_next: &mut u64) -> u64 {
 
 /// Writes `base` plus the position of each set bit. It works in groups, and may leave rubbish after the last.
 #[inline(always)]
-fn flatten<S: Simd>(simd: S, marks: u64, base: u32, out: &mut [u32; VECTOR]) {
+pub(crate) fn flatten<S: Simd>(simd: S, marks: u64, base: u32, out: &mut [u32; VECTOR]) {
     #[cfg(target_arch = "x86_64")]
     if simd.level().as_avx512().is_some() {
         let positions = u8x64::from_fn(simd, |position| position as u8);

@@ -23,6 +23,7 @@ use fearless_simd::Level;
 use skep_types::Column;
 
 pub(crate) use self::containers::ColumnarFactory;
+pub(crate) use self::index::flatten;
 pub(crate) use self::lazy_simple::LazySimpleFactory;
 pub(crate) use self::regex::RegexFactory;
 pub(crate) use self::signature::check as check_signature;

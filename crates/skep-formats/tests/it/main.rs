@@ -2,6 +2,7 @@
 
 mod containers;
 mod evolution;
+mod orc;
 mod print;
 mod read;
 mod registry;

@@ -6,9 +6,10 @@ use crate::table::{Table, message};
 
 #[test]
 fn a_missing_class_passes_create_and_fails_by_name_when_needed() {
-    let table = Table { classes: Classes::stored_as("orc").unwrap(), ..Table::new("n int") };
+    let table =
+        Table { classes: Classes { serde: "com.example.TapeSerDe", ..Classes::TEXTFILE }, ..Table::new("n int") };
     FormatRegistry::default().validate(&table.descriptor()).unwrap();
-    assert!(message(table.format()).contains("OrcSerde"));
+    assert!(message(table.format()).contains("TapeSerDe"));
 
     let classes =
         Classes { input_format: "com.example.TapeInput", output_format: "com.example.TapeOutput", ..Classes::TEXTFILE };

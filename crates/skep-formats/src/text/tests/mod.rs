@@ -83,7 +83,7 @@ impl<'a> Scan<'a> {
         for batch in &batches {
             let types = self.request.projection.iter().map(|column| match column {
                 ScanColumn::Data(position) => &self.table.types[*position],
-                ScanColumn::RowOffset => &HiveType::BigInt,
+                _ => &HiveType::BigInt,
             });
             let printer = Printer::new(batch, types, Zone::UTC).unwrap();
             let cell = |row, column| {

@@ -1,0 +1,82 @@
+//! What only ORC offers: metadata, stripe ends, a struct's fields as columns, and joining files.
+
+use skep_formats::FileWriter;
+use skep_formats::orc::{Concatenation, OrcFile, OrcFormat};
+
+use super::generate::{EVERY_TYPE, rows};
+use super::skipping::equals;
+use super::*;
+use crate::table::{message, text_rows};
+
+const EVENT: &str = "operation int; originalTransaction bigint; bucket int; rowId bigint; currentTransaction bigint";
+
+#[test]
+fn a_writer_tells_where_stripes_end_and_keeps_metadata() {
+    let table = table("i int; x string").with("orc.stripe.row.count", "40");
+    let mut writer = Box::new(OrcFormat::new(&table.descriptor()).unwrap().orc_writer().unwrap());
+    let mut file = Vec::new();
+    writer.set_metadata("keeper", b"Olaf");
+    writer.write(&rows(&table.columns, 100, 1), &mut file).unwrap();
+    assert_eq!(writer.stripe_ends(), [40, 80]);
+    writer.end_stripe(&mut file).unwrap();
+    assert_eq!(writer.stripe_ends(), [40, 80, 100]);
+    writer.set_metadata("keeper", b"Ines");
+    writer.finish(&mut file).unwrap();
+
+    let file = OrcFile::open(split(&file)).unwrap();
+    assert_eq!(Vec::from_iter(file.stripe_rows()), [40, 40, 20]);
+    assert_eq!((file.metadata("keeper"), file.metadata("queen")), (Some(&b"Ines"[..]), None));
+    assert_eq!(file.columns().unwrap(), table.columns);
+}
+
+#[test]
+fn a_stripe_ends_at_the_size_that_the_table_sets() {
+    let table = table("l bigint").with("orc.stripe.size", "1000");
+    let file = write(&table, &rows(&table.columns, 15_000, 1), 15_000);
+    assert_eq!(Vec::from_iter(OrcFile::open(split(&file)).unwrap().stripe_rows()), [5000; 3]);
+}
+
+#[test]
+fn the_fields_of_an_event_read_as_columns() {
+    let stored = table(&format!("{EVENT}; row struct<id:int,port:string>")).with("orc.row.index.stride", "1000");
+    let line = |id| match id % 10 {
+        0 => format!("2\x011\x010\x01{id}\x012\x01\\N\n"),
+        _ => format!("0\x011\x010\x01{id}\x011\x01{id}\x02port {}\n", id % 4),
+    };
+    let file = stored.write(&(0..3000).map(line).collect::<String>(), None).unwrap();
+
+    let flat = table(&format!("{EVENT}; id bigint; port string; added int"));
+    let format = OrcFormat::new(&flat.descriptor()).unwrap().with_nested_columns(5).unwrap();
+    let read = |request: &ScanRequest| scan_splits(&flat, &format, request, [split(&file)]).unwrap();
+    let expected = text_rows(&flat.columns, "2\x011\x010\x012500\x012\n0\x011\x010\x012501\x011\x012501\x01port 1\n");
+    assert_same(&read(&everything(&flat)).slice(2500, 2), &expected);
+
+    let (mut request, (filter, seen)) = (everything(&flat), equals(5, expected.column(5).slice(1, 1)));
+    request.filters = vec![filter, equals(6, expected.column(6).slice(1, 1)).0];
+    assert_same(&read(&request), &expected.slice(1, 1));
+    assert_eq!(*seen.lock().unwrap(), [1000]);
+
+    assert!(message(table("id int; port string").batches("bucket_00000", &file)).contains("not transactional"));
+}
+
+#[test]
+fn like_files_are_joined_and_an_unlike_one_is_left() {
+    let table = table(EVERY_TYPE).with("orc.row.index.stride", "1000");
+    let parts = [rows(&table.columns, 1500, 1), rows(&table.columns, 0, 2), rows(&table.columns, 300, 3)];
+    let (mut joined, mut file) = (Concatenation::default(), Vec::new());
+    let mut append = |bytes: Vec<u8>| joined.append(OrcFile::open(split(&bytes)).unwrap(), &mut file).unwrap();
+    assert!(parts.iter().all(|part| append(write(&table, part, 1000))));
+    assert!(!append(write(&super::table(EVERY_TYPE).with("orc.compress", "SNAPPY"), &parts[2], 1000)));
+    joined.finish(&mut file).unwrap();
+
+    let expected = concat_batches(parts[0].schema_ref(), &parts).unwrap();
+    assert_same(&scan(&table, &everything(&table), &file, 3).unwrap(), &expected);
+    let at_once = write(&table, &expected, 2000);
+    for position in [3, 4, 7, 8, 9, 13, 14] {
+        for row in (0..1800).step_by(211) {
+            let mut request = ScanRequest::new([position]);
+            request.filters.push(equals(position, expected.column(position).slice(row, 1)).0);
+            assert_same(&scan(&table, &request, &file, 1).unwrap(), &scan(&table, &request, &at_once, 1).unwrap());
+        }
+    }
+}
