@@ -24,6 +24,8 @@ pub(crate) enum Failure {
     Output(#[from] io::Error),
     #[error("cancelled")]
     Cancelled,
+    #[error("cancelled after the statement had taken effect; do not run it again")]
+    CancelledTooLate,
     /// The panic hook has told of it.
     #[error("a fault in Skep itself")]
     Panic,
@@ -45,7 +47,7 @@ impl Failure {
                 (error.place().map(|place| format!("\n  {}\n  {}", place.source_line, place.caret_line)), 1)
             }
             Self::Usage(_) => (None, USAGE_STATUS),
-            Self::Cancelled => (None, INTERRUPTED_STATUS),
+            Self::Cancelled | Self::CancelledTooLate => (None, INTERRUPTED_STATUS),
             _ => (None, 1),
         };
         tell(&format!("FAILED: {self}{}", excerpt.unwrap_or_default()));

@@ -6,7 +6,7 @@ use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
-use crate::failure::INTERRUPTED_STATUS;
+use crate::failure::{Failure, INTERRUPTED_STATUS};
 
 #[derive(Clone, Default)]
 pub(crate) struct Interrupts(Arc<Mutex<Option<oneshot::Sender<()>>>>);
@@ -27,14 +27,39 @@ impl Interrupts {
         Ok(interrupts)
     }
 
-    /// Gives what the work gives, or `None` if Ctrl-C comes first.
-    pub(crate) async fn cancellable<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        let (sender, pressed) = oneshot::channel();
+    /// Gives what the work gives, unless Ctrl-C comes. Work that has committed cannot be undone, so it is finished.
+    pub(crate) async fn cancellable<T>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>>,
+        has_committed: impl Fn() -> bool,
+    ) -> Result<T, Failure> {
+        let (sender, mut pressed) = oneshot::channel();
         self.replace(Some(sender));
-        tokio::select! {
+        let mut work = std::pin::pin!(work);
+        let done = tokio::select! {
             biased;
-            Ok(()) = pressed => None,
-            done = work => Some(done),
+            Ok(()) = &mut pressed => {
+                if !has_committed() {
+                    return Err(Failure::Cancelled);
+                }
+                work.await
+            }
+            done = &mut work => {
+                // Work on a local disk may never wait, so it can end without a look at the key.
+                pressed.close();
+                if pressed.try_recv().is_err() {
+                    return done;
+                }
+                done
+            }
+        };
+        match done {
+            Ok(_) if has_committed() => Err(Failure::CancelledTooLate),
+            Ok(_) => Err(Failure::Cancelled),
+            Err(failure) => {
+                failure.report();
+                Err(Failure::Cancelled)
+            }
         }
     }
 

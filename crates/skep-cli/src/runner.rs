@@ -121,6 +121,8 @@ impl Runner {
 
     fn run_next(&mut self, script: &mut Script) -> Result<(), Failure> {
         let (started, header) = (Instant::now(), self.is_set(HEADER_SETTING));
+        let warehouse = self.session.warehouse().clone();
+        let commits = warehouse.commits();
         let statement = async {
             let watched = !self.silent && io::stderr().is_terminal();
             let mut progress = watched.then(|| ProgressLine::start(self.session.monitor().clone()));
@@ -137,9 +139,10 @@ impl Runner {
             }
             Ok::<_, Failure>(fetched)
         };
-        let ended = self.runtime.block_on(self.interrupts.cancellable(AssertUnwindSafe(statement).catch_unwind()));
+        let statement = AssertUnwindSafe(statement).catch_unwind().map(|ended| ended.unwrap_or(Err(Failure::Panic)));
+        let ended = self.runtime.block_on(self.interrupts.cancellable(statement, || warehouse.commits() > commits));
         let notices = self.session.monitor().take_notices();
-        let fetched = ended.ok_or(Failure::Cancelled)?.map_err(|_| Failure::Panic)??;
+        let fetched = ended?;
         if !self.silent {
             notices.iter().for_each(|notice| tell(&format!("NOTICE: {notice}")));
             let fetched = fetched.map(|rows| format!(", Fetched: {rows} row(s)")).unwrap_or_default();
