@@ -59,7 +59,7 @@ impl Scope {
 
     /// Refuses what could change something without the warehouse's knowledge, if that is open for reading only.
     pub(crate) fn require_writable(&self, what: &str) -> Result<()> {
-        if self.warehouse.is_read_only() { Err(skep_table::Error::ReadOnly(what.into()).into()) } else { Ok(()) }
+        Ok(self.warehouse.require_writable(what)?)
     }
 
     pub(crate) fn table_name(&self, name: &ObjectName) -> Result<TableName> {

@@ -7,5 +7,6 @@ mod errors;
 mod output;
 mod processes;
 mod program;
+mod safety;
 mod statements;
 mod terminal;

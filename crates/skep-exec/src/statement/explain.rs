@@ -14,6 +14,7 @@ use skep_hql::ast::{self, Explain, ObjectName, Statement};
 use skep_plan::BoundQuery;
 use skep_types::TableName;
 
+use super::effects;
 use super::insert::Branches;
 use crate::query::{Consumer, PlannedQuery, plan_all};
 use crate::scan::{HiveTable, count_totals};
@@ -78,7 +79,8 @@ pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Row
             for query in &planned {
                 count_totals(&query.plan).await;
             }
-            plans(view, statement, queries.titles(statement), planned).await?
+            let effects = effects::describe(scope, statement).await?;
+            plans(view, statement, queries.titles(statement), planned, effects).await?
         }
     };
     Ok(Rows::list("Explain", text.lines().map(str::to_owned)))
@@ -147,13 +149,23 @@ impl<'a> Queries<'a> {
     }
 }
 
-async fn plans(view: View, statement: &Statement, titles: Vec<String>, planned: Vec<PlannedQuery>) -> Result<String> {
+async fn plans(
+    view: View,
+    statement: &Statement,
+    titles: Vec<String>,
+    planned: Vec<PlannedQuery>,
+    effects: Vec<String>,
+) -> Result<String> {
     if view == View::Json {
         let stages =
             titles.iter().zip(&planned).map(|(title, query)| json!({ "stage": title, "plan": tree(&*query.plan) }));
-        return Ok(json!({ "statement": statement.to_string(), "stages": Value::from_iter(stages) }).to_string());
+        let mut whole = json!({ "statement": statement.to_string(), "stages": Value::from_iter(stages) });
+        if !effects.is_empty() {
+            whole["effects"] = effects.into();
+        }
+        return Ok(whole.to_string());
     }
-    let mut text = if planned.is_empty() { statement.to_string() } else { String::new() };
+    let mut text = if planned.is_empty() { format!("{statement}\n") } else { String::new() };
     for (title, PlannedQuery { bound, plan, task, .. }) in titles.into_iter().zip(planned) {
         let mut sections = Vec::new();
         if matches!(view, View::Logical | View::Both) {
@@ -168,7 +180,7 @@ async fn plans(view: View, statement: &Statement, titles: Vec<String>, planned: 
         text.extend([title, "\n".into()]);
         text.extend(sections.join("\n\n").lines().flat_map(|line| ["  ", line, "\n"]));
     }
-    Ok(text)
+    Ok(text + &effects.join("\n"))
 }
 
 fn tree(plan: &dyn ExecutionPlan) -> Value {

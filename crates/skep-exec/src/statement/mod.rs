@@ -7,11 +7,13 @@ mod constraints;
 mod create;
 mod database;
 mod definition;
+mod effects;
 mod explain;
 pub(crate) mod function;
 mod insert;
 mod load;
 mod partitions;
+mod recovery;
 mod remove;
 mod repair;
 mod select;
@@ -49,6 +51,7 @@ pub(crate) async fn run(scope: &Arc<Scope>, statement: &Statement, text: &str) -
         Statement::AlterTable(alter) => alter::alter_table(scope, alter).await?,
         Statement::DropTable(drop) => remove::drop_table(scope, drop).await?,
         Statement::UndropTable(name) => scope.report(scope.warehouse.undrop_table(&scope.table_name(name)?).await?),
+        Statement::Recovery(statement) => recovery::run(scope, statement).await?,
         Statement::CreateView(create) => view::create(scope, create, text).await?,
         Statement::AlterView(alter) => view::alter(scope, alter, text).await?,
         Statement::DropView(drop) => remove::drop_view(scope, drop).await?,

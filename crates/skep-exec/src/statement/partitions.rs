@@ -1,9 +1,9 @@
 //! Adding, dropping, renaming and exchanging partitions.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use datafusion::logical_expr::Expr;
-use skep_catalog::Table;
+use skep_catalog::{Partition, Table};
 use skep_functions::{TypedExpr, cast, like};
 use skep_hql::ast::{self, BinaryOp, ObjectName, PartitionComparison, PartitionOp, PartitionSpec};
 use skep_storage::Location;
@@ -43,16 +43,27 @@ pub(super) async fn drop(
     purge: bool,
 ) -> Result<()> {
     require_registered(scope, table, "DROP PARTITION")?;
-    let mut dropped = BTreeSet::new();
+    let dropped = matching(scope, table, filters, if_exists).await?.into_iter().map(|partition| partition.values);
+    scope.report(scope.warehouse.drop_partitions(&table.name, &Vec::from_iter(dropped), disposal(purge)).await?);
+    Ok(())
+}
+
+/// The partitions that match any of the filters, each once.
+pub(super) async fn matching(
+    scope: &Scope,
+    table: &Table,
+    filters: &[ast::PartitionFilter],
+    if_exists: bool,
+) -> Result<Vec<Partition>> {
+    let mut matches = BTreeMap::new();
     for filter in filters {
         let found = partition::select(scope, table, &conditions(scope, table, filter)?).await?.partitions;
         if found.is_empty() && !may_be_absent(scope, if_exists) {
             return Err(Error::invalid(format!("{} has no such partition", table.name)).at(filter.span));
         }
-        dropped.extend(found.into_iter().map(|partition| partition.values));
+        matches.extend(found.into_iter().map(|partition| (partition.values.clone(), partition)));
     }
-    scope.report(scope.warehouse.drop_partitions(&table.name, &Vec::from_iter(dropped), disposal(purge)).await?);
-    Ok(())
+    Ok(matches.into_values().collect())
 }
 
 /// A condition on the table's keys for each comparison.

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::{
     Access, AlterDatabase, AlterTable, Analyze, Command, CreateDatabase, CreateFunction, CreateMacro,
     CreateMaterializedView, CreateTable, CreateView, Delete, Describe, DropDatabase, DropObject, DropTable, Export,
-    Ident, Import, Insert, Load, MaterializedViewAction, Merge, Msck, ObjectName, Query, Show, Transaction, Truncate,
-    Update,
+    Ident, Import, Insert, Load, MaterializedViewAction, Merge, Msck, ObjectName, Query, Recovery, Show, Transaction,
+    Truncate, Update,
 };
 
 /// One statement or command.
@@ -48,6 +48,8 @@ pub enum Statement {
     DropTable(DropTable),
     /// `UNDROP TABLE`, which Hive lacks.
     UndropTable(ObjectName),
+    /// `RESTORE TRASH`, `BACKUP CATALOG` and the like, which Hive lacks.
+    Recovery(Recovery),
     /// `MSCK`.
     Msck(Box<Msck>),
     /// `CREATE VIEW`.
@@ -111,6 +113,7 @@ impl Statement {
             Self::CreateTable(_) => "CREATE TABLE",
             Self::DropTable(_) => "DROP TABLE",
             Self::UndropTable(_) => "UNDROP TABLE",
+            Self::Recovery(recovery) => recovery.name(),
             Self::Msck(_) => "MSCK",
             Self::CreateView(_) => "CREATE VIEW",
             Self::DropView(_) => "DROP VIEW",

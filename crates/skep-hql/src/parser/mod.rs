@@ -20,6 +20,7 @@ mod opaque;
 mod operand;
 mod partition;
 mod query;
+mod recovery;
 mod relation;
 mod select;
 mod show;

@@ -13,7 +13,7 @@ use super::name::{name, object_name, unreserved_name};
 use super::opaque::{administrative, as_administrative};
 use super::show::{describe, modifier, show};
 use super::table::create_table;
-use super::{materialized, transaction};
+use super::{materialized, recovery, transaction};
 use crate::ast::{Access, Explain, Statement, Transaction};
 use crate::keyword::Keyword;
 use crate::token::Kind;
@@ -49,6 +49,9 @@ const STATEMENTS: &[(&str, StatementRule)] = &[
     ("DROP MATERIALIZED VIEW", |input| drop_object(input, false, Statement::DropMaterializedView)),
     ("DROP ROLE", |input| access(input, name.map(Access::DropRole))),
     ("UNDROP TABLE", |input| object_name.map(Statement::UndropTable).parse(input)),
+    ("RESTORE", recovery::restore),
+    ("PURGE TRASH", recovery::purge_trash),
+    ("BACKUP CATALOG TO", recovery::back_up),
     ("USE", |input| unreserved_name.map(Statement::Use).parse(input)),
     ("SHOW GRANT", |input| access(input, show_grants)),
     ("SHOW ROLE GRANT", |input| access(input, principal.map(Access::ShowRoleGrants))),

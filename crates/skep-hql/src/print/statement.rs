@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::word::quoted;
 use super::{clause, flag, spaced};
-use crate::ast::{AlterTable, Command, DropObject, Statement};
+use crate::ast::{AlterTable, Command, DropObject, Recovery, Statement};
 
 impl Display for Statement {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -26,6 +27,7 @@ impl Display for Statement {
             Self::AlterTable(alter) => write_alter(f, "TABLE", alter),
             Self::DropTable(drop) => drop.fmt(f),
             Self::UndropTable(table) => write!(f, "UNDROP TABLE {table}"),
+            Self::Recovery(recovery) => recovery.fmt(f),
             Self::Msck(msck) => msck.fmt(f),
             Self::CreateView(create) => create.fmt(f),
             Self::AlterView(alter) => write_alter(f, "VIEW", alter),
@@ -55,6 +57,18 @@ fn write_alter(f: &mut Formatter<'_>, kind: &str, alter: &AlterTable) -> fmt::Re
 
 fn write_drop(f: &mut Formatter<'_>, kind: &str, drop: &DropObject) -> fmt::Result {
     write!(f, "DROP{} {kind}{} {}", flag(drop.temporary, " TEMPORARY"), flag(drop.if_exists, " IF EXISTS"), drop.name)
+}
+
+impl Display for Recovery {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        match self {
+            Self::RestoreTrash(id) | Self::PurgeTrashEntry(id) => write!(f, " {id}"),
+            Self::PurgeTrash(days) => days.iter().try_for_each(|days| write!(f, " OLDER THAN {days} DAYS")),
+            Self::BackUpCatalog(file) => write!(f, " TO {}", quoted(file)),
+            Self::RestoreCatalog(file) => write!(f, " FROM {}", quoted(file)),
+        }
+    }
 }
 
 impl Display for Command {

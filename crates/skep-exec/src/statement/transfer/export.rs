@@ -23,9 +23,10 @@ pub(crate) async fn export(scope: &Scope, export: &Export) -> Result<()> {
         if real.contains(&storage.canonical(&target)?) {
             return Err(Error::invalid(format!("{target} is inside the table, which would read its own export")));
         }
-        for DataFile { location, .. } in files {
+        for file in files {
+            let location = &file.location;
             let path = location.relative_to(&declared).or(location.relative_to(&real)).filter(|path| !path.is_empty());
-            items.push((directory.join(path.unwrap_or(location.name())), Origin::File(location)));
+            items.push((directory.join(path.unwrap_or(location.name())), Origin::Listed(file)));
         }
         items.push((directory, Origin::Directory));
     }

@@ -1,0 +1,33 @@
+//! The statements about the trash and about backups of the catalog.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use skep_catalog::TrashId;
+use skep_hql::ast::Recovery;
+
+use crate::scope::Scope;
+use crate::{Error, Result};
+
+pub(super) async fn run(scope: &Scope, statement: &Recovery) -> Result<()> {
+    let warehouse = &scope.warehouse;
+    scope.require_writable(statement.name())?;
+    match statement {
+        Recovery::RestoreTrash(id) => scope.report(warehouse.restore(TrashId(*id)).await?),
+        Recovery::PurgeTrashEntry(id) => warehouse.purge_from_trash(TrashId(*id)).await?,
+        Recovery::PurgeTrash(days) => {
+            warehouse.empty_trash(Duration::from_hours(24 * u64::from(days.unwrap_or(0)))).await?;
+        }
+        Recovery::BackUpCatalog(file) => warehouse.back_up_catalog(&local_file(scope, file)?)?,
+        Recovery::RestoreCatalog(file) => scope.report(warehouse.restore_catalog(&local_file(scope, file)?).await?),
+    }
+    Ok(())
+}
+
+fn local_file(scope: &Scope, text: &str) -> Result<PathBuf> {
+    let file = scope.location(text)?;
+    if file.scheme() != "file" || !file.authority().is_empty() {
+        return Err(Error::invalid(format!("a backup of the catalog is a file on a local disk, and {file} is not")));
+    }
+    Ok(file.path().into())
+}
