@@ -6,6 +6,10 @@ use crate::{Error, Result};
 pub const LAZY_SIMPLE_SERDE: &str = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
 /// The SerDe that makes a column of each group in a regular expression.
 pub const REGEX_SERDE: &str = "org.apache.hadoop.hive.serde2.RegexSerDe";
+/// The SerDe of `STORED AS PARQUET`.
+pub const PARQUET_SERDE: &str = "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe";
+/// The SerDe of `STORED AS AVRO`.
+pub const AVRO_SERDE: &str = "org.apache.hadoop.hive.serde2.avro.AvroSerDe";
 /// The input format of `STORED AS TEXTFILE`.
 pub const TEXT_INPUT_FORMAT: &str = "org.apache.hadoop.mapred.TextInputFormat";
 /// The output format of `STORED AS TEXTFILE`.
@@ -65,12 +69,12 @@ impl Classes<'static> {
             },
             "ORC" | "ORCFILE" => Self::ORC,
             "PARQUET" | "PARQUETFILE" => Self {
-                serde: "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
+                serde: PARQUET_SERDE,
                 input_format: "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
                 output_format: "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
             },
             "AVRO" | "AVROFILE" => Self {
-                serde: "org.apache.hadoop.hive.serde2.avro.AvroSerDe",
+                serde: AVRO_SERDE,
                 input_format: "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat",
                 output_format: "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat",
             },

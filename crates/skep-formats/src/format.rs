@@ -60,6 +60,15 @@ impl Default for FormatOptions {
     }
 }
 
+/// A file whose text a format needs in place of a property.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SchemaFile {
+    /// Where it is.
+    pub url: String,
+    /// The property to set to its text.
+    pub property: &'static str,
+}
+
 /// What a [`FormatRegistry`](crate::FormatRegistry) holds under a class name.
 pub trait FormatFactory: Debug + Send + Sync {
     /// Refuses what Hive refuses at `CREATE TABLE`. What Skep merely cannot honour passes here, and fails where it
@@ -77,6 +86,21 @@ pub trait FormatFactory: Debug + Send + Sync {
     /// The columns that a file says it has, if the format is self-describing.
     fn file_columns(&self, _file: Split) -> Result<Option<Vec<Column>>> {
         Ok(None)
+    }
+
+    /// The properties that a table needs, beside its [columns](FormatFactory::file_columns), to read files like this one.
+    fn file_properties(&self, _file: Split) -> Result<Properties> {
+        Ok(Properties::new())
+    }
+
+    /// The table's columns, if the format decides them and not the catalog.
+    fn columns(&self, _table: &Descriptor) -> Result<Option<Vec<Column>>> {
+        Ok(None)
+    }
+
+    /// A text file that the table's definition names. The caller reads it before it calls any other method.
+    fn schema_file(&self, _table: &Descriptor) -> Option<SchemaFile> {
+        None
     }
 
     /// Prepares the format of one table. It touches no file.

@@ -35,6 +35,7 @@
 //! which Arrow type holds each Hive type, [`value`] reads and writes single values, [`Printer`] shows results, and
 //! [`java`] has Java's regular expressions and date patterns.
 
+mod avro;
 mod blocks;
 pub mod carrier;
 mod cells;
@@ -47,18 +48,21 @@ pub mod evolution;
 mod format;
 pub mod java;
 pub mod orc;
+mod parquet;
 mod print;
 mod registry;
 mod scan;
+mod sieve;
 mod text;
 pub mod value;
+mod varint;
 
 pub use arrow;
 pub use classes::Classes;
 pub use codec::{Codec, MAX_EXPANSION};
 pub use container::{CompressionType, MAX_BLOCK_BYTES};
 pub use error::{Error, Result};
-pub use format::{Descriptor, FileWriter, Format, FormatFactory, FormatOptions};
+pub use format::{Descriptor, FileWriter, Format, FormatFactory, FormatOptions, SchemaFile};
 pub use print::Printer;
 pub use registry::FormatRegistry;
 pub use scan::{Bounds, RowFilter, ScanColumn, ScanRequest, Scanner, Source, Split};

@@ -1,9 +1,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::classes::{COLUMNAR_SERDE, LAZY_BINARY_COLUMNAR_SERDE, LAZY_BINARY_SERDE, LAZY_SIMPLE_SERDE, REGEX_SERDE};
+use crate::avro::AvroFactory;
+use crate::classes::{
+    AVRO_SERDE, COLUMNAR_SERDE, LAZY_BINARY_COLUMNAR_SERDE, LAZY_BINARY_SERDE, LAZY_SIMPLE_SERDE, PARQUET_SERDE,
+    REGEX_SERDE,
+};
 use crate::container::{LazyBinaryColumnarFactory, LazyBinaryFactory};
 use crate::orc::OrcFactory;
+use crate::parquet::ParquetFactory;
 use crate::text::{ColumnarFactory, LazySimpleFactory, RegexFactory};
 use crate::{Classes, Descriptor, Error, Format, FormatFactory, Result};
 
@@ -24,6 +29,9 @@ impl Default for FormatRegistry {
         registry.register("org.apache.hadoop.hive.contrib.serde2.RegexSerDe", Arc::new(RegexFactory));
         registry.register(Classes::ORC.input_format, Arc::new(OrcFactory));
         registry.register(Classes::ORC.serde, Arc::new(OrcFactory));
+        registry.register(PARQUET_SERDE, Arc::new(ParquetFactory));
+        registry.register("parquet.hive.serde.ParquetHiveSerDe", Arc::new(ParquetFactory));
+        registry.register(AVRO_SERDE, Arc::new(AvroFactory));
         registry
     }
 }
@@ -46,7 +54,8 @@ impl FormatRegistry {
         self.factory(table.classes).ok_or_else(unsupported)?.open(table)
     }
 
-    fn factory(&self, classes: Classes) -> Option<&Arc<dyn FormatFactory>> {
+    /// What is registered under these classes.
+    pub fn factory(&self, classes: Classes) -> Option<&Arc<dyn FormatFactory>> {
         [classes.input_format, classes.output_format, classes.serde].iter().find_map(|class| self.factories.get(*class))
     }
 }

@@ -73,6 +73,10 @@ impl Conversion {
         Some(Self { from: from.clone(), result: arrow_type(to), step })
     }
 
+    pub(crate) fn result(&self) -> &DataType {
+        &self.result
+    }
+
     /// Converts an array. The names and the nullability of its nested fields do not matter.
     pub fn apply(&self, array: &ArrayRef) -> Result<ArrayRef> {
         let wrong_carrier = || Error::WrongCarrier { expected: self.from.clone(), found: array.data_type().clone() };

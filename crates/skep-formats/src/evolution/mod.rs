@@ -20,12 +20,14 @@
 //! # Ok::<(), skep_formats::Error>(())
 //! ```
 
+mod clock;
 mod conversion;
 mod primitive;
 mod text;
 
 use std::collections::HashMap;
 
+pub(crate) use clock::{Clock, WRITER_USED_LEGACY_ZONES, WRITER_ZONE};
 pub use conversion::{Conversion, build_map};
 pub use text::{bytes_of_strings, strings_of_bytes};
 

@@ -49,7 +49,7 @@ pub(super) fn keeps_order(from: &HiveType, to: &HiveType) -> bool {
         (Decimal { .. }, _) if to.is_integer() => false,
         (_, Float | Double) => from.is_numeric(),
         (_, String) => from.is_text(),
-        (Varchar(from), Varchar(to)) => from <= to,
+        (String | Varchar(_), Varchar(_)) => true,
         (Date, Timestamp) => true,
         _ => whole_digits(from).zip(whole_digits(to)).is_some_and(|(from, to)| from <= to),
     }

@@ -18,7 +18,13 @@ pub fn strings_of_bytes(bytes: &BinaryViewArray) -> StringViewArray {
             value.is_ascii() || plain_utf8(value).is_some()
         }
     };
-    if bytes.views().iter().enumerate().all(is_plain) {
+    // Where the buffers hold little else, looking at them whole is quicker than at each value.
+    let is_ascii = || {
+        let inline = bytes.views().iter().fold(0, |bits, &view| bits | if view as u32 <= 12 { view } else { 0 });
+        inline & INLINE_HIGH_BITS == 0 && bytes.data_buffers().iter().all(|buffer| buffer.is_ascii())
+    };
+    let is_compact = bytes.data_buffers().iter().map(|buffer| buffer.len()).sum::<usize>() <= 256 * bytes.len();
+    if (is_compact && is_ascii()) || bytes.views().iter().enumerate().all(is_plain) {
         // SAFETY: every value was just found to be UTF-8.
         return unsafe { bytes.clone().to_string_view_unchecked() };
     }

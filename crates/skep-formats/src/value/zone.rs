@@ -53,6 +53,12 @@ impl Zone {
         }
     }
 
+    /// Whether this is one of the common names of UTC.
+    #[inline]
+    pub(crate) fn is_utc(self) -> bool {
+        matches!(self.0, Rules::Fixed { seconds: 0, .. } | Rules::Region(Tz::Etc__UTC))
+    }
+
     /// The wall clock at a UTC instant, both in nanoseconds since 1970.
     pub fn to_local(self, instant: i128) -> i128 {
         instant + i128::from(self.offset_at(split_seconds(instant).0)) * NANOS_PER_SECOND

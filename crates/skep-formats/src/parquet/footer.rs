@@ -1,0 +1,166 @@
+//! A file's footer, checked, and remembered for the file's other splits.
+
+use std::collections::VecDeque;
+use std::io::SeekFrom;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+};
+use skep_types::MAX_TYPE_DEPTH;
+
+use super::schema::Node;
+use super::thrift::Thrift;
+use super::{corrupt, unsupported};
+use crate::{Error, Result, Source, Split};
+
+const MAGIC: &[u8] = b"PAR1";
+/// Most footers fit in this, and so take one request.
+const TAIL_BYTES: u64 = 64 << 10;
+/// Threads take splits in order, so they are at work on only a few files at a time.
+const REMEMBERED_FILES: usize = 16;
+
+/// The bytes of a file.
+pub(super) struct Input {
+    pub(super) source: Box<dyn Source>,
+    pub(super) length: u64,
+}
+
+impl Input {
+    /// Fills the start of `buffer`, which grows if it must, and gives that start.
+    pub(super) fn read_into<'a>(&mut self, range: Range<u64>, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        if range.end > self.length || range.start > range.end {
+            return Err(corrupt("it points past its own end"));
+        }
+        let length = (range.end - range.start) as usize;
+        buffer.resize(buffer.len().max(length), 0);
+        self.source.seek(SeekFrom::Start(range.start))?;
+        self.source.read_exact(&mut buffer[..length])?;
+        Ok(&buffer[..length])
+    }
+
+    fn fetch(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.source.will_read(std::slice::from_ref(&range));
+        self.read_into(range, &mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Footer {
+    pub(super) metadata: ParquetMetaData,
+    pub(super) columns: Vec<Node>,
+}
+
+/// A file's name, its length and its last bytes.
+type Identity = (String, u64, Vec<u8>);
+
+/// The footers of the files that were last read in parts.
+#[derive(Debug, Default)]
+pub(super) struct Footers(Mutex<VecDeque<(Identity, Arc<Footer>)>>);
+
+impl Footers {
+    pub(super) fn open(&self, split: Split) -> Result<(Input, Arc<Footer>)> {
+        let mut input = Input { source: split.source, length: split.file_length };
+        let tail = input.fetch(input.length.saturating_sub(TAIL_BYTES)..input.length)?;
+        let identity = (split.file_name.to_owned(), input.length, tail);
+        let remembered = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, footer)) = remembered().iter().find(|(known, _)| *known == identity) {
+            return Ok((input, Arc::clone(footer)));
+        }
+        let footer = Arc::new(Footer::read(&mut input, &identity.2)?);
+        if split.range != (0..input.length) {
+            let mut remembered = remembered();
+            remembered.truncate(REMEMBERED_FILES - 1);
+            remembered.push_front((identity, Arc::clone(&footer)));
+        }
+        Ok((input, footer))
+    }
+}
+
+impl Footer {
+    fn read(input: &mut Input, tail: &[u8]) -> Result<Self> {
+        if tail.ends_with(b"PARE") {
+            return Err(unsupported("encryption"));
+        }
+        let (tail, length) = tail
+            .strip_suffix(MAGIC)
+            .and_then(<[u8]>::split_last_chunk)
+            .ok_or_else(|| corrupt("it does not end with PAR1, so it is cut short or has another format"))?;
+        let (length, end) = (u32::from_le_bytes(*length), input.length - 8);
+        let start = end.checked_sub(length.into()).ok_or_else(|| corrupt("its footer is longer than the file"))?;
+        let metadata = match tail.len().checked_sub(length as usize) {
+            Some(offset) => decode(&tail[offset..])?,
+            None => decode(&input.fetch(start..end)?)?,
+        };
+        for group in metadata.row_groups().iter().filter(|group| group.num_rows() != 0) {
+            let holds_rows = |chunk: &ColumnChunkMetaData| {
+                let is_repeated = chunk.column_descr().max_rep_level() > 0;
+                chunk.num_values() == group.num_rows() || (is_repeated && chunk.num_values() > group.num_rows())
+            };
+            if group.num_rows() < 0 || group.num_columns() == 0 || !group.columns().iter().all(holds_rows) {
+                return Err(corrupt("a row group and its columns disagree on the number of rows"));
+            }
+            if group.columns().iter().any(|chunk| chunk.file_path().is_some_and(|path| !path.is_empty())) {
+                return Err(unsupported("columns in other files"));
+            }
+            if group.columns().iter().any(|chunk| chunk_range(chunk).start > start) {
+                return Err(corrupt("a column lies outside the file"));
+            }
+        }
+        Ok(Self { columns: Node::columns(metadata.file_metadata().schema())?, metadata })
+    }
+
+    pub(super) fn property(&self, key: &str) -> Option<&str> {
+        self.metadata.file_metadata().key_value_metadata()?.iter().find(|pair| pair.key == key)?.value.as_deref()
+    }
+}
+
+fn decode(footer: &[u8]) -> Result<ParquetMetaData> {
+    let depth = schema_depth(footer).ok_or_else(|| corrupt("its footer cannot be decoded"))?;
+    // A list or a map takes two levels.
+    if depth > 2 * MAX_TYPE_DEPTH + 1 {
+        return Err(unsupported(format!("types nested more than {MAX_TYPE_DEPTH} deep")));
+    }
+    let options = ParquetMetaDataOptions::new()
+        .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
+        .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options))
+        .map_err(|cause| Error::Malformed { format: super::NAME, cause: cause.into() })
+}
+
+/// How deep the schema nests, if every count in the footer is true. The `parquet` crate allocates and recurses on trust.
+fn schema_depth(footer: &[u8]) -> Option<usize> {
+    let children_of_element = |thrift: &mut Thrift, _| {
+        let mut children = 0;
+        thrift.fields(|thrift, id, kind| match id {
+            5 => thrift.count().map(|count| children = count),
+            _ => thrift.skip(kind),
+        })?;
+        Some(children)
+    };
+    let (mut unfinished, mut depth) = (Vec::new(), 0);
+    Thrift(footer).fields(|thrift, id, kind| {
+        if id != 2 {
+            return thrift.skip(kind);
+        }
+        for children in thrift.list(children_of_element)? {
+            unfinished.last_mut().into_iter().for_each(|siblings| *siblings -= 1);
+            unfinished.push(children);
+            depth = depth.max(unfinished.len() - 1);
+            while unfinished.pop_if(|left| *left == 0).is_some() {}
+        }
+        unfinished.is_empty().then_some(())
+    })?;
+    Some(depth)
+}
+
+/// Where a chunk's pages are. Some writers give an absent dictionary the offset 0.
+pub(super) fn chunk_range(chunk: &ColumnChunkMetaData) -> Range<u64> {
+    let data = chunk.data_page_offset();
+    let start =
+        chunk.dictionary_page_offset().filter(|offset| (1..data).contains(offset)).unwrap_or(data).cast_unsigned();
+    start..start.saturating_add(chunk.compressed_size().max(0).cast_unsigned())
+}

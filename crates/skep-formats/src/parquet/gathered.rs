@@ -1,0 +1,74 @@
+//! The values of a batch on their way from pages to rows.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, UInt32Array, new_null_array};
+use arrow::buffer::NullBuffer;
+use arrow::compute::{concat, take};
+
+use super::leaf::Leaf;
+use crate::Result;
+use crate::sieve::Decoded;
+
+/// The values that are not NULL, as they come from one page after another.
+#[derive(Default)]
+pub(super) struct Gathered {
+    parts: Vec<ArrayRef>,
+    /// The values after `parts`.
+    keyed: Option<(Vec<u32>, ArrayRef)>,
+}
+
+impl Gathered {
+    /// Where to append keys, each of which must be a position in the dictionary.
+    pub(super) fn keys_into(&mut self, dictionary: &ArrayRef) -> &mut Vec<u32> {
+        &mut self.keyed.get_or_insert_with(|| (Vec::new(), Arc::clone(dictionary))).0
+    }
+
+    pub(super) fn push(&mut self, values: ArrayRef) -> Result<()> {
+        self.look_up()?;
+        self.parts.push(values);
+        Ok(())
+    }
+
+    fn look_up(&mut self) -> Result<()> {
+        if let Some((keys, dictionary)) = self.keyed.take() {
+            self.parts.push(take(&dictionary, &UInt32Array::from(keys), None)?);
+        }
+        Ok(())
+    }
+
+    /// Spreads the values over the rows that are `present`, of which there are as many.
+    pub(super) fn finish(mut self, leaf: &Leaf, present: Option<NullBuffer>) -> Result<Decoded> {
+        let present = present.filter(|present| present.null_count() > 0);
+        if self.parts.is_empty()
+            && let Some((keys, dictionary)) = self.keyed
+        {
+            let keys = match present {
+                Some(present) => spread(keys.into_iter(), dictionary.len() as u32, present),
+                None => keys.into(),
+            };
+            return Ok(Decoded::Keyed { keys, dictionary });
+        }
+        self.look_up()?;
+        let values = match &self.parts[..] {
+            [] => {
+                return Ok(Decoded::Array(new_null_array(
+                    leaf.conversion.result(),
+                    present.map_or(0, |rows| rows.len()),
+                )));
+            }
+            [only] => Arc::clone(only),
+            parts => concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<_>>())?,
+        };
+        Ok(Decoded::Array(match present {
+            Some(present) => take(&values, &spread(0.., 0, present), None)?,
+            None => values,
+        }))
+    }
+}
+
+fn spread(values: impl Iterator<Item = u32>, absent: u32, present: NullBuffer) -> UInt32Array {
+    let mut spread = vec![absent; present.len()];
+    present.valid_indices().zip(values).for_each(|(row, value)| spread[row] = value);
+    UInt32Array::new(spread.into(), Some(present))
+}

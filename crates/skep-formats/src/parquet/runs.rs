@@ -1,0 +1,177 @@
+//! Small integers as runs that are repeated or bit-packed: levels, dictionary keys and truth values.
+
+use std::ops::Range;
+
+use super::corrupt;
+use crate::{Result, varint};
+
+/// A place among the runs of a page, which must be [padded](super::pages::PADDING).
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Runs {
+    width: usize,
+    /// The next run's header, and the end of all.
+    next: usize,
+    end: usize,
+    /// The values that remain of this run.
+    left: usize,
+    run: Run,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Run {
+    Repeated(u32),
+    /// The bit at which the next value starts.
+    Packed(usize),
+}
+
+impl Default for Run {
+    fn default() -> Self {
+        Self::Repeated(0)
+    }
+}
+
+impl Runs {
+    /// Endless zeros: the levels of a column that stores none.
+    pub(super) const ZEROS: Self = Self { width: 0, next: 0, end: 0, left: usize::MAX, run: Run::Repeated(0) };
+
+    pub(super) fn new(bytes: Range<usize>, width: usize) -> Result<Self> {
+        match width {
+            0 => Ok(Self::ZEROS),
+            1..=32 => Ok(Self { width, next: bytes.start, end: bytes.end, ..Self::default() }),
+            _ => Err(corrupt("a page has keys of more than 32 bits")),
+        }
+    }
+
+    /// One packed run with no header. `width` is from 1 to 32.
+    pub(super) fn packed(bytes: Range<usize>, width: usize) -> Self {
+        Self {
+            width,
+            next: bytes.end,
+            end: bytes.end,
+            left: bytes.len() * 8 / width,
+            run: Run::Packed(bytes.start * 8),
+        }
+    }
+
+    /// Passes over the next `count` values if it is quick to see that they all equal `value`.
+    pub(super) fn skip_if_all(&mut self, page: &[u8], value: u32, count: usize) -> Result<bool> {
+        self.fill(page)?;
+        let all = matches!(self.run, Run::Repeated(repeated) if repeated == value) && self.left >= count;
+        self.left -= if all { count } else { 0 };
+        Ok(all)
+    }
+
+    pub(super) fn skip(&mut self, page: &[u8], mut count: usize) -> Result<()> {
+        while count > 0 {
+            self.fill(page)?;
+            count -= self.advance(count);
+        }
+        Ok(())
+    }
+
+    /// Appends `count` values.
+    pub(super) fn read(&mut self, page: &[u8], count: usize, out: &mut Vec<u32>) -> Result<()> {
+        let mut filled = out.len();
+        out.resize(filled + count, 0);
+        while filled < out.len() {
+            self.fill(page)?;
+            let (run, count) = (self.run, self.advance(out.len() - filled));
+            match run {
+                Run::Repeated(value) => out[filled..][..count].fill(value),
+                Run::Packed(bit) => unpack(page, bit, self.width, &mut out[filled..][..count]),
+            }
+            filled += count;
+        }
+        Ok(())
+    }
+
+    /// Of the next `count` values, appends those at these rising positions, which count from `first`.
+    pub(super) fn pick(
+        &mut self,
+        page: &[u8],
+        count: usize,
+        (mut picks, mut first): (&[u32], usize),
+        out: &mut Vec<u32>,
+    ) -> Result<()> {
+        let end = first + count;
+        while first < end {
+            self.fill(page)?;
+            let (run, width, count) = (self.run, self.width, self.advance(end - first));
+            let here;
+            (here, picks) = picks.split_at(picks.partition_point(|&pick| (pick as usize) < first + count));
+            match run {
+                Run::Repeated(value) => out.resize(out.len() + here.len(), value),
+                Run::Packed(bit) => {
+                    out.extend(here.iter().map(|&pick| value_at(page, bit + (pick as usize - first) * width, width)));
+                }
+            }
+            first += count;
+        }
+        Ok(())
+    }
+
+    /// Passes over as many of `most` values as this run has, and says how many.
+    fn advance(&mut self, most: usize) -> usize {
+        let count = most.min(self.left);
+        self.left -= count;
+        if let Run::Packed(bit) = &mut self.run {
+            *bit += count * self.width;
+        }
+        count
+    }
+
+    /// Moves on to a run that has values left.
+    #[inline]
+    fn fill(&mut self, page: &[u8]) -> Result<()> {
+        while self.left == 0 {
+            let mut bytes = page.get(self.next..self.end).unwrap_or_default();
+            let header = varint::read_unsigned(&mut bytes).ok_or_else(|| corrupt("a page has too few values"))?;
+            let (start, count) = (self.end - bytes.len(), (header >> 1).min(u32::MAX.into()) as usize);
+            if header & 1 == 1 {
+                // Some writers leave out the unused end of the last run.
+                let length = bytes.len().min(count * self.width);
+                (self.run, self.left, self.next) = (Run::Packed(start * 8), length * 8 / self.width, start + length);
+            } else {
+                let length = self.width.div_ceil(8);
+                let count = if length <= bytes.len() { count } else { 0 };
+                (self.run, self.left) = (Run::Repeated(value_at(page, start * 8, length * 8)), count);
+                self.next = start + length;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn value_at(page: &[u8], bit: usize, width: usize) -> u32 {
+    let word = u64::from_le_bytes(page[bit / 8..][..8].try_into().expect("eight bytes"));
+    (word >> (bit % 8) & ((1 << width) - 1)) as u32
+}
+
+fn unpack(page: &[u8], mut bit: usize, width: usize, mut out: &mut [u32]) {
+    while !bit.is_multiple_of(8)
+        && let Some(value) = out.split_off_first_mut()
+    {
+        *value = value_at(page, bit, width);
+        bit += width;
+    }
+    let (groups, rest) = out.as_chunks_mut();
+    macro_rules! by_width {
+        ($($width:literal)*) => {
+            [$(unpack_groups::<$width>),*][width - 1](&page[bit / 8..], groups)
+        };
+    }
+    by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32);
+    bit += groups.len() * 8 * width;
+    for (index, value) in rest.iter_mut().enumerate() {
+        *value = value_at(page, bit + index * width, width);
+    }
+}
+
+/// Eight values take a whole number of bytes, so with a constant width every offset and shift is a constant too.
+fn unpack_groups<const WIDTH: usize>(bytes: &[u8], groups: &mut [[u32; 8]]) {
+    for (index, group) in groups.iter_mut().enumerate() {
+        let window = &bytes[index * WIDTH..][..WIDTH + 8];
+        *group = std::array::from_fn(|value| value_at(window, value * WIDTH, WIDTH));
+    }
+}

@@ -1,0 +1,41 @@
+//! The variable-length integers of Thrift, Parquet and Avro: seven bits a byte, the lowest first.
+
+/// Takes an unsigned integer off the front of `bytes`.
+#[inline(always)]
+pub(crate) fn read_unsigned(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    for (index, &byte) in bytes.iter().take(10).enumerate() {
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < 0x80 {
+            *bytes = &bytes[index + 1..];
+            return Some(value);
+        }
+    }
+    None
+}
+
+/// Takes an integer whose lowest bit is its sign off the front of `bytes`.
+#[inline(always)]
+pub(crate) fn read_signed(bytes: &mut &[u8]) -> Option<i64> {
+    read_unsigned(bytes).map(|folded| (folded >> 1).cast_signed() ^ -(folded & 1).cast_signed())
+}
+
+/// Appends what [`read_signed`] reads.
+#[inline]
+pub(crate) fn write_signed(out: &mut Vec<u8>, value: i64) {
+    let mut folded = (value << 1 ^ value >> 63).cast_unsigned();
+    while folded >= 0x80 {
+        out.push(folded as u8 | 0x80);
+        folded >>= 7;
+    }
+    out.push(folded as u8);
+}
+
+/// A big-endian two's complement integer of any length, as Java's `BigInteger` writes it, if it fits.
+#[inline]
+pub(crate) fn read_big_endian(bytes: &[u8]) -> Option<i128> {
+    let sign = bytes.first().map_or(0, |first| first.cast_signed() >> 7);
+    let (excess, low) = bytes.split_at(bytes.len().saturating_sub(16));
+    let value = low.iter().fold(i128::from(sign), |value, &byte| value << 8 | i128::from(byte));
+    (excess.iter().all(|byte| byte.cast_signed() == sign) && (value < 0) == (sign < 0)).then_some(value)
+}
