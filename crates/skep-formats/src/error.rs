@@ -57,23 +57,6 @@ pub enum Error {
         /// How to read it.
         remedy: &'static str,
     },
-    /// A Parquet or an Avro file breaks the rules of its format.
-    #[error("the file is not valid {format}: {cause}")]
-    Malformed {
-        /// Which of them it should be.
-        format: &'static str,
-        /// What is wrong with it.
-        #[source]
-        cause: Box<dyn std::error::Error + Send + Sync>,
-    },
-    /// A file uses a part of its format that Skep lacks, or passes one of Skep's limits.
-    #[error("{format} with {feature} is not supported")]
-    UnsupportedFeature {
-        /// The file's format.
-        format: &'static str,
-        /// What it uses.
-        feature: String,
-    },
     /// A value of a file cannot be read by the table's schema.
     #[error("the {format} file does not fit the table: {reason}")]
     Unresolved {

@@ -141,5 +141,5 @@ impl Format for Avro {
 
 #[cold]
 fn corrupt(reason: impl Into<String>) -> Error {
-    Error::Malformed { format: NAME, cause: reason.into().into() }
+    Error::Malformed { format: NAME, problem: reason.into() }
 }

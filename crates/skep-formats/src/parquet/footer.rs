@@ -13,7 +13,7 @@ use skep_types::MAX_TYPE_DEPTH;
 use super::schema::Node;
 use super::thrift::Thrift;
 use super::{corrupt, unsupported};
-use crate::{Error, Result, Source, Split};
+use crate::{Result, Source, Split};
 
 const MAGIC: &[u8] = b"PAR1";
 /// Most footers fit in this, and so take one request.
@@ -128,7 +128,7 @@ fn decode(footer: &[u8]) -> Result<ParquetMetaData> {
         .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
     ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options))
-        .map_err(|cause| Error::Malformed { format: super::NAME, cause: cause.into() })
+        .map_err(|cause| corrupt(cause.to_string()))
 }
 
 /// How deep the schema nests, if every count in the footer is true. The `parquet` crate allocates and recurses on trust.

@@ -110,7 +110,7 @@ impl Format for Parquet {
 
 #[cold]
 fn corrupt(reason: impl Into<String>) -> Error {
-    Error::Malformed { format: NAME, cause: reason.into().into() }
+    Error::Malformed { format: NAME, problem: reason.into() }
 }
 
 #[cold]

@@ -144,7 +144,7 @@ fn a_damaged_file_never_panics_and_a_cut_one_fails() {
         }
         assert!(failures > 0);
         for length in [1, 4, file.len() * 3 / 4, file.len() - 1] {
-            assert!(message(table.batches("f", &file[..length])).starts_with("the file is not valid"));
+            assert!(message(table.batches("f", &file[..length])).contains("file is cut or corrupt"));
         }
     }
 }
