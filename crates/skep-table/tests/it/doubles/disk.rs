@@ -161,7 +161,7 @@ impl StorageAdapter for Disk {
         let (store, key) = (self.object_store(location)?, location.key()?);
         store.put(&key, bytes.into()).await.unwrap();
         let meta = store.head(&key).await.unwrap();
-        Ok(Some((FileInfo { location: location.clone(), size, modified }, Content::Object { store, meta })))
+        Ok(Some((FileInfo::new(location.clone(), size, modified), Content::Object { store, meta })))
     }
 
     async fn create_file(&self, location: &Location) -> Result<Box<dyn FileWriter>> {
