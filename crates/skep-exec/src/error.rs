@@ -69,6 +69,14 @@ pub enum ErrorKind {
         /// What is wrong with it.
         source: skep_formats::Error,
     },
+    /// `LOAD DATA` met a file that is not of its table's format.
+    #[error("cannot load {location}: {source} (SET hive.fileformat.check=false loads it all the same)")]
+    NotLoaded {
+        /// The file.
+        location: Location,
+        /// What is wrong with it.
+        source: skep_formats::Error,
+    },
     /// A function or a conversion failed.
     #[error(transparent)]
     Function(#[from] skep_functions::Error),

@@ -148,6 +148,7 @@ impl Scope {
         let mut options = FormatOptions::default();
         options.zone = self.context.time_zone();
         options.extended_boolean_literal = self.settings.flag("hive.lazysimple.extended_boolean_literal");
+        options.compression_type = self.settings.compression_type();
         options.decode_binary_as_base64 = self.settings.flag("hive.serialization.decode.binary.as.base64");
         Ok(action(&Descriptor { classes, properties: &properties, columns: &storage.columns, options })?)
     }

@@ -20,6 +20,7 @@ pub(super) enum Takes {
 use Takes::{Anything, Boolean, Checked, Count, Default, Words};
 
 pub(crate) const CODEC: &str = "mapreduce.output.fileoutputformat.compress.codec";
+pub(crate) const COMPRESSION_TYPE: &str = "mapreduce.output.fileoutputformat.compress.type";
 pub(crate) const LARGEST_SPLIT: &str = "mapreduce.input.fileinputformat.split.maxsize";
 /// The setting that names the warehouse's root.
 pub const WAREHOUSE_SETTING: &str = "hive.metastore.warehouse.dir";
@@ -52,7 +53,8 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
         Checked(|name| name.eq_ignore_ascii_case("none") || is_format(name), "none or a format of STORED AS"),
     ),
     ("hive.default.nulls.last", "true", Boolean),
-    ("hive.default.serde", Classes::TEXTFILE.serde, Default),
+    ("hive.default.rcfile.serde", skep_formats::classes::LAZY_BINARY_COLUMNAR_SERDE, Anything),
+    ("hive.default.serde", Classes::TEXTFILE.serde, Anything),
     ("hive.display.partition.cols.separately", "true", Boolean),
     ("hive.error.on.empty.partition", "false", Boolean),
     ("hive.exec.compress.output", "false", Boolean),
@@ -63,15 +65,18 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("hive.exec.max.created.files", "100000", Count),
     ("hive.exec.max.dynamic.partitions", "1000", Count),
     ("hive.exec.max.dynamic.partitions.pernode", "100", Count),
+    ("hive.exec.rcfile.use.explicit.header", "true", Default),
     ("hive.exec.script.allow.partial.consumption", "false", Boolean),
     ("hive.exec.script.wrapper", "", Default),
     ("hive.external.table.purge.default", "false", Boolean),
     ("hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe", Default),
+    ("hive.fileformat.check", "true", Boolean),
     ("hive.groupby.orderby.position.alias", "false", Boolean),
     ("hive.groupby.position.alias", "false", Boolean),
     ("hive.insert.into.external.tables", "true", Boolean),
     ("hive.int.timestamp.conversion.in.seconds", "false", Boolean),
     ("hive.io.exception.handlers", "", Default),
+    ("hive.io.rcfile.tolerate.corruptions", "false", Default),
     ("hive.lazysimple.extended_boolean_literal", "false", Boolean),
     ("hive.limit.query.max.table.partition", "-1", Default),
     ("hive.local.time.zone", "LOCAL", Checked(|name| name == "LOCAL" || Zone::parse(name).is_some(), "a time zone")),
@@ -111,6 +116,7 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("mapreduce.input.linerecordreader.line.maxlength", "2147483647", Default),
     // A codec that Skep lacks is refused by the write that would use it.
     (CODEC, "org.apache.hadoop.io.compress.DefaultCodec", Anything),
+    (COMPRESSION_TYPE, "RECORD", Words(&["NONE", "RECORD", "BLOCK"])),
     ("textinputformat.record.delimiter", "", Default),
 ];
 
@@ -122,6 +128,7 @@ pub(super) fn present_name(name: &str) -> &str {
         "mapred.linerecordreader.maxlength" => "mapreduce.input.linerecordreader.line.maxlength",
         "mapred.max.split.size" => LARGEST_SPLIT,
         "mapred.output.compression.codec" => CODEC,
+        "mapred.output.compression.type" => COMPRESSION_TYPE,
         name => name,
     }
 }

@@ -5,8 +5,8 @@ mod known;
 use std::collections::BTreeMap;
 
 pub use known::WAREHOUSE_SETTING;
-use skep_formats::Codec;
 use skep_formats::value::Zone;
+use skep_formats::{Codec, CompressionType};
 
 use crate::{Error, Result};
 
@@ -188,6 +188,14 @@ impl Settings {
         let class = self.value(known::CODEC).filter(|_| self.flag("hive.exec.compress.output"));
         let refuse = |error| Error::invalid(format!("{} cannot be honoured: {error}", known::CODEC));
         class.map(Codec::of_class).transpose().map_err(refuse)
+    }
+
+    pub(crate) fn compression_type(&self) -> CompressionType {
+        match self.value(known::COMPRESSION_TYPE).map(str::to_ascii_uppercase).as_deref() {
+            Some("NONE") => CompressionType::None,
+            Some("BLOCK") => CompressionType::Block,
+            _ => CompressionType::Record,
+        }
     }
 
     /// The session's time zone. `LOCAL` is the machine's.

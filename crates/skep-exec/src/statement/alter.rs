@@ -167,7 +167,7 @@ fn edit_storage(scope: &Scope, storage: &mut StorageDescriptor, action: &AlterAc
         }
         AlterAction::SetSerdeProperties(given) => storage.serde_properties.extend(properties(given)),
         AlterAction::UnsetSerdeProperties(keys) => storage.serde_properties.retain(|key, _| !keys.contains(key)),
-        AlterAction::SetFileFormat(stored_as) => set_format(storage, Some(stored_as), None)?,
+        AlterAction::SetFileFormat(stored_as) => set_format(&scope.settings, storage, Some(stored_as), None)?,
         AlterAction::AddColumns { columns, .. } => storage.columns.extend(columns.iter().map(column)),
         AlterAction::ReplaceColumns { columns, .. } => storage.columns = columns.iter().map(column).collect(),
         AlterAction::ChangeColumn { old, column, position, .. } => {

@@ -53,7 +53,7 @@ impl Shape {
             let is_general = create.is_some_and(|create| create.external) || scope.settings.is(for_managed, "none");
             let default = scope.settings.value(if is_general { "hive.default.fileformat" } else { for_managed });
             let default = default.map(|name| StoredAs::Named(Ident::new(name)));
-            set_format(&mut storage, default.as_ref(), None)?;
+            set_format(&scope.settings, &mut storage, default.as_ref(), None)?;
         }
         Ok(Self { storage, keys, properties: Properties::new(), is_external: false })
     }
@@ -97,7 +97,7 @@ fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
         return Err(Error::unsupported("WRITE ORDERED BY"));
     }
     check_columns(&storage.columns, &keys)?;
-    set_format(&mut storage, create.stored_as.as_ref(), create.row_format.as_ref())?;
+    set_format(&scope.settings, &mut storage, create.stored_as.as_ref(), create.row_format.as_ref())?;
     if let Some(clause) = &create.buckets {
         storage.buckets = Some(definition::buckets(&storage.columns, clause)?);
     }

@@ -2,12 +2,14 @@
 
 use skep_catalog::{Buckets, Owner, Skew, SortColumn, StorageDescriptor};
 use skep_formats::Classes;
+use skep_formats::classes::{LAZY_BINARY_COLUMNAR_SERDE, LAZY_SIMPLE_SERDE};
 use skep_hql::ast::{self, ColumnDef, Ident, Principal, PrincipalKind, Property, RowFormat, StoredAs};
 use skep_types::{Column, HiveType, nearest};
 
 use crate::error::did_you_mean;
 use crate::partition::Spec;
 use crate::scope::Scope;
+use crate::settings::Settings;
 use crate::{Error, Result};
 
 pub(super) fn properties(given: &[Property]) -> impl Iterator<Item = (String, String)> {
@@ -80,6 +82,7 @@ fn set_classes(storage: &mut StorageDescriptor, classes: Classes) {
 
 /// Applies `STORED AS`, and then `ROW FORMAT`, which may name another SerDe.
 pub(crate) fn set_format(
+    settings: &Settings,
     storage: &mut StorageDescriptor,
     stored_as: Option<&StoredAs>,
     row_format: Option<&RowFormat>,
@@ -87,7 +90,13 @@ pub(crate) fn set_format(
     match stored_as {
         Some(StoredAs::Named(name)) => {
             let unknown = || Error::invalid(format!("{} is not a file format", name.value)).at(name.span);
-            set_classes(storage, Classes::stored_as(&name.value).ok_or_else(unknown)?);
+            let classes = Classes::stored_as(&name.value).ok_or_else(unknown)?;
+            let chosen = match classes.serde {
+                LAZY_SIMPLE_SERDE => settings.value("hive.default.serde"),
+                LAZY_BINARY_COLUMNAR_SERDE => settings.value("hive.default.rcfile.serde"),
+                _ => None,
+            };
+            set_classes(storage, Classes { serde: chosen.unwrap_or(classes.serde), ..classes });
         }
         Some(StoredAs::Classes { input, output, serde }) => {
             let serde = serde.as_ref().unwrap_or(&storage.serde_class).clone();

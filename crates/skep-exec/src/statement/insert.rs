@@ -144,7 +144,7 @@ impl Branch<'_> {
         }
         let mut storage = text_storage(columns.to_vec());
         if let ast::Destination::Directory(directory) = &self.clause.destination {
-            set_format(&mut storage, directory.stored_as.as_ref(), directory.row_format.as_ref())?;
+            set_format(&scope.settings, &mut storage, directory.stored_as.as_ref(), directory.row_format.as_ref())?;
         }
         Sink::new(scope, write, destination, Arc::new(storage), Properties::new())
     }

@@ -2,18 +2,23 @@
 
 use std::sync::Arc;
 
+use futures::{StreamExt, TryStreamExt};
 use skep_catalog::{StorageDescriptor, Table, TableKind};
+use skep_formats::Split;
 use skep_hql::ast::{Load, Statement};
 use skep_storage::Location;
-use skep_table::WriteMode;
+use skep_table::{DataFile, WriteMode};
 
 use super::insert::{check_new_values, insert, write_mode};
 use crate::error::At;
+use crate::input::Input;
 use crate::partition::{Spec, placer};
 use crate::scope::Scope;
 use crate::spell::qualified;
 use crate::write::check_writable;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
+
+const FILES_CHECKED_AT_ONCE: usize = 16;
 
 pub(super) async fn load(scope: &Scope, load: &Load) -> Result<()> {
     let table = scope.stored_table(&load.target.table)?;
@@ -44,6 +49,9 @@ async fn load_files(
     keep_source: bool,
     mode: WriteMode,
 ) -> Result<()> {
+    if scope.settings.flag("hive.fileformat.check") {
+        check_format(scope, table, &partition, &source, mode).await?;
+    }
     let partitions = placer(scope, table, &partition).await?;
     let request = skep_table::Load { source, keep_source, table: table.name.clone(), partition, mode };
     let monitor = &scope.monitor;
@@ -51,6 +59,35 @@ async fn load_files(
         scope.warehouse.load_through(partitions, request, &|done, total| monitor.set_bytes(done, total)).await?,
     );
     Ok(())
+}
+
+/// Refuses a file that is not of the format under which it would be read.
+async fn check_format(
+    scope: &Scope,
+    table: &Table,
+    values: &[String],
+    source: &Location,
+    mode: WriteMode,
+) -> Result<()> {
+    // An overwritten partition takes the table's format.
+    let own = match !values.is_empty() && mode != WriteMode::Overwrite {
+        true => scope.warehouse.partition(table, values)?,
+        false => None,
+    };
+    // Files may be loaded into a table that only another engine can read.
+    let Ok(format) = scope.format(own.as_ref().map_or(&table.storage, |own| &own.storage), &table.properties) else {
+        return Ok(());
+    };
+    let check = async |file: DataFile| {
+        let Input { source, supply } = Input::open(&scope.warehouse, &file, None).await?;
+        let (format, location, size) = (Arc::clone(&format), file.location.clone(), file.size);
+        let split =
+            move || format.check_file(Split { file_name: location.name(), file_length: size, range: 0..size, source });
+        supply.run(split).await?.map_err(|source| ErrorKind::NotLoaded { location: file.location, source }.into())
+    };
+    let files = scope.warehouse.files_to_load(source).await?.into_iter().filter(|file| file.size > 0);
+    let checks: Vec<_> = files.map(check).collect();
+    futures::stream::iter(checks).buffered(FILES_CHECKED_AT_ONCE).try_collect().await
 }
 
 /// As in Hive, the files hold the keys after the columns, and stay. They are read as a temporary table and inserted.

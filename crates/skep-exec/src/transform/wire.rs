@@ -85,7 +85,7 @@ pub(super) fn serde(
         storage.serde_properties.insert("serialization.format".into(), "\t".into());
         storage.serde_properties.insert("serialization.last.column.takes.rest".into(), last_takes_rest.to_string());
     }
-    set_format(&mut storage, None, row_format)?;
+    set_format(&scope.settings, &mut storage, None, row_format)?;
     scope.format(&storage, &Properties::new())
 }
 

@@ -46,6 +46,12 @@ pub struct DataFile {
     pub listed_at: ReadPoint,
 }
 
+impl DataFile {
+    pub(crate) fn listed(FileInfo { location, size, modified, tag }: FileInfo, listed_at: ReadPoint) -> Self {
+        Self { location, size, modified, tag, listed_at }
+    }
+}
+
 impl Warehouse {
     /// The point for a [`Warehouse::snapshot`]. Take it before looking up the tables and their partitions.
     pub fn read_point(&self) -> Result<ReadPoint> {
@@ -82,14 +88,7 @@ impl Warehouse {
         let finish = |mut files: Vec<FileInfo>| {
             files.retain(|file| added.is_empty() || !added.contains(file.location.name()));
             files.sort_unstable_by(|a, b| a.location.cmp(&b.location));
-            let data_file = |FileInfo { location, size, modified, tag }| DataFile {
-                location,
-                size,
-                modified,
-                tag,
-                listed_at: point,
-            };
-            files.into_iter().map(data_file).collect()
+            files.into_iter().map(|file| DataFile::listed(file, point)).collect()
         };
         listings.into_iter().map(|listing| Ok(Some(listing?.into_iter().map(finish).collect()))).collect()
     }

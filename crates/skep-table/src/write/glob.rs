@@ -3,7 +3,7 @@
 use globset::Glob;
 use skep_storage::{Entry, EntryKind, FileInfo, Location, StorageAdapter, is_hidden};
 
-use crate::{Error, Result, Warehouse};
+use crate::{DataFile, Error, Result, Warehouse};
 
 impl Warehouse {
     /// The location itself if it exists, and otherwise all that it matches as a glob, sorted by path. A segment matches
@@ -12,6 +12,13 @@ impl Warehouse {
         let mut found = matches(&**self.storage().adapter(pattern)?, pattern).await?;
         found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(found)
+    }
+
+    /// The files that a [load](Warehouse::load) from this source would take, so that they can be looked at first.
+    pub async fn files_to_load(&self, source: &Location) -> Result<Vec<DataFile>> {
+        let point = self.read_point()?;
+        let sources = find(&**self.storage().adapter(source)?, source).await?;
+        Ok(sources.files.into_iter().map(|file| DataFile::listed(file, point)).collect())
     }
 }
 
