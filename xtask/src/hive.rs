@@ -53,12 +53,15 @@ pub struct Flags {
     /// A setting
     #[arg(long, value_name = "K=V")]
     hiveconf: Vec<String>,
+    /// Jars and folders whose classes win over Hive's own.
+    #[arg(skip)]
+    first_classes: Vec<PathBuf>,
 }
 
 impl Flags {
     /// Reads standard input, and outlives a failed statement.
-    pub(crate) fn piped(warehouse: PathBuf) -> Self {
-        Self { warehouse, force: true, ..Self::default() }
+    pub(crate) fn piped(warehouse: PathBuf, first_classes: Vec<PathBuf>) -> Self {
+        Self { warehouse, first_classes, force: true, ..Self::default() }
     }
 }
 
@@ -104,7 +107,7 @@ fn java(home: &Path, class_sharing: &str, flags: &Flags) -> Result<Command> {
         ("java.io.tmpdir", &state.join("tmp")),
     ];
     command.args(folders.map(|(property, folder)| format!("-D{property}={}", folder.display())));
-    command.arg("-cp").arg(env::join_paths(class_path(home)?)?).arg("HiveShell");
+    command.arg("-cp").arg(env::join_paths(flags.first_classes.iter().chain(&class_path(home)?))?).arg("HiveShell");
     for (flag, value) in shell_arguments(flags) {
         command.arg(flag).arg(value);
     }

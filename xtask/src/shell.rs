@@ -35,7 +35,7 @@ impl Engine {
 
     fn command(&self, warehouse: PathBuf) -> Result<Command> {
         let Self::Skep(program) = self else {
-            return hive::command(&hive::Flags::piped(warehouse));
+            return hive::command(&hive::Flags::piped(warehouse, Vec::new()));
         };
         let mut command = Command::new(std::path::absolute(program)?);
         command.arg("--warehouse").arg(warehouse).args(["-S", "--force"]);
@@ -60,10 +60,15 @@ pub(crate) struct Shell {
 impl Shell {
     /// Starts `engine` on an empty warehouse. Each statement has the time `limit`.
     pub(crate) fn start(engine: &Engine, limit: Duration) -> Result<Self> {
+        Self::start_with(|warehouse| engine.command(warehouse), limit)
+    }
+
+    /// Like [`Self::start`], with the command that this function makes for the warehouse.
+    pub(crate) fn start_with(command: impl FnOnce(PathBuf) -> Result<Command>, limit: Duration) -> Result<Self> {
         let scratch = TempDir::with_prefix_in("case", std::env::temp_dir().canonicalize()?)?;
         // Unlike a pipe, a file holds a statement's whole error by the time that its output has ended.
         let errors = scratch.path().join(".stderr");
-        let mut command = engine.command(scratch.path().join("warehouse"))?;
+        let mut command = command(scratch.path().join("warehouse"))?;
         command.current_dir(&scratch).env("TZ", "UTC").process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&errors)?);
         let errors = File::open(errors)?;

@@ -9,4 +9,10 @@ macro_rules! folders {
     )*};
 }
 
-folders!(walkthroughs, text, tables, partitions, language, functions);
+folders!(walkthroughs, text, tables, partitions, language, functions, formats);
+
+#[test]
+#[ignore = "needs Java, Maven and Python: cargo xtask interop formats"]
+fn hive_and_pyarrow_agree_with_skep_on_formats() {
+    xtask::interop::formats::assert_agree(crate::program::SKEP);
+}
