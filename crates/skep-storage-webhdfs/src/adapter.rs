@@ -280,7 +280,7 @@ fn entry(status: Status) -> Entry {
 }
 
 fn file_info(location: &Location, status: &Status) -> FileInfo {
-    FileInfo { location: location.clone(), size: status.length, modified: status.modified() }
+    FileInfo { tag: Some(status.e_tag()), ..FileInfo::new(location.clone(), status.length, status.modified()) }
 }
 
 struct Writer {

@@ -146,20 +146,8 @@ impl Client {
         if !response.status().is_redirection() {
             return Ok(None);
         }
-        let from = response.url();
-        let target =
-            response.headers().get(LOCATION).and_then(|text| from.join(str::from_utf8(text.as_bytes()).ok()?).ok());
-        let mut target = target.ok_or_else(|| Error::InvalidAnswer("a redirect leads nowhere".into()))?;
-        if target.scheme() != "https" && target.scheme() != from.scheme() {
-            return Err(Error::InvalidAnswer(format!("{} redirects to {}", origin(from), origin(&target))));
-        }
-        // Java normalises Unicode in the address that it builds, which then names another file.
-        if target.path().starts_with(PREFIX) {
-            target.set_path(&[PREFIX, &call.path].concat());
-        } else if !target.path().contains(PREFIX) {
-            return Err(Error::InvalidAnswer(format!("a redirect to {} leaves WebHDFS", origin(&target))));
-        }
-        Ok(Some(target))
+        let location = response.headers().get(LOCATION).and_then(|text| str::from_utf8(text.as_bytes()).ok());
+        redirect_target(response.url(), location, call).map(Some)
     }
 
     /// The request that follows a redirect. It has credentials of ours only if it goes back to a name node.
@@ -192,5 +180,38 @@ impl Client {
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client").field("root", &self.root).finish_non_exhaustive()
+    }
+}
+
+fn redirect_target(from: &Url, location: Option<&str>, call: &Call) -> Result<Url> {
+    let target = location.and_then(|location| from.join(location).ok());
+    let mut target = target.ok_or_else(|| Error::InvalidAnswer("a redirect leads nowhere".into()))?;
+    let leaves = |what| Err(Error::InvalidAnswer(format!("a redirect to {} leaves {what}", origin(&target))));
+    if target.scheme() != "https" && target.scheme() != from.scheme() {
+        return leaves(from.scheme());
+    }
+    if !target.path().contains(PREFIX) {
+        return leaves("WebHDFS");
+    }
+    // Java normalises Unicode in the address that it builds, which then names another file.
+    if target.path().starts_with(PREFIX) {
+        target.set_path(&[PREFIX, &call.path].concat());
+    }
+    Ok(target)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_redirect_is_followed_only_within_tls_and_webhdfs() {
+        let (from, call) = (Url::parse("https://nn/webhdfs/v1/f").unwrap(), Call::new(Method::GET, "OPEN", "/f"));
+        let target = |location| redirect_target(&from, Some(location), &call).map(String::from);
+        for kept in ["https://dn/webhdfs/v1/f?op=OPEN", "https://knox/gateway/webhdfs/data/v1/webhdfs/v1/f?_=x"] {
+            assert_eq!(target(kept).unwrap(), kept);
+        }
+        assert!(target("http://dn/webhdfs/v1/f").unwrap_err().to_string().contains("leaves https"));
+        assert!(target("/login").unwrap_err().to_string().contains("leaves WebHDFS"));
     }
 }
