@@ -29,6 +29,10 @@ const FORMATS: &[Case] = &[
     ("rcfile", "RCFILE", None, &[], None),
     ("rcfile snappy", "RCFILE", None, &[], Some(Codec::Snappy)),
     ("rcfile text", "RCFILE", Some(classes::COLUMNAR_SERDE), &[], None),
+    ("orc", "ORC", None, &[("orc.compress", "NONE")], None),
+    ("orc zlib", "ORC", None, &[], None),
+    ("orc snappy", "ORC", None, &[("orc.compress", "SNAPPY")], None),
+    ("orc zstd", "ORC", None, &[("orc.compress", "ZSTD")], None),
 ];
 
 /// The small file shows what each file costs, and the large one what each row does.

@@ -138,7 +138,8 @@ impl Scope {
         action: impl FnOnce(&Descriptor) -> skep_formats::Result<T>,
     ) -> Result<T> {
         // Where both set a key, the Metastore lets the table's property win over the SerDe's.
-        let mut properties = storage.serde_properties.clone();
+        let mut properties = self.settings.format_properties();
+        properties.extend(storage.serde_properties.clone());
         properties.extend(table_properties.clone());
         let classes = Classes {
             serde: &storage.serde_class,

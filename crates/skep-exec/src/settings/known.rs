@@ -120,10 +120,17 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("textinputformat.record.delimiter", "", Default),
 ];
 
-/// The present name of a setting that Hadoop has renamed.
+/// The present name of a setting that Hadoop or ORC has renamed.
 pub(super) fn present_name(name: &str) -> &str {
     match name {
         "fs.default.name" => "fs.defaultFS",
+        "hive.exec.orc.compression.strategy" => "orc.compression.strategy",
+        "hive.exec.orc.default.buffer.size" => "orc.compress.size",
+        "hive.exec.orc.default.compress" => "orc.compress",
+        "hive.exec.orc.default.row.index.stride" => "orc.row.index.stride",
+        "hive.exec.orc.default.stripe.size" => "orc.stripe.size",
+        "hive.exec.orc.dictionary.key.size.threshold" => "orc.dictionary.key.threshold",
+        "hive.exec.orc.write.format" => "orc.write.format",
         "mapred.input.dir.recursive" => "mapreduce.input.fileinputformat.input.dir.recursive",
         "mapred.linerecordreader.maxlength" => "mapreduce.input.linerecordreader.line.maxlength",
         "mapred.max.split.size" => LARGEST_SPLIT,

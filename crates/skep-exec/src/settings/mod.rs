@@ -160,6 +160,15 @@ impl Settings {
         self.with_defaults().into_iter().map(|(name, value)| (safe(name), value)).collect()
     }
 
+    /// The settings that are defaults for the table properties of the same names.
+    pub(crate) fn format_properties(&self) -> skep_types::Properties {
+        let is_for_formats = |name: &str| {
+            ["orc.", "parquet.", "avro.", "hive.parquet.", "hive.avro."].iter().any(|prefix| name.starts_with(prefix))
+        };
+        let settings = self.configuration.iter().filter(|(name, _)| is_for_formats(name));
+        settings.map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
     /// A setting's value, or its default if Skep knows one.
     pub(crate) fn value(&self, name: &str) -> Option<&str> {
         let name = known::present_name(name);

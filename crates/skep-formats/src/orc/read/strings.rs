@@ -30,7 +30,7 @@ impl Strings {
         let Reading { input, numbers, starts, .. } = reading;
         let lengths = self.lengths.read(input, wanted.count, numbers)?;
         let starts = running_totals(lengths, i32::MAX as u32, starts)
-            .ok_or_else(|| corrupt("the strings of one batch or dictionary have more than 2 GiB"))?;
+            .ok_or_else(|| corrupt("a length is negative, or the strings of one batch have more than 2 GiB"))?;
         let padded = self.bytes.take(input, starts[wanted.count] as usize)?;
         let bytes = &padded[..starts[wanted.count] as usize];
 

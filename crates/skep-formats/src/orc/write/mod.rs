@@ -134,6 +134,9 @@ impl OrcWriter {
     }
 
     fn write_rows(&mut self, mut rows: ArrayRef, out: &mut dyn Write) -> Result<()> {
+        if self.stripe.is_none() {
+            self.zone = StripeZone::default();
+        }
         match self.zone.able_to_hold(&self.row_type, &rows) {
             Some(zone) if zone != self.zone => {
                 self.end_stripe(out)?;

@@ -24,10 +24,10 @@ impl StripeZone {
         if self.0 == 0 { "UTC".into() } else { format!("Etc/GMT+{}", self.0) }
     }
 
-    /// This zone if it can hold all the timestamps in an array, or else one that can, if there is one.
+    /// This zone if it can hold all the timestamps in an array, or else the nearest to UTC that can.
     pub(super) fn able_to_hold(self, hive_type: &HiveType, array: &ArrayRef) -> Option<Self> {
         let unable = unable_zones(hive_type, array);
-        [self.0].into_iter().chain((0..=12).rev()).find(|hours| unable & 1 << hours == 0).map(Self)
+        [self.0].into_iter().chain(0..=12).find(|hours| unable & 1 << hours == 0).map(Self)
     }
 }
 
