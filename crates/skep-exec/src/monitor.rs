@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use skep_formats::Hint;
 use skep_storage::Location;
 
 /// Something that the user should know of a statement that succeeded.
@@ -19,6 +20,15 @@ pub enum Notice {
         /// The first file that held one.
         first_file: Location,
     },
+    /// A table seems to describe its files wrongly.
+    Misread {
+        /// The table, as `database.table`.
+        table: String,
+        /// The likely cause.
+        hint: Hint,
+        /// The first file that showed it.
+        first_file: Location,
+    },
     /// A change touched more than it named, such as another table on the same location.
     Table(skep_table::Notice),
     /// Part of the statement was left undone, for this reason.
@@ -30,8 +40,12 @@ impl fmt::Display for Notice {
         match self {
             Self::Unparsed { column, count, first_file } => {
                 let values = if *count == 1 { "value" } else { "values" };
-                write!(f, "read {count} unparsable {values} of {column} as NULL, first in {first_file}")
+                write!(
+                    f,
+                    "read {count} unparsable {values} of {column} as NULL (see UNPARSED__VALUES), first in {first_file}"
+                )
             }
+            Self::Misread { table, hint, first_file } => write!(f, "{table}: {hint}, first in {first_file}"),
             Self::Table(notice) => notice.fmt(f),
             Self::Skipped(reason) => f.write_str(reason),
         }
@@ -107,16 +121,33 @@ impl Monitor {
                 && *column == name
             {
                 *count += more;
-                if file.as_str() < first_file.as_str() {
-                    first_file.clone_from(file);
-                }
-                return;
+                return keep_first(first_file, file);
             }
         }
         notices.push(Notice::Unparsed { column: name, count: more, first_file: file.clone() });
     }
 
+    /// Adds to the one notice of this table and kind of hint.
+    pub(crate) fn hint(&self, name: String, more: Hint, file: &Location) {
+        let mut notices = self.notices();
+        for notice in notices.iter_mut() {
+            if let Notice::Misread { table, hint, first_file } = notice
+                && *table == name
+                && hint.absorb(more)
+            {
+                return keep_first(first_file, file);
+            }
+        }
+        notices.push(Notice::Misread { table: name, hint: more, first_file: file.clone() });
+    }
+
     fn notices(&self) -> MutexGuard<'_, Vec<Notice>> {
         self.0.notices.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn keep_first(first: &mut Location, file: &Location) {
+    if file.as_str() < first.as_str() {
+        first.clone_from(file);
     }
 }

@@ -13,7 +13,7 @@ use skep_plan::{Binder, BoxError, Macro, Relation, Resolver, Script};
 use skep_storage::object_store::ObjectStoreExt;
 use skep_storage::{Content, Location};
 use skep_table::{DataFile, Selection, Warehouse};
-use skep_types::{DatabaseName, Properties, TableName, nearest};
+use skep_types::{DatabaseName, HiveType, Properties, TableName, nearest};
 
 use crate::error::At;
 use crate::partition::PathSource;
@@ -125,6 +125,15 @@ impl Scope {
         self.with_descriptor(storage, properties, |descriptor| self.engine.formats.open(descriptor))
     }
 
+    /// The descriptor with the types that queries and inserts see, which under OpenCSVSerde are all `STRING`.
+    pub(crate) fn as_queried(&self, storage: &Arc<StorageDescriptor>) -> Arc<StorageDescriptor> {
+        let mut storage = Arc::clone(storage);
+        if self.engine.formats.factory(classes(&storage)).is_some_and(|factory| factory.holds_only_strings()) {
+            Arc::make_mut(&mut storage).columns.iter_mut().for_each(|column| column.hive_type = HiveType::String);
+        }
+        storage
+    }
+
     /// Refuses a definition that its SerDe or its partition layout refuses.
     pub(crate) fn validate(&self, table: &Table) -> Result<()> {
         self.projected_partitions(table)?;
@@ -141,11 +150,7 @@ impl Scope {
         let mut properties = self.settings.format_properties();
         properties.extend(storage.serde_properties.clone());
         properties.extend(table_properties.clone());
-        let classes = Classes {
-            serde: &storage.serde_class,
-            input_format: &storage.input_format,
-            output_format: &storage.output_format,
-        };
+        let classes = classes(storage);
         let mut options = FormatOptions::default();
         options.zone = self.context.time_zone();
         options.extended_boolean_literal = self.settings.flag("hive.lazysimple.extended_boolean_literal");
@@ -179,9 +184,14 @@ impl Scope {
     }
 }
 
+fn classes(storage: &StorageDescriptor) -> Classes<'_> {
+    Classes { serde: &storage.serde_class, input_format: &storage.input_format, output_format: &storage.output_format }
+}
+
 impl Resolver for Scope {
     fn relation(&self, name: &TableName) -> Result<Relation, BoxError> {
-        let table = self.look_up(name)?;
+        let mut table = self.look_up(name)?;
+        table.storage = self.as_queried(&table.storage);
         let columns = table.storage.columns.clone();
         if let Some(view) = table.view {
             return Ok(Relation::View(skep_plan::View {

@@ -10,6 +10,14 @@ pub const REGEX_SERDE: &str = "org.apache.hadoop.hive.serde2.RegexSerDe";
 pub const PARQUET_SERDE: &str = "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe";
 /// The SerDe of `STORED AS AVRO`.
 pub const AVRO_SERDE: &str = "org.apache.hadoop.hive.serde2.avro.AvroSerDe";
+/// The SerDe of quoted fields.
+pub const OPEN_CSV_SERDE: &str = "org.apache.hadoop.hive.serde2.OpenCSVSerde";
+/// The SerDe of `STORED AS JSONFILE`.
+pub const JSON_SERDE: &str = "org.apache.hadoop.hive.serde2.JsonSerDe";
+/// The JSON SerDe of the OpenX project.
+pub const OPENX_JSON_SERDE: &str = "org.openx.data.jsonserde.JsonSerDe";
+/// The SerDe whose field delimiter has any length.
+pub const MULTI_DELIMIT_SERDE: &str = "org.apache.hadoop.hive.serde2.MultiDelimitSerDe";
 /// The input format of `STORED AS TEXTFILE`.
 pub const TEXT_INPUT_FORMAT: &str = "org.apache.hadoop.mapred.TextInputFormat";
 /// The output format of `STORED AS TEXTFILE`.
@@ -56,7 +64,7 @@ impl Classes<'static> {
     pub fn stored_as(name: &str) -> Option<Self> {
         Some(match name.to_ascii_uppercase().as_str() {
             "TEXTFILE" => Self::TEXTFILE,
-            "JSONFILE" => Self { serde: "org.apache.hadoop.hive.serde2.JsonSerDe", ..Self::TEXTFILE },
+            "JSONFILE" => Self { serde: JSON_SERDE, ..Self::TEXTFILE },
             "SEQUENCEFILE" => Self {
                 serde: LAZY_SIMPLE_SERDE,
                 input_format: SEQUENCE_INPUT_FORMAT,

@@ -75,6 +75,14 @@ pub enum Error {
         /// Its type in the table.
         expected: HiveType,
     },
+    /// A line is not what its SerDe needs, and Hive fails on it too.
+    #[error("the line at byte {offset} cannot be read: {reason}")]
+    BadLine {
+        /// Where the line starts, after any decompression.
+        offset: u64,
+        /// What is wrong, and what would mend it.
+        reason: String,
+    },
     /// A line, with the footer lines after it, is longer than [`MAX_LINE_BYTES`](crate::MAX_LINE_BYTES).
     #[error("the line at byte {offset} is longer than the limit of {} MiB", crate::MAX_LINE_BYTES >> 20)]
     LineTooLong {

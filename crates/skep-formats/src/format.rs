@@ -103,6 +103,11 @@ pub trait FormatFactory: Debug + Send + Sync {
         None
     }
 
+    /// Whether every column is a `STRING` to queries and inserts, whatever type it is declared with.
+    fn holds_only_strings(&self) -> bool {
+        false
+    }
+
     /// Prepares the format of one table. It touches no file.
     fn open(&self, table: &Descriptor) -> Result<Arc<dyn Format>>;
 }

@@ -3,13 +3,13 @@ use std::sync::Arc;
 
 use crate::avro::AvroFactory;
 use crate::classes::{
-    AVRO_SERDE, COLUMNAR_SERDE, LAZY_BINARY_COLUMNAR_SERDE, LAZY_BINARY_SERDE, LAZY_SIMPLE_SERDE, PARQUET_SERDE,
-    REGEX_SERDE,
+    AVRO_SERDE, COLUMNAR_SERDE, JSON_SERDE, LAZY_BINARY_COLUMNAR_SERDE, LAZY_BINARY_SERDE, LAZY_SIMPLE_SERDE,
+    MULTI_DELIMIT_SERDE, OPEN_CSV_SERDE, OPENX_JSON_SERDE, PARQUET_SERDE, REGEX_SERDE,
 };
 use crate::container::{LazyBinaryColumnarFactory, LazyBinaryFactory};
 use crate::orc::OrcFactory;
 use crate::parquet::ParquetFactory;
-use crate::text::{ColumnarFactory, LazySimpleFactory, RegexFactory};
+use crate::text::{ColumnarFactory, CsvFactory, JsonFactory, LazySimpleFactory, MultiDelimitFactory, RegexFactory};
 use crate::{Classes, Descriptor, Error, Format, FormatFactory, Result};
 
 /// The formats that a program knows, by Java class name. The default one holds those built in.
@@ -32,6 +32,14 @@ impl Default for FormatRegistry {
         registry.register(PARQUET_SERDE, Arc::new(ParquetFactory));
         registry.register("parquet.hive.serde.ParquetHiveSerDe", Arc::new(ParquetFactory));
         registry.register(AVRO_SERDE, Arc::new(AvroFactory));
+        registry.register(OPEN_CSV_SERDE, Arc::new(CsvFactory));
+        registry.register("com.bizo.hive.serde.csv.CSVSerde", Arc::new(CsvFactory));
+        registry.register(JSON_SERDE, Arc::new(JsonFactory::HIVE));
+        registry.register("org.apache.hive.hcatalog.data.JsonSerDe", Arc::new(JsonFactory::HIVE));
+        registry.register("org.apache.hcatalog.data.JsonSerDe", Arc::new(JsonFactory::HIVE));
+        registry.register(OPENX_JSON_SERDE, Arc::new(JsonFactory::OPENX));
+        registry.register(MULTI_DELIMIT_SERDE, Arc::new(MultiDelimitFactory));
+        registry.register("org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe", Arc::new(MultiDelimitFactory));
         registry
     }
 }

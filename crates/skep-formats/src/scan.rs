@@ -12,8 +12,8 @@ use arrow::datatypes::{Fields, Schema, SchemaRef};
 use arrow::error::ArrowError;
 use skep_types::{Column, HiveType};
 
-use crate::Result;
 use crate::carrier::arrow_field;
+use crate::{Hint, Result};
 
 /// Reads splits one after another, keeping its buffers.
 pub trait Scanner: Send {
@@ -27,6 +27,11 @@ pub trait Scanner: Send {
     /// The values read as NULL since the last call because they did not parse, as pairs of a table column's position
     /// and a count above zero. NULL markers, empty or missing fields and fields that were never decoded do not count.
     fn take_unparsed(&mut self) -> Vec<(usize, u64)> {
+        Vec::new()
+    }
+
+    /// The signs seen since the last call that the table describes its files wrongly.
+    fn take_hints(&mut self) -> Vec<Hint> {
         Vec::new()
     }
 }
@@ -98,6 +103,10 @@ pub struct ScanRequest {
     pub filters: Vec<RowFilter>,
     /// About how many rows make a batch.
     pub batch_rows: usize,
+    /// Asks for one more column, a `MAP<STRING,STRING>` from the name of each column whose value did not parse to its
+    /// text. It is NULL in a sound row, and a line that did not parse at all is under `*`. A format that parses no text
+    /// leaves the column out.
+    pub lists_unparsed: bool,
 }
 
 impl ScanRequest {
@@ -107,6 +116,7 @@ impl ScanRequest {
             projection: positions.into_iter().map(ScanColumn::Data).collect(),
             filters: Vec::new(),
             batch_rows: 8192,
+            lists_unparsed: false,
         }
     }
 }

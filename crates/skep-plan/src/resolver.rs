@@ -65,9 +65,14 @@ pub struct Buckets {
     pub count: u32,
 }
 
-/// The columns that a table has beyond those of `*`: the file that holds a row, and the row's offset in it.
-pub fn virtual_columns() -> [Column; 2] {
-    [Column::new("input__file__name", HiveType::String), Column::new("block__offset__inside__file", HiveType::BigInt)]
+/// The columns that a table has beyond those of `*`: the file that holds a row, the row's offset in it, and the text of
+/// its values that did not parse.
+pub fn virtual_columns() -> [Column; 3] {
+    [
+        Column::new("input__file__name", HiveType::String),
+        Column::new("block__offset__inside__file", HiveType::BigInt),
+        Column::new("unparsed__values", HiveType::Map(HiveType::String.into(), HiveType::String.into())),
+    ]
 }
 
 /// A view.

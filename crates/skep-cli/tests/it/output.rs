@@ -51,6 +51,18 @@ fn unparsable_values_are_told_once_unless_silent() {
 }
 
 #[test]
+fn a_notice_names_the_likely_cause_of_nulls_once() {
+    let scratch = Scratch::new();
+    scratch.write("in/a", "id;name\n1;ann\n");
+    scratch.write("in/b", "id;name\n2;bo\n");
+    scratch.rows("CREATE EXTERNAL TABLE t (id STRING, name STRING) LOCATION 'in'");
+    let said = scratch.run(&["-e", "SELECT count(*) FROM t"]).err;
+    for clause in ["FIELDS TERMINATED BY ';'", "'skip.header.line.count'='1'"] {
+        assert_eq!(said.matches(clause).count(), 1, "{said}");
+    }
+}
+
+#[test]
 fn a_plain_select_keeps_file_order_however_many_threads_read() {
     let scratch = Scratch::new();
     let numbers = |range: std::ops::Range<u32>| range.map(|n| format!("{n}\n")).collect::<String>();

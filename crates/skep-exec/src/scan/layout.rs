@@ -30,6 +30,7 @@ impl Layout {
         let (assembly, decoded) = Assembly::new(files, stored, projection)?;
         let mut request = ScanRequest::new([]);
         request.projection = decoded;
+        request.lists_unparsed = projection.iter().any(|at| files.source.field(*at) == Field::UnparsedValues);
         request.filters = filters.iter().map(|filter| row_filter(files, stored, filter)).collect::<Result<_>>()?;
         Ok(Self { request, assembly })
     }
@@ -59,6 +60,8 @@ enum Part {
     Converted(Arc<dyn PhysicalExpr>),
     /// The column was added after the partition.
     Missing,
+    /// The column at this position, which only formats that parse text add after those asked for.
+    Extra(usize),
     /// A position in [`Assembly::per_file`].
     PerFile(usize),
 }
@@ -84,6 +87,7 @@ impl Assembly {
                     Part::Converted(compile(&converted.expr, &decoded_schema)?)
                 }
                 Field::Column(_) | Field::RowOffset => Part::Decoded(next_decoded),
+                Field::UnparsedValues => Part::Extra(decoded.len()),
                 Field::Key(_) | Field::FileName => {
                     per_file.push(field);
                     Part::PerFile(per_file.len() - 1)
@@ -109,7 +113,8 @@ impl Assembly {
             Ok(match part {
                 Part::Decoded(position) => Arc::clone(decoded.column(*position)),
                 Part::Converted(conversion) => evaluate(conversion, decoded)?,
-                Part::Missing => new_null_array(self.schema.field(at).data_type(), rows),
+                Part::Extra(position) if *position < decoded.num_columns() => Arc::clone(decoded.column(*position)),
+                Part::Missing | Part::Extra(_) => new_null_array(self.schema.field(at).data_type(), rows),
                 Part::PerFile(position) => file_values[*position].to_array_of_size(rows)?,
             })
         };

@@ -54,7 +54,7 @@ impl TableFiles {
             let storage = selected.partitions.get(partition).map_or(&table.storage, |partition| &partition.storage);
             let format = *positions.entry(Arc::as_ptr(storage)).or_insert(formats.len());
             if format == formats.len() {
-                formats.push((Arc::clone(storage), scope.format(storage, &table.properties)?));
+                formats.push((scope.as_queried(storage), scope.format(storage, &table.properties)?));
             }
             files.extend(directory.into_iter().map(|data| ListedFile { data, partition, format }));
         }

@@ -120,6 +120,9 @@ impl Reader {
             let name = format!("{}.{}", table.name, table.storage.columns[column].name);
             monitor.count_unparsed(name, count, &file.data.location);
         }
+        for hint in scanner.take_hints() {
+            monitor.hint(table.name.to_string(), hint, &file.data.location);
+        }
         let Some(decoded) = decoded else {
             monitor.add_bytes_read(range.bytes.end - range.bytes.start);
             self.open = None;

@@ -26,6 +26,7 @@ pub(super) enum Field {
     Key(usize),
     FileName,
     RowOffset,
+    UnparsedValues,
 }
 
 impl HiveTable {
@@ -45,7 +46,8 @@ impl HiveTable {
             None => Field::Column(position),
             Some(key) if key < keys => Field::Key(key),
             Some(after) if after == keys => Field::FileName,
-            Some(_) => Field::RowOffset,
+            Some(after) if after == keys + 1 => Field::RowOffset,
+            Some(_) => Field::UnparsedValues,
         }
     }
 }

@@ -29,7 +29,7 @@ pub(super) async fn analyze(scope: &Arc<Scope>, analyze: &Analyze) -> Result<()>
         AnalyzeMode::CacheMetadata => return Err(Error::unsupported("ANALYZE TABLE ... CACHE METADATA")),
         AnalyzeMode::NoScan => Vec::new(),
         AnalyzeMode::Statistics => figures(&[]),
-        AnalyzeMode::Columns(names) => figures(&chosen_columns(&table, names)?),
+        AnalyzeMode::Columns(names) => figures(&chosen_columns(&scope.as_queried(&table.storage).columns, names)?),
     };
     let spec = analyze.target.partition.as_ref();
     let partitions = match spec {
@@ -65,8 +65,7 @@ pub(super) async fn analyze(scope: &Arc<Scope>, analyze: &Analyze) -> Result<()>
     store(scope, &table, findings).await
 }
 
-fn chosen_columns<'a>(table: &'a Table, names: &[Ident]) -> Result<Vec<&'a Column>> {
-    let columns = &table.storage.columns;
+fn chosen_columns<'a>(columns: &'a [Column], names: &[Ident]) -> Result<Vec<&'a Column>> {
     if names.is_empty() {
         return Ok(columns.iter().filter(|column| column.hive_type.is_primitive()).collect());
     }
@@ -229,7 +228,7 @@ pub(super) async fn update(
     let mut found = list(scope, table, &partitions).await?.remove(&values).unwrap_or_default();
     match column {
         Some(column) => {
-            let column = chosen_columns(table, std::slice::from_ref(column))?[0];
+            let column = chosen_columns(&table.storage.columns, std::slice::from_ref(column))?[0];
             found.columns = BTreeMap::from([(column.name.clone(), figures)]);
         }
         None => found.basic.extend(figures),

@@ -96,6 +96,7 @@ impl<'a> Branches<'a> {
                     )));
                 }
                 target.table.clone_from(locked);
+                target.table.storage = scope.as_queried(&locked.storage);
             }
         }
         let planned = plan_all(scope, Consumer::Writers, |binder| self.bind(binder)).await?;

@@ -53,7 +53,7 @@ impl Job {
             environment: scope.settings.environment(),
             resources: Arc::clone(&scope.resources),
             encoding: Encoding::new(scope, &script.input_columns, clause.input_format.as_ref())?,
-            output: wire::serde(
+            output: wire::output_format(
                 scope,
                 &script.output_columns,
                 clause.output_format.as_ref(),

@@ -4,14 +4,15 @@ use std::io::Cursor;
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
+use skep_catalog::StorageDescriptor;
 use skep_formats::value::Zone;
 use skep_formats::{Format, Printer, ScanRequest, Scanner, Split};
 use skep_hql::ast::RowFormat;
 use skep_types::{Column, HiveType, Properties};
 
-use crate::Result;
 use crate::scope::Scope;
 use crate::statement::{set_format, text_storage};
+use crate::{Error, Result};
 
 /// How rows are written for a script.
 #[derive(Debug)]
@@ -40,7 +41,10 @@ impl Encoding {
             {
                 (delimiter, clause.null.clone())
             }
-            Some(_) => return Ok(Self::SerDe(serde(scope, columns, row_format, false)?)),
+            Some(_) => {
+                let storage = storage(scope, columns, row_format, false)?;
+                return Ok(Self::SerDe(scope.format(&storage, &Properties::new())?));
+            }
         };
         Ok(Self::Printed {
             types,
@@ -73,19 +77,35 @@ impl Encoding {
     }
 }
 
-/// The format of a `ROW FORMAT` clause. Only `DELIMITED` starts from a table's defaults; the others use tabs.
-pub(super) fn serde(
+/// The files of a `ROW FORMAT` clause. Only `DELIMITED` starts from a table's defaults; the others use tabs.
+fn storage(
     scope: &Scope,
     columns: &[Column],
     row_format: Option<&RowFormat>,
     last_takes_rest: bool,
-) -> Result<Arc<dyn Format>> {
+) -> Result<Arc<StorageDescriptor>> {
     let mut storage = text_storage(columns.to_vec());
     if !matches!(row_format, Some(RowFormat::Delimited(_))) {
         storage.serde_properties.insert("serialization.format".into(), "\t".into());
         storage.serde_properties.insert("serialization.last.column.takes.rest".into(), last_takes_rest.to_string());
     }
     set_format(&scope.settings, &mut storage, None, row_format)?;
+    Ok(Arc::new(storage))
+}
+
+/// The format of what a script prints.
+pub(super) fn output_format(
+    scope: &Scope,
+    columns: &[Column],
+    row_format: Option<&RowFormat>,
+    last_takes_rest: bool,
+) -> Result<Arc<dyn Format>> {
+    let storage = storage(scope, columns, row_format, last_takes_rest)?;
+    if scope.as_queried(&storage).columns != columns {
+        return Err(Error::invalid(
+            "this SerDe reads only strings: declare the script's columns STRING, and CAST them",
+        ));
+    }
     scope.format(&storage, &Properties::new())
 }
 

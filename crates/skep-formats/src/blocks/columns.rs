@@ -7,6 +7,7 @@ use arrow::compute::FilterBuilder;
 use arrow::datatypes::SchemaRef;
 use skep_types::{Column, HiveType};
 
+use super::unparsed::UnparsedValues;
 use super::{Blocks, NewDecoder, Row};
 use crate::decode::{Decoder, Span, join};
 use crate::{Result, RowFilter, ScanColumn, ScanRequest};
@@ -34,7 +35,7 @@ impl Slot {
     fn decode(&mut self, fields: &Fields, rows: &[Row], spans: &mut Vec<Span>) -> Result<()> {
         if let ScanColumn::Data(position) = self.column {
             let text = fields.blocks.fields(position, rows, spans);
-            self.unparsed += self.decoder.append(&text, spans)?;
+            self.unparsed += self.decoder.append(&text, spans).map_err(|error| fields.blocks.locate(error))?;
         }
         Ok(())
     }
@@ -57,6 +58,7 @@ pub(super) struct Columns {
     slots: Vec<Slot>,
     filters: Vec<(RowFilter, Layout)>,
     output: Layout,
+    unparsed_values: Option<UnparsedValues>,
     /// Rows have been read since the last batch ended.
     started: bool,
     spans: Vec<Span>,
@@ -87,7 +89,8 @@ impl Columns {
         let filters = filters.map(|(step, filter)| Ok((filter.clone(), layout(step, filter.columns())?)));
         let filters = filters.collect::<Result<Vec<_>>>()?;
         let output = layout(filters.len(), &request.projection)?;
-        Ok(Self { slots, filters, output, started: false, spans: Vec::new() })
+        let unparsed_values = request.lists_unparsed.then(|| UnparsedValues::new(columns, decoder));
+        Ok(Self { slots, filters, output, unparsed_values, started: false, spans: Vec::new() })
     }
 
     pub(super) fn has_filters(&self) -> bool {
@@ -135,6 +138,9 @@ impl Columns {
                 None => slot.decode(fields, rows, &mut self.spans)?,
             }
         }
+        if let Some(unparsed_values) = &mut self.unparsed_values {
+            unparsed_values.find(fields.blocks, rows)?;
+        }
         Ok(rows.len())
     }
 
@@ -152,18 +158,22 @@ impl Columns {
             Ok(slot.held.insert(array).clone())
         };
         let arrays = self.output.slots.iter().zip(self.output.schema.fields()).map(array).collect::<Result<_>>()?;
-        self.output.batch(arrays, rows)
+        let batch = self.output.batch(arrays, rows)?;
+        match &mut self.unparsed_values {
+            Some(unparsed_values) => unparsed_values.add_to(batch),
+            None => Ok(batch),
+        }
     }
 
-    /// Drops the rows that a failed read left behind.
-    pub(super) fn discard(&mut self) -> Result<()> {
+    /// Drops the rows that a failed read left behind. They may be half made, and so make no array.
+    pub(super) fn discard(&mut self) {
         if std::mem::take(&mut self.started) {
             for slot in &mut self.slots {
                 slot.passed.clear();
-                slot.decoder.finish()?;
+                slot.decoder.finish().ok();
             }
+            self.unparsed_values.iter_mut().for_each(UnparsedValues::discard);
         }
-        Ok(())
     }
 }
 

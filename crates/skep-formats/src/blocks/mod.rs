@@ -1,6 +1,7 @@
 //! The scanner of every format whose values lie as spans of bytes in blocks of rows.
 
 mod columns;
+mod unparsed;
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use skep_types::{Column, HiveType};
 
 use self::columns::{Columns, Fields};
 use crate::decode::{Decoder, Span, Text};
-use crate::{Result, ScanColumn, ScanRequest, Scanner, Split};
+use crate::{Error, Hint, Result, ScanColumn, ScanRequest, Scanner, Split};
 
 /// A batch ends once this much has been read for it, however few its rows. That bounds its size, and how long a caller
 /// waits before it can stop.
@@ -28,6 +29,20 @@ pub(crate) trait Blocks: Send {
     /// Replaces `spans` with a wanted column's field in each of these rows of the block, and gives the bytes that they
     /// point into.
     fn fields(&self, column: usize, rows: &[Row], spans: &mut Vec<Span>) -> Text<'_>;
+
+    /// Does the same for the whole text of those rows that did not parse at all, if the format has such rows.
+    fn unparsed_lines(&self, _rows: &[Row], _spans: &mut Vec<Span>) -> Option<Text<'_>> {
+        None
+    }
+
+    /// Turns the position in the block that a decoder gave to a [bad line](Error::BadLine) into the row's offset.
+    fn locate(&self, error: Error) -> Error {
+        error
+    }
+
+    fn take_hints(&mut self) -> Vec<Hint> {
+        Vec::new()
+    }
 }
 
 /// A row of a block, as the positions in the block's index of its first field and of the field after its last.
@@ -35,6 +50,13 @@ pub(crate) trait Blocks: Send {
 pub(crate) struct Row {
     pub(crate) first: u32,
     pub(crate) next: u32,
+}
+
+/// Replaces `spans` with a column's field in each of these rows, from an index that lists every field.
+pub(crate) fn listed_fields(fields: &[Span], column: usize, rows: &[Row], spans: &mut Vec<Span>) {
+    let field = |row: &Row| fields[row.first as usize..row.next as usize].get(column).copied();
+    spans.clear();
+    spans.extend(rows.iter().map(|row| field(row).unwrap_or(Span::MISSING)));
 }
 
 /// The size of a block.
@@ -51,13 +73,14 @@ pub(crate) struct Wanted {
 }
 
 impl Wanted {
-    pub(crate) fn of(request: &ScanRequest) -> Self {
+    pub(crate) fn of(request: &ScanRequest, table_width: usize) -> Self {
         let all = || request.projection.iter().chain(request.filters.iter().flat_map(|filter| filter.columns()));
         let position = |column: &ScanColumn| match *column {
             ScanColumn::Data(position) => Some(position),
             _ => None,
         };
         let mut columns: Vec<_> = all().filter_map(position).collect();
+        columns.extend((0..table_width).filter(|_| request.lists_unparsed));
         columns.sort_unstable();
         columns.dedup();
         Self { columns, offsets: all().any(|column| *column == ScanColumn::RowOffset) }
@@ -90,7 +113,7 @@ impl BlockScanner {
         request: &ScanRequest,
         decoder: NewDecoder,
     ) -> Result<Box<dyn Scanner>> {
-        let wanted = Wanted::of(request);
+        let wanted = Wanted::of(request, columns.len());
         Ok(Box::new(Self {
             blocks: Box::new(blocks),
             columns: Columns::new(columns, request, decoder)?,
@@ -130,7 +153,7 @@ impl BlockScanner {
 impl Scanner for BlockScanner {
     fn open(&mut self, split: Split) -> Result<()> {
         self.unread = 0..0;
-        self.columns.discard()?;
+        self.columns.discard();
         self.blocks.open(split)
     }
 
@@ -157,5 +180,9 @@ impl Scanner for BlockScanner {
 
     fn take_unparsed(&mut self) -> Vec<(usize, u64)> {
         self.columns.take_unparsed()
+    }
+
+    fn take_hints(&mut self) -> Vec<Hint> {
+        self.blocks.take_hints()
     }
 }

@@ -1,6 +1,6 @@
 //! Maps. As in `LazyMap`, an entry whose key is NULL is dropped, and of equal keys the first wins.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -83,33 +83,54 @@ impl Decoder for MapDecoder {
 
 /// Marks the entries to keep, and shortens each map's length to match.
 pub(super) fn kept_entries(keys: &ArrayRef, lengths: &mut [usize]) -> Result<BooleanArray> {
+    kept_entries_with(keys, lengths, &mut |_, _| {})
+}
+
+/// Takes the position of a key's first entry, and that of a later one.
+type OnRepeat<'a> = &'a mut dyn FnMut(usize, usize);
+
+/// Does the same, and tells of each key that comes again.
+pub(super) fn kept_entries_with(keys: &ArrayRef, lengths: &mut [usize], on_repeat: OnRepeat) -> Result<BooleanArray> {
     Ok(match keys.as_string_view_opt() {
-        Some(strings) if strings.data_buffers().is_empty() => first_keys(keys, lengths, |entry| strings.views()[entry]),
-        Some(strings) => first_keys(keys, lengths, |entry| strings.value(entry)),
+        Some(strings) if strings.data_buffers().is_empty() => {
+            first_keys(keys, lengths, |entry| strings.views()[entry], on_repeat)
+        }
+        Some(strings) => first_keys(keys, lengths, |entry| strings.value(entry), on_repeat),
         None => {
             let converter = RowConverter::new(vec![SortField::new(keys.data_type().clone())])?;
             let comparable = converter.convert_columns(std::slice::from_ref(keys))?;
-            first_keys(keys, lengths, |entry| comparable.row(entry))
+            first_keys(keys, lengths, |entry| comparable.row(entry), on_repeat)
         }
     })
 }
 
-fn first_keys<K: Eq + Hash>(keys: &dyn Array, lengths: &mut [usize], key: impl Fn(usize) -> K) -> BooleanArray {
+fn first_keys<K: Eq + Hash>(
+    keys: &dyn Array,
+    lengths: &mut [usize],
+    key: impl Fn(usize) -> K,
+    on_repeat: OnRepeat,
+) -> BooleanArray {
     let nulls = keys.logical_nulls();
     let mut kept = BooleanBufferBuilder::new(keys.len());
-    let mut few = Vec::new();
+    let mut few: Vec<(K, usize)> = Vec::new();
     for length in lengths {
-        let mut many = (*length > SMALL_MAP).then(|| HashSet::with_capacity(*length));
+        let mut many = (*length > SMALL_MAP).then(|| HashMap::with_capacity(*length));
         few.clear();
         for entry in kept.len()..kept.len() + *length {
             let key = key(entry);
             let first = match &mut many {
-                _ if nulls.as_ref().is_some_and(|nulls| nulls.is_null(entry)) => false,
-                Some(many) => many.insert(key),
-                None => (!few.contains(&key)).then(|| few.push(key)).is_some(),
+                _ if nulls.as_ref().is_some_and(|nulls| nulls.is_null(entry)) => None,
+                Some(many) => Some(*many.entry(key).or_insert(entry)),
+                None => few.iter().find(|(seen, _)| *seen == key).map(|(_, first)| *first).or_else(|| {
+                    few.push((key, entry));
+                    Some(entry)
+                }),
             };
-            kept.append(first);
-            *length -= usize::from(!first);
+            if let Some(first) = first.filter(|first| *first != entry) {
+                on_repeat(first, entry);
+            }
+            kept.append(first == Some(entry));
+            *length -= usize::from(first != Some(entry));
         }
     }
     kept.finish().into()

@@ -6,6 +6,7 @@
 pub(crate) mod binary;
 mod fast_paths;
 mod fixed;
+pub(crate) mod json;
 mod kernels;
 mod map;
 mod nested;
@@ -14,7 +15,7 @@ mod rules;
 mod strings;
 mod timestamp_formats;
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanBufferBuilder, new_empty_array};
@@ -44,8 +45,14 @@ pub(crate) struct Text<'a> {
 impl<'a> Text<'a> {
     /// A field's bytes, unless it is missing.
     #[inline]
-    fn get(&self, span: Span) -> Option<&'a [u8]> {
+    pub(crate) fn get(&self, span: Span) -> Option<&'a [u8]> {
         self.bytes.get(span.start as usize..span.end as usize)
+    }
+
+    /// The first byte of a JSON value. A missing one starts as `null` does.
+    #[inline(always)]
+    fn first(&self, span: Span) -> u8 {
+        if span.start < span.end { self.bytes[span.start as usize] } else { b'n' }
     }
 }
 
@@ -60,6 +67,11 @@ impl Span {
     /// A field that its row lacks. Its length is `u32::MAX`, which no fast path takes.
     pub(crate) const MISSING: Self = Self { start: PADDING as u32, end: PADDING as u32 - 1 };
 
+    #[inline(always)]
+    pub(crate) fn of(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+
     /// The field that ends one byte before the next one starts.
     #[inline(always)]
     pub(crate) fn before_separator(start: u32, next: u32) -> Self {
@@ -71,6 +83,20 @@ impl Span {
     #[inline(always)]
     fn len(self) -> u32 {
         self.end.wrapping_sub(self.start)
+    }
+}
+
+/// Puts in the span of each row that has one in `sparse`. Both list rows by a number that ascends.
+pub(crate) fn overlay(sparse: &[(u32, Span)], rows: impl Iterator<Item = u32>, spans: &mut [Span]) {
+    let mut rows = rows.zip(spans).peekable();
+    let Some((first, _)) = rows.peek() else { return };
+    for (wanted, value) in &sparse[sparse.partition_point(|(row, _)| row < first)..] {
+        while rows.next_if(|(row, _)| row < wanted).is_some() {}
+        match rows.peek_mut() {
+            Some((row, span)) if row == wanted => **span = *value,
+            Some(_) => {}
+            None => return,
+        }
     }
 }
 

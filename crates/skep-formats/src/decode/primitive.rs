@@ -24,9 +24,13 @@ pub(super) fn decoder(hive_type: &HiveType, rules: &Arc<Rules>) -> Box<dyn Decod
     let (lazy, zone) = (rules.dialect == Dialect::Lazy, rules.options.zone);
     match *hive_type {
         HiveType::Void => Box::new(VoidDecoder(0)),
-        HiveType::Boolean => {
-            Box::new(BooleanDecoder { rules: rules.clone(), values: BooleanBuilder::with_capacity(0) })
+        HiveType::Boolean if !lazy => {
+            BooleanDecoder::boxed(rules, |text| Some(value::parse_boolean(text) == Some(true)))
         }
+        HiveType::Boolean if rules.options.extended_boolean_literal => {
+            BooleanDecoder::boxed(rules, value::parse_extended_boolean)
+        }
+        HiveType::Boolean => BooleanDecoder::boxed(rules, value::parse_boolean),
         HiveType::TinyInt => column.integers::<Int8Type>(),
         HiveType::SmallInt => column.integers::<Int16Type>(),
         HiveType::Int => column.integers::<Int32Type>(),
@@ -53,13 +57,13 @@ pub(super) fn decoder(hive_type: &HiveType, rules: &Arc<Rules>) -> Box<dyn Decod
     }
 }
 
-struct Fixed<'a> {
-    hive_type: &'a HiveType,
-    rules: &'a Arc<Rules>,
+pub(super) struct Fixed<'a> {
+    pub(super) hive_type: &'a HiveType,
+    pub(super) rules: &'a Arc<Rules>,
 }
 
 impl Fixed<'_> {
-    fn of<T: ArrowPrimitiveType>(
+    pub(super) fn of<T: ArrowPrimitiveType>(
         &self,
         fast: impl FastPath<T::Native> + 'static,
         exact: impl Fn(&[u8]) -> Option<T::Native> + Send + 'static,
@@ -77,21 +81,24 @@ impl Fixed<'_> {
     }
 }
 
-struct BooleanDecoder {
+pub(super) struct BooleanDecoder<P> {
     rules: Arc<Rules>,
+    parse: P,
     values: BooleanBuilder,
 }
 
-impl Decoder for BooleanDecoder {
+impl<P: Fn(&[u8]) -> Option<bool> + Send + 'static> BooleanDecoder<P> {
+    pub(super) fn boxed(rules: &Arc<Rules>, parse: P) -> Box<dyn Decoder> {
+        Box::new(Self { rules: rules.clone(), parse, values: BooleanBuilder::with_capacity(0) })
+    }
+}
+
+impl<P: Fn(&[u8]) -> Option<bool> + Send> Decoder for BooleanDecoder<P> {
     fn append(&mut self, text: &Text, spans: &[Span]) -> Result<u64> {
         let mut unparsed = 0;
         for span in spans {
             let field = self.rules.field(text, *span);
-            let value = field.and_then(|field| match self.rules.dialect {
-                Dialect::Java => Some(value::parse_boolean(field) == Some(true)),
-                Dialect::Lazy if self.rules.options.extended_boolean_literal => value::parse_extended_boolean(field),
-                Dialect::Lazy => value::parse_boolean(field),
-            });
+            let value = field.and_then(&self.parse);
             unparsed += u64::from(value.is_none() && field.is_some_and(|field| !field.is_empty()));
             self.values.append_option(value);
         }

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 const NANOS_PER_MILLI: i128 = 1_000_000;
 
 /// Nanoseconds since 1970 that the carrier of a timestamp cannot hold.
-const OUT_OF_RANGE: i128 = 10i128.pow(21);
+pub(super) const OUT_OF_RANGE: i128 = 10i128.pow(21);
 
 #[derive(Debug, Clone)]
 pub(crate) struct TimestampFormats(Vec<Spelling>);

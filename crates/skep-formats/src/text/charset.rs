@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, mem};
+use encoding_rs::{BIG5, EUC_KR, Encoding, GB18030, GBK, SHIFT_JIS, UTF_8, WINDOWS_1252, mem};
 
 use crate::{Descriptor, Error, Result};
 
@@ -47,6 +47,15 @@ impl Charset {
             Self::Ascii => "US-ASCII",
             Self::Latin1 => "ISO-8859-1",
             Self::Other(encoding) => encoding.name(),
+        }
+    }
+
+    /// Whether this byte starts a character whose second byte may be one of ASCII's, from `@` on.
+    pub(super) fn may_precede_ascii(self, byte: u8) -> bool {
+        match self {
+            Self::Other(encoding) if encoding == SHIFT_JIS => matches!(byte, 0x81..=0x9f | 0xe0..=0xfc),
+            Self::Other(encoding) => matches!(byte, 0x81..=0xfe) && [GBK, GB18030, BIG5, EUC_KR].contains(&encoding),
+            _ => false,
         }
     }
 

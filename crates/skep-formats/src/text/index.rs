@@ -1,5 +1,7 @@
 //! One pass of vector instructions that finds every field and line of a block.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64, u32x8};
 
@@ -7,9 +9,42 @@ use super::lines::Block;
 use crate::blocks::Row;
 use crate::decode::Span;
 
-const VECTOR: usize = 64;
+pub(super) const VECTOR: usize = 64;
 /// Room in the index is made for this many bytes at a time, so that it grows with the fields and not the block.
 const STRETCH: usize = 64 * VECTOR;
+
+/// A bit for each byte of a vector that ends a field, and for each that ends a line.
+pub(super) struct Marks {
+    pub(super) delimiters: u64,
+    pub(super) ends: u64,
+}
+
+/// Takes back the marks that a SerDe's escapes or quotes hide. It sees a block's vectors in order.
+pub(super) trait Masker {
+    fn mask<S: Simd>(&mut self, bytes: u8x64<S>, position: u32, marks: &mut Marks);
+}
+
+struct NoEscapes;
+
+impl Masker for NoEscapes {
+    #[inline(always)]
+    fn mask<S: Simd>(&mut self, _: u8x64<S>, _: u32, _: &mut Marks) {}
+}
+
+struct Escapes {
+    escape: u8,
+    escape_next: u64,
+    found: u64,
+}
+
+impl Masker for Escapes {
+    #[inline(always)]
+    fn mask<S: Simd>(&mut self, bytes: u8x64<S>, _: u32, marks: &mut Marks) {
+        let escapes = bytes.simd_eq(self.escape).to_bitmask();
+        self.found |= escapes;
+        marks.delimiters &= !escaped_bytes(escapes, &mut self.escape_next);
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -18,7 +53,7 @@ pub(super) struct Index {
     /// For each line, the position of its first field in `starts`.
     lines: Vec<u32>,
     /// How many fields the shortest row has.
-    fewest_fields: u32,
+    pub(super) fewest_fields: u32,
     pub(super) ascii: bool,
     pub(super) has_escapes: bool,
 }
@@ -28,10 +63,22 @@ impl Index {
         if block.records.is_some() {
             return self.build_around_breaks(block, delimiter, escape, rows);
         }
-        let (lines, has_returns) = match escape {
-            None => dispatch!(simd, simd => self.scan::<_, false>(simd, block, delimiter, 0)),
-            Some(escape) => dispatch!(simd, simd => self.scan::<_, true>(simd, block, delimiter, escape)),
-        };
+        let Some(escape) = escape else { return self.build_masked(block, delimiter, &mut NoEscapes, simd, rows) };
+        let mut escapes = Escapes { escape, escape_next: 0, found: 0 };
+        self.build_masked(block, delimiter, &mut escapes, simd, rows);
+        self.has_escapes = escapes.found != 0;
+    }
+
+    /// Indexes a block as if each line break that the masker leaves ended a row.
+    pub(super) fn build_masked(
+        &mut self,
+        block: &Block,
+        delimiter: u8,
+        masker: &mut impl Masker,
+        simd: Level,
+        rows: &mut Vec<Row>,
+    ) {
+        let (lines, has_returns) = dispatch!(simd, simd => self.scan(simd, block, delimiter, masker));
         // The last vector may reach past the block.
         let lines = &self.lines[..lines];
         let lines = &lines[..lines.partition_point(|line| self.starts[*line as usize] as usize <= block.range.end)];
@@ -72,15 +119,9 @@ impl Index {
 
     /// Fills the index, and gives the number of entries in `lines` and whether there was a CR.
     #[inline(always)]
-    fn scan<S: Simd, const ESCAPES: bool>(
-        &mut self,
-        simd: S,
-        block: &Block,
-        delimiter: u8,
-        escape: u8,
-    ) -> (usize, bool) {
+    fn scan<S: Simd>(&mut self, simd: S, block: &Block, delimiter: u8, masker: &mut impl Masker) -> (usize, bool) {
         let (mut fields, mut lines) = (1, 1);
-        let (mut all_bits, mut all_returns, mut all_escapes, mut escape_next) = (u8x64::splat(simd, 0), 0, 0, 0);
+        let (mut all_bits, mut all_returns) = (u8x64::splat(simd, 0), 0);
         let mut position = block.range.start as u32;
         let text = &block.bytes[block.range.start..][..block.range.len().next_multiple_of(VECTOR)];
         for stretch in text.chunks(STRETCH) {
@@ -89,16 +130,12 @@ impl Index {
             for bytes in stretch.as_chunks::<VECTOR>().0 {
                 let bytes = u8x64::from_slice(simd, bytes);
                 let returns = bytes.simd_eq(b'\r').to_bitmask();
-                let mut ends = bytes.simd_eq(b'\n').to_bitmask() | returns;
-                let mut delimiters = bytes.simd_eq(delimiter).to_bitmask();
+                let ends = bytes.simd_eq(b'\n').to_bitmask() | returns;
+                let mut marks = Marks { delimiters: bytes.simd_eq(delimiter).to_bitmask(), ends };
                 all_bits |= bytes;
                 all_returns |= returns;
-                if ESCAPES {
-                    let escapes = bytes.simd_eq(escape).to_bitmask();
-                    all_escapes |= escapes;
-                    delimiters &= !escaped_bytes(escapes, &mut escape_next);
-                }
-                let marks = delimiters | ends;
+                masker.mask(bytes, position, &mut marks);
+                let (marks, mut ends) = (marks.delimiters | marks.ends, marks.ends);
                 flatten(simd, marks, position + 1, starts[fields..].first_chunk_mut().expect("room was made"));
                 // Lines go in pairs, whether they are there or not: a branch on each would be mispredicted.
                 loop {
@@ -118,8 +155,19 @@ impl Index {
         }
         (self.starts[0], self.lines[0]) = (block.range.start as u32, 0);
         self.ascii = all_bits.simd_ge(0x80).all_false();
-        self.has_escapes = all_escapes != 0;
         (lines, all_returns != 0)
+    }
+
+    /// Where the field with this number starts.
+    #[inline]
+    pub(super) fn start(&self, field: u32) -> u32 {
+        self.starts[field as usize]
+    }
+
+    /// A row's bytes, without its line break.
+    #[inline]
+    pub(super) fn line(&self, row: Row) -> Range<usize> {
+        self.start(row.first) as usize..self.start(row.next) as usize - 1
     }
 
     /// Replaces `spans` with each row's field at this position, or with all from there to the line's end.
@@ -154,7 +202,7 @@ fn with_length(entries: &mut Vec<u32>, length: usize) -> &mut [u32] {
 
 /// The bytes that follow an escape which is not itself escaped. `escape_next` carries over to the next vector.
 #[inline(always)]
-fn escaped_bytes(escapes: u64, escape_next: &mut u64) -> u64 {
+pub(super) fn escaped_bytes(escapes: u64, escape_next: &mut u64) -> u64 {
     const ODD_BITS: u64 = 0xaaaa_aaaa_aaaa_aaaa;
     // The borrow of the subtraction runs along each row of escapes, and leaves every other one of them marked.
     let live = escapes & !*escape_next;

@@ -6,8 +6,10 @@ use fearless_simd::Level;
 use skep_types::{Column, HiveType};
 
 use super::index::Index;
-use super::{Block, Charset, LineSerDe, Row, RowEnds, Serializer, Splitter, TextFormat};
-use crate::decode::{Dialect, Rules, Span, TimestampFormats};
+use super::multi_delimit::MultiSplitter;
+use super::serializer::Serializer;
+use super::{Block, Charset, LineSerDe, Row, RowEnds, RowWriter, Separator, Splitter, TextFormat};
+use crate::decode::{Decoder, Dialect, Rules, Span, TimestampFormats, decoder};
 use crate::value::plain_utf8;
 use crate::{Descriptor, Error, Format, FormatFactory, Result};
 
@@ -52,6 +54,7 @@ pub(super) fn serde(table: &Descriptor) -> Result<LazySimple> {
         columns: table.columns.into(),
         last_takes_rest: table.flag("serialization.last.column.takes.rest") == Some(true),
         escapes_line_breaks: table.flag("serialization.escape.crlf") == Some(true),
+        long_delimiter: None,
     })
 }
 
@@ -92,9 +95,16 @@ pub(super) struct LazySimple {
     pub(super) columns: Arc<[Column]>,
     pub(super) last_takes_rest: bool,
     pub(super) escapes_line_breaks: bool,
+    /// MultiDelimitSerDe's, which stands in for the first separator.
+    pub(super) long_delimiter: Option<Vec<u8>>,
 }
 
 impl LazySimple {
+    /// What lies between two columns.
+    pub(super) fn delimiter(&self) -> &[u8] {
+        self.long_delimiter.as_deref().unwrap_or(&self.rules.separators[..1])
+    }
+
     /// Whether a separator in use is a byte that can lie inside a character.
     pub(super) fn cuts_characters(&self) -> bool {
         let levels = 1 + self.columns.iter().map(|column| levels_used(&column.hive_type)).max().unwrap_or(0);
@@ -103,17 +113,24 @@ impl LazySimple {
 }
 
 impl LineSerDe for LazySimple {
-    fn rules(&self) -> &Arc<Rules> {
-        &self.rules
-    }
-
-    fn splitter(&self) -> Result<Box<dyn Splitter>> {
+    fn splitter(&self, wanted: &[usize]) -> Result<Box<dyn Splitter>> {
+        if self.long_delimiter.is_some() {
+            return Ok(Box::new(MultiSplitter::new(self, wanted)));
+        }
         let cuts_characters = self.cuts_characters();
         Ok(Box::new(DelimitedSplitter { serde: self.clone(), cuts_characters, index: Index::default() }))
     }
 
-    fn serializer(&self, ends: RowEnds) -> Result<Serializer> {
-        Ok(Serializer::new(self.clone(), ends))
+    fn decoder(&self, hive_type: &HiveType) -> Box<dyn Decoder> {
+        decoder(hive_type, &self.rules, 1)
+    }
+
+    fn separator(&self) -> Option<Separator> {
+        Some(Separator::plain(self.delimiter(), &self.columns))
+    }
+
+    fn serializer(&self, ends: RowEnds) -> Result<Box<dyn RowWriter>> {
+        Ok(Box::new(Serializer::new(self.clone(), ends)))
     }
 }
 
@@ -141,8 +158,9 @@ impl Splitter for DelimitedSplitter {
         !self.index.has_escapes && (self.index.ascii || valid())
     }
 
-    fn fields(&self, column: usize, rows: &[Row], spans: &mut Vec<Span>) {
+    fn fields<'a>(&'a self, bytes: &'a [u8], column: usize, rows: &[Row], spans: &mut Vec<Span>) -> &'a [u8] {
         let takes_rest = self.serde.last_takes_rest && column + 1 == self.serde.columns.len();
         self.index.fields(column as u32, takes_rest, rows, spans);
+        bytes
     }
 }

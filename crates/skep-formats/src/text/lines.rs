@@ -19,7 +19,7 @@ const LOOKAHEAD: u64 = 4096;
 pub(super) struct Block<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) range: Range<usize>,
-    /// Set only if a container's records hold line breaks as data: each record, without the LF that follows it.
+    /// Set if records may hold line breaks as data: each record, without the line break that follows it.
     pub(super) records: Option<&'a [Range<usize>]>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Block<'a> {
 }
 
 /// Where the first line ends, and where the next starts.
-fn line_end(text: &[u8]) -> Option<(usize, usize)> {
+pub(super) fn line_end(text: &[u8]) -> Option<(usize, usize)> {
     let end = memchr2(b'\n', b'\r', text)?;
     Some((end, end + 1 + usize::from(text[end..].starts_with(b"\r\n"))))
 }
@@ -75,6 +75,8 @@ pub(super) struct LineReader {
     /// A line that starts here or later is another split's.
     end: u64,
     header_left: usize,
+    /// Where the first line after the header starts, once a split has opened past it.
+    first_row: Option<u64>,
     /// The block last handed out: its offset in the file and its place in the buffer.
     current: (u64, Range<usize>),
 }
@@ -85,7 +87,7 @@ impl Records for LineReader {
     }
 
     fn advance(&mut self) -> Result<bool> {
-        Ok(self.next()?.map(|block| self.current = block).is_some())
+        Ok(self.next_length()?.map(|length| self.take(length)).is_some())
     }
 
     fn block(&self) -> Block<'_> {
@@ -93,8 +95,7 @@ impl Records for LineReader {
     }
 
     fn offsets(&self) -> Vec<i64> {
-        let (offset, range) = &self.current;
-        self.block().lines().map(|line| (offset + (line.start - range.start) as u64).cast_signed()).collect()
+        self.offsets_of(&self.block())
     }
 }
 
@@ -113,6 +114,7 @@ impl LineReader {
             offset: 0,
             end: 0,
             header_left: 0,
+            first_row: None,
             current: (0, PADDING..PADDING),
         }
     }
@@ -143,7 +145,7 @@ impl LineReader {
 
     /// Lets go of the file.
     fn close(&mut self) {
-        self.input = Input::Closed;
+        (self.input, self.first_row) = (Input::Closed, None);
         (self.head, self.ready, self.tail, self.end) = (PADDING, PADDING, PADDING, 0);
     }
 
@@ -158,6 +160,7 @@ impl LineReader {
 
     /// Moves to the first line that starts in the range, having counted the header lines before it.
     fn open_inside(&mut self, range: Range<u64>) -> Result<()> {
+        self.offset = 0;
         if self.header_left > 0 {
             self.seek(0)?;
             while self.header_left > 0 && self.offset < range.start {
@@ -168,13 +171,39 @@ impl LineReader {
                 self.header_left -= 1;
             }
         }
+        self.first_row = (self.header_left == 0).then_some(self.offset);
+        self.move_to(range)
+    }
+
+    /// Moves to the first line that starts in the range, and reads no line that starts after it.
+    pub(super) fn move_to(&mut self, range: Range<u64>) -> Result<()> {
         self.end = range.end;
         // If the byte before the range ends a line, this skips only that byte.
-        self.seek(range.start - 1)?;
-        if !self.skip_line(range.end)? {
+        self.seek(range.start.saturating_sub(1))?;
+        if range.start > 0 && !self.skip_line(range.end)? {
             self.close();
         }
         Ok(())
+    }
+
+    pub(super) fn end_at(&mut self, end: u64) {
+        self.end = end;
+    }
+
+    /// Of a split that was just opened, if it has lines and rows come before them: where the file's rows start, and the
+    /// range in which the split's lines do.
+    pub(super) fn inner_range(&self) -> Option<(u64, Range<u64>)> {
+        self.first_row.filter(|first| *first < self.offset && self.offset < self.end).zip(Some(self.offset..self.end))
+    }
+
+    /// Where in the file the next line starts.
+    pub(super) fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Where in the file each record of the current block starts.
+    pub(super) fn offsets_of(&self, block: &Block) -> Vec<i64> {
+        block.lines().map(|line| (self.current.0 + (line.start - block.range.start) as u64).cast_signed()).collect()
     }
 
     /// Drops bytes up to the next line's start, without holding them. Gives up at `limit`, or at the file's end.
@@ -208,10 +237,10 @@ impl LineReader {
         held.strip_suffix(b"\r").unwrap_or(held)
     }
 
-    /// The next lines, as their offset in the file and a range of the buffer.
-    fn next(&mut self) -> Result<Option<(u64, Range<usize>)>> {
+    /// The length of the next block, which starts the [ready](Self::ready) lines.
+    pub(super) fn next_length(&mut self) -> Result<Option<usize>> {
         loop {
-            if self.offset >= self.end || (self.head >= self.ready && !self.fill()?) {
+            if self.offset >= self.end || (self.head >= self.ready && !self.grow(0)?) {
                 self.close();
                 return Ok(None);
             }
@@ -221,19 +250,36 @@ impl LineReader {
             let last = if self.header_left > 0 { 0 } else { last.min(lines.len() - 1) };
             let length = line_end(&lines[last..]).map_or(lines.len(), |(_, next)| last + next);
             let mark = if self.offset == 0 && lines.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-            let block = (self.offset + mark as u64, self.head + mark..self.head + length);
-            self.consume(length);
             if self.header_left == 0 {
-                return Ok(Some(block));
+                self.consume(mark);
+                return Ok(Some(length - mark));
             }
+            self.consume(length);
             self.header_left -= 1;
         }
     }
 
-    /// Reads until a line is ready, or says that none is left.
-    fn fill(&mut self) -> Result<bool> {
+    /// Makes a block of this much of the ready lines.
+    pub(super) fn take(&mut self, length: usize) {
+        self.current = (self.offset, self.head..self.head + length);
+        self.consume(length);
+    }
+
+    /// The whole lines that are read and not handed out. They may run past the split's end.
+    pub(super) fn ready(&self) -> &[u8] {
+        &self.buffer[self.head..self.ready.max(self.head)]
+    }
+
+    /// Reads until another line is ready, or says that none is left. If it reads, it goes to about `bytes` at least.
+    pub(super) fn grow(&mut self, bytes: usize) -> Result<bool> {
+        let before = self.ready().len();
         let mut ended = false;
         loop {
+            let read_to = self.offset + (self.tail - self.head) as u64;
+            ended |= matches!(self.input, Input::Plain { length, .. } if read_to >= length);
+            if ended {
+                self.end_last_line();
+            }
             let mut lines = &self.settled()[..whole_lines(self.settled())];
             for _ in 0..self.margins.footer {
                 let Some((_, line)) = lines.split_last() else { break };
@@ -241,21 +287,28 @@ impl LineReader {
                 lines = &line[..whole_lines(line)];
             }
             self.ready = self.head + lines.len();
-            if self.ready > self.head || ended {
-                return Ok(self.ready > self.head);
+            if self.ready > self.head + before || ended {
+                return Ok(self.ready > self.head + before);
             }
             let held = self.tail - self.head;
             if held > MAX_LINE_BYTES + 1 {
                 return Err(Error::LineTooLong { offset: self.offset });
             }
             // Doubling keeps the cost of a long line linear.
-            ended = self.read(self.wanted().max(held).min(MAX_LINE_BYTES + 2 - held))? == 0;
-            let rest = &self.buffer[self.head..self.tail];
-            if ended && rest.last().is_some_and(|last| *last != b'\n') && (self.offset, rest) != (0, BYTE_ORDER_MARK) {
-                self.buffer[self.tail] = b'\n';
-                self.tail += 1;
-                self.input = Input::Closed;
-            }
+            let wanted = self.wanted().max(held).max(bytes.saturating_sub(held));
+            ended = self.read(wanted.min(MAX_LINE_BYTES + 2 - held))? == 0;
+        }
+    }
+
+    /// Gives the file's last line an LF, unless it has one.
+    fn end_last_line(&mut self) {
+        let rest = &self.buffer[self.head..self.tail];
+        if rest.last().is_some_and(|last| *last != b'\n') && (self.offset, rest) != (0, BYTE_ORDER_MARK) {
+            self.buffer[self.tail] = b'\n';
+            self.tail += 1;
+        }
+        if matches!(self.input, Input::Compressed(_)) {
+            self.input = Input::Closed;
         }
     }
 

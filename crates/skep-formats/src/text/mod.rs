@@ -5,10 +5,15 @@
 
 mod charset;
 mod containers;
+mod csv;
+mod hints;
 mod index;
+mod json;
 mod lazy_simple;
 mod lines;
+mod multi_delimit;
 mod regex;
+mod rewritten;
 mod scanner;
 mod serializer;
 mod signature;
@@ -17,27 +22,34 @@ mod tests;
 mod writer;
 
 use std::fmt::Debug;
+use std::ops::Range;
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
 use fearless_simd::Level;
-use skep_types::Column;
+use skep_types::{Column, HiveType};
 
 pub(crate) use self::containers::ColumnarFactory;
+pub(crate) use self::csv::CsvFactory;
 pub(crate) use self::index::flatten;
+pub(crate) use self::json::JsonFactory;
 pub(crate) use self::lazy_simple::LazySimpleFactory;
+pub(crate) use self::multi_delimit::MultiDelimitFactory;
 pub(crate) use self::regex::RegexFactory;
 pub(crate) use self::signature::check as check_signature;
 
 use self::charset::Charset;
 use self::containers::{SequenceRecords, TextRows};
+use self::hints::Separator;
 use self::lines::{Block, LineReader};
-use self::serializer::Serializer;
+use self::scanner::Records;
 use self::writer::TextWriter;
-use crate::blocks::Row;
+use crate::blocks::{Row, listed_fields};
+use crate::cells::Cells;
 use crate::classes::{TEXT_INPUT_FORMAT, TEXT_OUTPUT_FORMAT, require};
 use crate::container::sequence::{self, SequenceWriter};
-use crate::decode::{Rules, Span};
-use crate::{Codec, Descriptor, Error, FileWriter, Format, Result, ScanRequest, Scanner};
+use crate::decode::{Decoder, Span};
+use crate::{Codec, CompressionType, Descriptor, Error, FileWriter, Format, Result, ScanRequest, Scanner};
 
 const INPUT_FORMATS: [&str; 2] = [TEXT_INPUT_FORMAT, "org.apache.hadoop.mapreduce.lib.input.TextInputFormat"];
 const OUTPUT_FORMATS: [&str; 3] = [
@@ -48,12 +60,54 @@ const OUTPUT_FORMATS: [&str; 3] = [
 
 /// A SerDe whose records are lines.
 trait LineSerDe: Debug + Send + Sync {
-    /// How the fields spell their values.
-    fn rules(&self) -> &Arc<Rules>;
+    /// The records of a text file, given its lines.
+    fn records(&self, lines: LineReader) -> Box<dyn Records> {
+        Box::new(lines)
+    }
 
-    fn splitter(&self) -> Result<Box<dyn Splitter>>;
+    /// A splitter that will be asked for the columns at these positions, which ascend.
+    fn splitter(&self, wanted: &[usize]) -> Result<Box<dyn Splitter>>;
 
-    fn serializer(&self, ends: RowEnds) -> Result<Serializer>;
+    fn decoder(&self, hive_type: &HiveType) -> Box<dyn Decoder>;
+
+    /// What lies between its fields, if anything does.
+    fn separator(&self) -> Option<Separator> {
+        None
+    }
+
+    fn serializer(&self, ends: RowEnds) -> Result<Box<dyn RowWriter>>;
+}
+
+/// Spells rows in UTF-8, refusing any that would read back as other rows or columns.
+trait RowWriter: Send {
+    fn cells<'a>(&'a self, batch: &'a RecordBatch) -> Result<Vec<Cells<'a>>>;
+
+    /// Appends a line of the columns' names. Nothing reads it back, so only a line break in one matters.
+    fn write_names(&self, out: &mut Vec<u8>);
+
+    /// Appends a column's value, with what goes before it.
+    fn write_field(&self, cells: &Cells, position: usize, row: usize, out: &mut Vec<u8>) -> Result<()>;
+
+    /// Tries a quicker way to append a line for each of these rows. If it fails, it leaves rubbish in `out`.
+    fn write_quickly(&self, _columns: &[Cells], _rows: Range<usize>, _out: &mut Vec<u8>) -> bool {
+        false
+    }
+
+    /// Appends a line for each of these rows.
+    fn write(&self, columns: &[Cells], rows: Range<usize>, out: &mut Vec<u8>) -> Result<()> {
+        let start = out.len();
+        if self.write_quickly(columns, rows.clone(), out) {
+            return Ok(());
+        }
+        out.truncate(start);
+        for row in rows {
+            for (position, cells) in columns.iter().enumerate() {
+                self.write_field(cells, position, row, out)?;
+            }
+            out.push(b'\n');
+        }
+        Ok(())
+    }
 }
 
 /// What tells a reader where a row ends. A serializer puts an LF after each row either way.
@@ -69,14 +123,26 @@ trait Splitter: Send {
     /// Whether the lines must be valid UTF-8. If so, what is not is replaced before they are split.
     fn needs_unicode(&self) -> bool;
 
-    /// Indexes a block, and replaces `rows` with one for each of its lines.
+    /// Whether a line can be malformed, so that even a count of rows has to split them.
+    fn checks_lines(&self) -> bool {
+        false
+    }
+
+    /// Indexes a block, and replaces `rows` with one for each of its lines. The offset of a [bad line](Error::BadLine)
+    /// is any position of it in the block.
     fn split(&mut self, block: &Block, simd: Level, rows: &mut Vec<Row>) -> Result<()>;
 
     /// Whether every field of the block last split is valid UTF-8 and free of escapes.
     fn is_clean(&self, block: &Block) -> bool;
 
-    /// Replaces `spans` with a column's field in each of these rows of the block last split.
-    fn fields(&self, column: usize, rows: &[Row], spans: &mut Vec<Span>);
+    /// Replaces `spans` with a column's field in each of these rows of the block last split. It gives the bytes that
+    /// they point into, which are the block's `bytes` or a longer copy.
+    fn fields<'a>(&'a self, bytes: &'a [u8], column: usize, rows: &[Row], spans: &mut Vec<Span>) -> &'a [u8];
+
+    /// The lines of the block last split that did not parse and so are rows of NULLs, each with its row's `first`.
+    fn unparsed_lines(&self) -> &[(u32, Span)] {
+        &[]
+    }
 }
 
 /// The lines of a file that are not rows.
@@ -102,6 +168,7 @@ struct TextFormat {
     output_format: String,
     margins: Margins,
     charset: Charset,
+    compression_type: CompressionType,
     tuning: Tuning,
 }
 
@@ -126,6 +193,7 @@ impl TextFormat {
                 footer: line_count("skip.footer.line.count")?,
             },
             charset,
+            compression_type: table.options.compression_type,
             tuning: Tuning { block_bytes: 256 << 10, simd: Level::new() },
         })
     }
@@ -141,13 +209,12 @@ impl Format for TextFormat {
             return scanner::scanner(self, Box::new(SequenceRecords::new(self.tuning.block_bytes)), request);
         }
         require("input format", &self.input_format, &INPUT_FORMATS)?;
-        scanner::scanner(self, Box::new(LineReader::new(self.margins, self.tuning.block_bytes)), request)
+        scanner::scanner(self, self.serde.records(LineReader::new(self.margins, self.tuning.block_bytes)), request)
     }
 
     fn writer(&self, codec: Option<Codec>) -> Result<Box<dyn FileWriter>> {
         if sequence::OUTPUT_FORMATS.contains(&self.output_format.as_str()) {
-            let compression = self.serde.rules().options.compression_type;
-            return Ok(Box::new(SequenceWriter::new(TextRows::new(self)?, codec, compression)));
+            return Ok(Box::new(SequenceWriter::new(TextRows::new(self)?, codec, self.compression_type)));
         }
         require("output format", &self.output_format, &OUTPUT_FORMATS)?;
         Ok(Box::new(TextWriter::new(self, codec)?))

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use fearless_simd::Level;
+use skep_types::HiveType;
 
-use super::{Block, Charset, LineSerDe, Row, RowEnds, Serializer, Splitter, TextFormat};
-use crate::decode::{Dialect, Rules, Span};
+use super::{Block, Charset, LineSerDe, Row, RowEnds, RowWriter, Splitter, TextFormat, listed_fields};
+use crate::decode::{Decoder, Dialect, Rules, Span, decoder};
 use crate::java::{Matcher, Regex};
 use crate::{Descriptor, Error, Format, FormatFactory, Result};
 
@@ -48,20 +49,20 @@ impl RegexSerDe {
 }
 
 impl LineSerDe for RegexSerDe {
-    fn rules(&self) -> &Arc<Rules> {
-        &self.rules
+    fn decoder(&self, hive_type: &HiveType) -> Box<dyn Decoder> {
+        decoder(hive_type, &self.rules, 1)
     }
 
-    fn splitter(&self) -> Result<Box<dyn Splitter>> {
+    fn splitter(&self, _: &[usize]) -> Result<Box<dyn Splitter>> {
         let (groups, columns) = (self.regex.group_count(), self.columns);
         if groups != columns {
             let reason = format!("it has {groups} groups, but the table has {columns} columns");
             return Err(Error::Property { name: PATTERN, reason });
         }
-        Ok(Box::new(RegexSplitter { matcher: self.regex.matcher(), groups: Vec::new() }))
+        Ok(Box::new(RegexSplitter { matcher: self.regex.matcher(), groups: Vec::new(), unmatched: Vec::new() }))
     }
 
-    fn serializer(&self, _: RowEnds) -> Result<Serializer> {
+    fn serializer(&self, _: RowEnds) -> Result<Box<dyn RowWriter>> {
         Err(Error::ReadOnly("RegexSerDe"))
     }
 }
@@ -70,6 +71,7 @@ struct RegexSplitter {
     matcher: Matcher,
     /// The groups of each line that matched.
     groups: Vec<Span>,
+    unmatched: Vec<(u32, Span)>,
 }
 
 impl Splitter for RegexSplitter {
@@ -80,6 +82,7 @@ impl Splitter for RegexSplitter {
     fn split(&mut self, block: &Block, _: Level, rows: &mut Vec<Row>) -> Result<()> {
         rows.clear();
         self.groups.clear();
+        self.unmatched.clear();
         for line in block.lines() {
             let text =
                 simdutf8::basic::from_utf8(&block.bytes[line.clone()]).map_err(|error| Error::Other(error.into()))?;
@@ -92,6 +95,10 @@ impl Splitter for RegexSplitter {
                         None => Span::MISSING,
                     },
                 ));
+            } else {
+                // A field of its own tells the row from the next.
+                self.groups.push(Span::MISSING);
+                self.unmatched.extend((!line.is_empty()).then(|| (first, Span::of(line))));
             }
             rows.push(Row { first, next: self.groups.len() as u32 });
         }
@@ -102,9 +109,12 @@ impl Splitter for RegexSplitter {
         true
     }
 
-    fn fields(&self, column: usize, rows: &[Row], spans: &mut Vec<Span>) {
-        let group = |row: &Row| self.groups[row.first as usize..row.next as usize].get(column).copied();
-        spans.clear();
-        spans.extend(rows.iter().map(|row| group(row).unwrap_or(Span::MISSING)));
+    fn fields<'a>(&'a self, bytes: &'a [u8], column: usize, rows: &[Row], spans: &mut Vec<Span>) -> &'a [u8] {
+        listed_fields(&self.groups, column, rows, spans);
+        bytes
+    }
+
+    fn unparsed_lines(&self) -> &[(u32, Span)] {
+        &self.unmatched
     }
 }

@@ -8,10 +8,10 @@ use skep_types::{Column, HiveType};
 
 use super::index::count_lines;
 use super::lines::Block;
-use super::{Charset, Splitter, TextFormat};
+use super::{Charset, Separator, Splitter, TextFormat};
 use crate::blocks::{BlockScanner, Blocks, Extent, Row, Wanted};
-use crate::decode::{PADDING, Span, Text, decoder};
-use crate::{Result, ScanRequest, Scanner, Split};
+use crate::decode::{PADDING, Span, Text, overlay};
+use crate::{Error, Hint, Result, ScanRequest, Scanner, Split};
 
 /// Finds the records of a split: the lines of a text file, or the values of a SequenceFile.
 pub(super) trait Records: Send {
@@ -31,7 +31,8 @@ pub(super) fn scanner(
     records: Box<dyn Records>,
     request: &ScanRequest,
 ) -> Result<Box<dyn Scanner>> {
-    let (splitter, wanted) = (format.serde.splitter()?, Wanted::of(request));
+    let wanted = Wanted::of(request, format.columns.len());
+    let splitter = format.serde.splitter(&wanted.columns)?;
     let is_text = |column: &Column| column.hive_type.contains(&HiveType::is_text);
     let blocks = TextBlocks {
         input: Input {
@@ -40,13 +41,17 @@ pub(super) fn scanner(
             recoded: Vec::new(),
             recoded_records: Vec::new(),
         },
+        only_counts: wanted.is_nothing() && !splitter.checks_lines(),
         splitter,
         simd: format.tuning.simd,
-        only_counts: wanted.is_nothing(),
         reads_strings: wanted.columns.iter().filter_map(|position| format.columns.get(*position)).any(is_text),
         clean: false,
+        separator: format.serde.separator(),
+        header_lines: format.margins.header,
+        starts_file: false,
+        hints: Vec::new(),
     };
-    BlockScanner::boxed(blocks, &format.columns, request, &|hive_type| decoder(hive_type, format.serde.rules(), 1))
+    BlockScanner::boxed(blocks, &format.columns, request, &|hive_type| format.serde.decoder(hive_type))
 }
 
 struct TextBlocks {
@@ -56,10 +61,16 @@ struct TextBlocks {
     only_counts: bool,
     reads_strings: bool,
     clean: bool,
+    separator: Option<Separator>,
+    header_lines: usize,
+    /// The next block is its file's first.
+    starts_file: bool,
+    hints: Vec<Hint>,
 }
 
 impl Blocks for TextBlocks {
     fn open(&mut self, split: Split) -> Result<()> {
+        self.starts_file = split.range.start == 0;
         self.input.records.open(split)
     }
 
@@ -69,6 +80,11 @@ impl Blocks for TextBlocks {
         }
         let raw = self.input.records.block();
         let bytes = raw.range.len();
+        if std::mem::take(&mut self.starts_file)
+            && let Some(separator) = &self.separator
+        {
+            separator.hints(&raw, self.header_lines).into_iter().for_each(|hint| add(&mut self.hints, hint));
+        }
         if self.only_counts {
             return Ok(Some(Extent {
                 rows: raw.records.map_or_else(|| count_lines(&raw, self.simd), <[_]>::len),
@@ -77,7 +93,10 @@ impl Blocks for TextBlocks {
         }
         self.input.recode();
         let block = self.input.block();
-        self.splitter.split(&block, self.simd, rows)?;
+        self.splitter.split(&block, self.simd, rows).map_err(|error| self.locate(error))?;
+        if let count @ 1.. = self.splitter.unparsed_lines().len() as u64 {
+            add(&mut self.hints, Hint::UnparsedLines(count));
+        }
         self.clean = self.reads_strings && self.splitter.is_clean(&block);
         Ok(Some(Extent { rows: rows.len(), bytes }))
     }
@@ -87,8 +106,35 @@ impl Blocks for TextBlocks {
     }
 
     fn fields(&self, column: usize, rows: &[Row], spans: &mut Vec<Span>) -> Text<'_> {
-        self.splitter.fields(column, rows, spans);
-        Text { bytes: self.input.block().bytes, clean: self.clean, simd: self.simd }
+        let bytes = self.splitter.fields(self.input.block().bytes, column, rows, spans);
+        Text { bytes, clean: self.clean, simd: self.simd }
+    }
+
+    fn unparsed_lines(&self, rows: &[Row], spans: &mut Vec<Span>) -> Option<Text<'_>> {
+        spans.clear();
+        spans.resize(rows.len(), Span::MISSING);
+        overlay(self.splitter.unparsed_lines(), rows.iter().map(|row| row.first), spans);
+        Some(Text { bytes: self.input.block().bytes, clean: false, simd: self.simd })
+    }
+
+    fn locate(&self, mut error: Error) -> Error {
+        if let Error::BadLine { offset, .. } = &mut error {
+            let block = self.input.block();
+            let lines = block.lines().zip(self.offsets());
+            let line = lines.take_while(|(line, _)| line.start as u64 <= *offset).last();
+            *offset = line.map_or(0, |(_, start)| start.cast_unsigned());
+        }
+        error
+    }
+
+    fn take_hints(&mut self) -> Vec<Hint> {
+        std::mem::take(&mut self.hints)
+    }
+}
+
+fn add(hints: &mut Vec<Hint>, hint: Hint) {
+    if !hints.iter_mut().any(|known| known.absorb(hint)) {
+        hints.push(hint);
     }
 }
 

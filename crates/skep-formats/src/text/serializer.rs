@@ -4,8 +4,8 @@ use arrow::array::RecordBatch;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 
-use super::RowEnds;
 use super::lazy_simple::LazySimple;
+use super::{RowEnds, RowWriter};
 use crate::cells::{Cells, Primitive, Values, children_of};
 use crate::value::{may_hold_strays, restore_strays, rewrite_strays, write_integer};
 use crate::{Error, Result};
@@ -72,71 +72,32 @@ impl Serializer {
         Self { null: serde.rules.null.clone().unwrap_or_default(), escaped, special, row_enders, serde }
     }
 
-    /// Appends a line of the columns' names. Nothing reads it back, so only a line break in one matters.
-    pub(super) fn write_names(&self, out: &mut Vec<u8>) {
-        let names: Vec<_> = self.serde.columns.iter().map(|column| column.name.as_bytes()).collect();
-        let line = names.join(&self.serde.rules.separators[0]);
-        out.extend(line.into_iter().map(|byte| if is_break(byte) { b' ' } else { byte }));
-        out.push(b'\n');
-    }
-
-    pub(super) fn cells<'a>(&'a self, batch: &'a RecordBatch) -> Result<Vec<Cells<'a>>> {
-        Cells::of_batch(batch, self.serde.columns.iter().map(|column| &column.hive_type), self.serde.rules.options.zone)
-    }
-
-    /// Appends a line for each of these rows.
-    pub(super) fn write(&self, columns: &[Cells], rows: std::ops::Range<usize>, out: &mut Vec<u8>) -> Result<()> {
-        let start = out.len();
-        if self.write_flat(columns, rows.clone(), out) {
+    /// Appends a column's value after MultiDelimitSerDe's delimiter, which must not be found again before the value ends.
+    fn write_delimited(
+        &self,
+        cells: &Cells,
+        position: usize,
+        row: usize,
+        delimiter: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        out.extend_from_slice(if position > 0 { delimiter } else { &[] });
+        let (start, place) = (out.len(), Place { level: 1, enders: self.row_enders });
+        self.write_value(cells, row, place, out).map_err(|clash| self.unwritable(position, clash))?;
+        let value = &out[start..];
+        let next = if position + 1 < self.serde.columns.len() { delimiter } else { &[] };
+        let is_cut_at = |at: usize| value[at..].iter().chain(next).take(delimiter.len()).eq(delimiter);
+        if !memchr::memchr_iter(delimiter[0], value).any(is_cut_at) {
             return Ok(());
         }
-        out.truncate(start);
-        for row in rows {
-            for (position, cells) in columns.iter().enumerate() {
-                self.write_field(cells, position, row, out)?;
-            }
-            out.push(b'\n');
-        }
-        Ok(())
-    }
-
-    /// The usual case, where no value is nested or needs care. It writes without looking, and then sees whether the
-    /// special bytes in the text are just the ones that it meant to write.
-    fn write_flat(&self, columns: &[Cells], rows: std::ops::Range<usize>, out: &mut Vec<u8>) -> bool {
-        let delimiter = self.serde.rules.separators[0];
-        let flat = columns.iter().map(|cells| match &cells.values {
-            Values::Primitive(Primitive::Binary(_)) => None,
-            Values::Primitive(values) => Some((cells, values)),
-            _ => None,
-        });
-        let simple = self.serde.rules.escape.is_none() && !is_break(delimiter) && !columns.is_empty();
-        let Some(flat) = flat.collect::<Option<Vec<_>>>().filter(|_| simple) else { return false };
-        let (start, expected) = (out.len(), rows.len() * columns.len());
-        for row in rows {
-            for (cells, values) in &flat {
-                if cells.is_null(row) {
-                    out.extend_from_slice(&self.null);
-                } else {
-                    values.write(row, out);
-                }
-                out.push(delimiter);
-            }
-            out.pop();
-            out.push(b'\n');
-        }
-        // Counts that fit a byte let the compiler compare a whole vector at once.
-        let count = |bytes: &[u8]| bytes.iter().map(|&byte| u8::from((byte == delimiter) | is_break(byte))).sum::<u8>();
-        let found = out[start..].chunks(192).map(|bytes| usize::from(count(bytes))).sum::<usize>();
-        found == expected && !may_hold_strays(&out[start..])
-    }
-
-    /// Appends a column's value, after a delimiter unless it is the first.
-    pub(super) fn write_field(&self, cells: &Cells, position: usize, row: usize, out: &mut Vec<u8>) -> Result<()> {
-        let line = Place { level: 0, enders: self.row_enders };
-        let takes_rest = self.serde.last_takes_rest && position + 1 == self.serde.columns.len();
-        self.separate(position, line, out)
-            .and_then(|()| self.write_value(cells, row, self.inside(line, !takes_rest), out))
-            .map_err(|clash| self.unwritable(position, clash))
+        Err(Error::UnwritableValue {
+            column: self.serde.columns[position].name.clone(),
+            problem: format!(
+                "holds '{}', or ends with the start of it, and would be cut there",
+                delimiter.escape_ascii()
+            ),
+            remedy: "choose another 'field.delim' in SERDEPROPERTIES",
+        })
     }
 
     /// Appends a column's value where no delimiter ends it.
@@ -268,6 +229,63 @@ impl Serializer {
             }
         }
         Ok(())
+    }
+}
+
+impl RowWriter for Serializer {
+    fn write_names(&self, out: &mut Vec<u8>) {
+        let names: Vec<_> = self.serde.columns.iter().map(|column| column.name.as_bytes()).collect();
+        let line = names.join(self.serde.delimiter());
+        out.extend(line.into_iter().map(|byte| if is_break(byte) { b' ' } else { byte }));
+        out.push(b'\n');
+    }
+
+    fn cells<'a>(&'a self, batch: &'a RecordBatch) -> Result<Vec<Cells<'a>>> {
+        Cells::of_batch(batch, self.serde.columns.iter().map(|column| &column.hive_type), self.serde.rules.options.zone)
+    }
+
+    fn write_field(&self, cells: &Cells, position: usize, row: usize, out: &mut Vec<u8>) -> Result<()> {
+        if let Some(delimiter) = &self.serde.long_delimiter {
+            return self.write_delimited(cells, position, row, delimiter, out);
+        }
+        let line = Place { level: 0, enders: self.row_enders };
+        let takes_rest = self.serde.last_takes_rest && position + 1 == self.serde.columns.len();
+        self.separate(position, line, out)
+            .and_then(|()| self.write_value(cells, row, self.inside(line, !takes_rest), out))
+            .map_err(|clash| self.unwritable(position, clash))
+    }
+
+    /// The usual case, where no value is nested or needs care. It writes without looking, and then sees whether the
+    /// special bytes in the text are just the ones that it meant to write.
+    fn write_quickly(&self, columns: &[Cells], rows: std::ops::Range<usize>, out: &mut Vec<u8>) -> bool {
+        let delimiter = self.serde.rules.separators[0];
+        let flat = columns.iter().map(|cells| match &cells.values {
+            Values::Primitive(Primitive::Binary(_)) => None,
+            Values::Primitive(values) => Some((cells, values)),
+            _ => None,
+        });
+        let simple = self.serde.rules.escape.is_none() && !is_break(delimiter) && !columns.is_empty();
+        let Some(flat) = flat.collect::<Option<Vec<_>>>().filter(|_| simple && self.serde.long_delimiter.is_none())
+        else {
+            return false;
+        };
+        let (start, expected) = (out.len(), rows.len() * columns.len());
+        for row in rows {
+            for (cells, values) in &flat {
+                if cells.is_null(row) {
+                    out.extend_from_slice(&self.null);
+                } else {
+                    values.write(row, out);
+                }
+                out.push(delimiter);
+            }
+            out.pop();
+            out.push(b'\n');
+        }
+        // Counts that fit a byte let the compiler compare a whole vector at once.
+        let count = |bytes: &[u8]| bytes.iter().map(|&byte| u8::from((byte == delimiter) | is_break(byte))).sum::<u8>();
+        let found = out[start..].chunks(192).map(|bytes| usize::from(count(bytes))).sum::<usize>();
+        found == expected && !may_hold_strays(&out[start..])
     }
 }
 

@@ -7,7 +7,7 @@ use arrow::array::RecordBatch;
 use skep_types::Column;
 
 use super::lines::BYTE_ORDER_MARK;
-use super::{Charset, Margins, RowEnds, Serializer, TextFormat};
+use super::{Charset, Margins, RowEnds, RowWriter, TextFormat};
 use crate::cells::Cells;
 use crate::codec::Compressor;
 use crate::{Codec, Error, FileWriter, MAX_LINE_BYTES, Result};
@@ -16,7 +16,7 @@ use crate::{Codec, Error, FileWriter, MAX_LINE_BYTES, Result};
 const ROWS_AT_ONCE: usize = 1024;
 
 pub(super) struct TextWriter {
-    serializer: Serializer,
+    serializer: Box<dyn RowWriter>,
     columns: Arc<[Column]>,
     margins: Margins,
     charset: Charset,

@@ -30,6 +30,11 @@ impl Table {
         Self::new(columns).with("field.delim", ",").with("collection.delim", "|").with("mapkey.delim", ":")
     }
 
+    pub(crate) fn serde(mut self, class: &'static str) -> Self {
+        self.classes.serde = class;
+        self
+    }
+
     pub(crate) fn with(mut self, name: &str, value: &str) -> Self {
         self.properties.insert(name.into(), value.into());
         self

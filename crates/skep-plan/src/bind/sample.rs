@@ -31,7 +31,7 @@ impl Bind<'_> {
                 _ => return Err(Error::invalid("a sample must be between 0 and 100 PERCENT", span)),
             },
             TableSample::Bytes(bytes) => {
-                let [_, offset] = virtual_columns();
+                let [_, offset, _] = virtual_columns();
                 let offset = self.column(&Ident { value: offset.name, span }, &names)?;
                 algebra::filter(rows.plan, vec![offset.expr.lt_eq(lit(i64::try_from(*bytes).unwrap_or(i64::MAX)))])?
             }

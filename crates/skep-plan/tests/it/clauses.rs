@@ -142,7 +142,7 @@ fn samples_pick_rows() {
 #[test]
 fn a_star_leaves_out_virtual_columns() {
     Warehouse::new()
-        .table("f", "VALUES (1 n, 'a' file, 0L at), (2, 'a', 900L)")
+        .table("f", "VALUES (1 n, 'a' file, 0L at, map('n', 'x') bad), (2, 'a', 900L, map('n', 'y'))")
         .alter("f", |table| table.columns.truncate(1))
         .check(&[
             ("SELECT *, f.*, INPUT__FILE__NAME, f.BLOCK__OFFSET__INSIDE__FILE FROM f", "1 1 a 0, 2 2 a 900"),

@@ -45,7 +45,7 @@ impl Format for LazyBinary {
 
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>> {
         require("input format", &self.input_format, &INPUT_FORMATS)?;
-        let reader = RowReader::new(&self.columns, &Wanted::of(request));
+        let reader = RowReader::new(&self.columns, &Wanted::of(request, self.columns.len()));
         BlockScanner::boxed(reader, &self.columns, request, &binary::decoder)
     }
 

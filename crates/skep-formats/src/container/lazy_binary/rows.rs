@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use skep_types::Column;
 
 use super::encode::write_struct;
-use crate::blocks::{Blocks, Extent, Row, Wanted};
+use crate::blocks::{Blocks, Extent, Row, Wanted, listed_fields};
 use crate::cells::Cells;
 use crate::container::sequence::{RowEncoder, SequenceReader};
 use crate::decode::binary::{Shape, Values};
@@ -62,9 +62,7 @@ impl Blocks for RowReader {
     }
 
     fn fields(&self, column: usize, rows: &[Row], spans: &mut Vec<Span>) -> Text<'_> {
-        let field = |row: &Row| self.spans[row.first as usize..row.next as usize].get(column).copied();
-        spans.clear();
-        spans.extend(rows.iter().map(|row| field(row).unwrap_or(Span::MISSING)));
+        listed_fields(&self.spans, column, rows, spans);
         Text { bytes: &self.reader.run().bytes, clean: false, simd: self.simd }
     }
 }

@@ -60,7 +60,7 @@ impl Format for RcFormat {
 
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>> {
         require("input format", &self.input_format, &[RCFILE_INPUT_FORMAT])?;
-        let reader = GroupReader::new(self, &Wanted::of(request));
+        let reader = GroupReader::new(self, &Wanted::of(request, self.columns.len()));
         BlockScanner::boxed(reader, &self.columns, request, &|hive_type| self.serde.decoder(hive_type))
     }
 

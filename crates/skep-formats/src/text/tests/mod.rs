@@ -1,24 +1,27 @@
 //! Seeded properties of the scanner and the writer. A failure names its seed.
 
+mod csv;
 mod generate;
+mod json;
+mod multi_delimit;
 mod reference;
 
 use std::io::Cursor;
 use std::sync::Arc;
 
-use arrow::array::{AsArray, BooleanArray, RecordBatch};
+use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, StringViewArray};
 use arrow::compute::is_not_null;
 use arrow::datatypes::Int64Type;
 use fearless_simd::Level;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use skep_types::HiveType;
+use skep_types::{Column, HiveType};
 
 use self::generate::{PRIMITIVES, Table};
-use super::Tuning;
+use super::{TextFormat, Tuning};
 use crate::value::Zone;
-use crate::{Error, Format, Printer, RowFilter, ScanColumn, ScanRequest, Split};
+use crate::{Classes, Descriptor, Error, Format, Printer, Result, RowFilter, ScanColumn, ScanRequest, Scanner, Split};
 
 /// Every set of vector instructions that this machine has.
 fn levels() -> Vec<Level> {
@@ -32,6 +35,79 @@ fn levels() -> Vec<Level> {
 
 fn seeded(cases: u64) -> impl Iterator<Item = (u64, StdRng)> {
     (0..cases).map(|seed| (seed, StdRng::seed_from_u64(seed)))
+}
+
+fn read_splits(scanner: &mut dyn Scanner, file: &[u8], split_bytes: usize) -> Result<Vec<RecordBatch>> {
+    let (bytes, file_length) = (Arc::<[u8]>::from(file), file.len() as u64);
+    let mut batches = Vec::new();
+    for start in (0..file_length).step_by(split_bytes) {
+        let range = start..start.saturating_add(split_bytes as u64);
+        scanner.open(Split { file_name: "f", file_length, range, source: Box::new(Cursor::new(bytes.clone())) })?;
+        while let Some(batch) = scanner.next_batch()? {
+            batches.push(batch);
+        }
+    }
+    Ok(batches)
+}
+
+/// Each cell of each row.
+fn as_json(batches: &[RecordBatch], types: &[HiveType]) -> Vec<Vec<String>> {
+    let mut rows = Vec::new();
+    for batch in batches {
+        let printer = Printer::new(batch, types, Zone::UTC).unwrap();
+        let cell = |row, column| {
+            let mut json = Vec::new();
+            printer.write_json(row, column, &mut json);
+            String::from_utf8(json).unwrap()
+        };
+        rows.extend((0..batch.num_rows()).map(|row| (0..types.len()).map(|column| cell(row, column)).collect()));
+    }
+    rows
+}
+
+/// The format of a table whose columns are `c0`, `c1` and so on.
+fn format_of<F>(types: &[HiveType], properties: &[(&str, String)], open: impl Fn(&Descriptor) -> Result<F>) -> F {
+    let column = |(position, of): (usize, &HiveType)| Column::new(&format!("c{position}"), of.clone());
+    let columns: Vec<_> = types.iter().enumerate().map(column).collect();
+    let properties = &properties.iter().map(|(name, value)| (name.to_string(), value.clone())).collect();
+    open(&Descriptor { classes: Classes::TEXTFILE, properties, columns: &columns, options: Default::default() })
+        .unwrap()
+}
+
+/// Reads a file with some size of block, split and batch, and some instruction set.
+fn read_varied(
+    format: &mut TextFormat,
+    request: &ScanRequest,
+    file: &[u8],
+    rng: &mut StdRng,
+) -> Result<Vec<RecordBatch>> {
+    format.tuning =
+        Tuning { block_bytes: *[7, 61, 500, 1 << 16].choose(rng).unwrap(), simd: *levels().choose(rng).unwrap() };
+    let request = ScanRequest { batch_rows: *[3, 8192].choose(rng).unwrap(), ..request.clone() };
+    let split_bytes = *[file.len() / 40 + 1, 97, usize::MAX].choose(rng).unwrap();
+    read_splits(format.scanner(&request)?.as_mut(), file, split_bytes)
+}
+
+fn write_all(format: &dyn Format, batches: &[RecordBatch]) -> Result<Vec<u8>> {
+    let (mut writer, mut bytes) = (format.writer(None)?, Vec::new());
+    batches.iter().try_for_each(|batch| writer.write(batch, &mut bytes))?;
+    writer.finish(&mut bytes).map(|()| bytes)
+}
+
+/// Up to this many of the pieces.
+fn jumble(pieces: &[&str], most: usize, rng: &mut StdRng) -> String {
+    (0..rng.random_range(0..=most)).map(|_| *pieces.choose(rng).unwrap()).collect()
+}
+
+/// A batch of strings, and its cells as JSON.
+fn random_strings(pieces: &[&str], width: usize, rows: usize, rng: &mut StdRng) -> (RecordBatch, Vec<Vec<String>>) {
+    let column = |position| {
+        let values: StringViewArray = (0..rows).map(|_| Some(jumble(pieces, 5, rng))).collect();
+        (format!("c{position}"), Arc::new(values) as ArrayRef)
+    };
+    let batch = RecordBatch::try_from_iter((0..width).map(column)).unwrap();
+    let cells = as_json(std::slice::from_ref(&batch), &vec![HiveType::String; width]);
+    (batch, cells)
 }
 
 struct Scan<'a> {
@@ -62,15 +138,7 @@ impl<'a> Scan<'a> {
         let mut format = self.table.format();
         format.tuning = self.tuning;
         let mut scanner = format.scanner(&self.request).unwrap();
-        let (bytes, file_length) = (Arc::<[u8]>::from(file), file.len() as u64);
-        let mut batches = Vec::new();
-        for start in (0..file_length).step_by(self.split_bytes) {
-            let range = start..start.saturating_add(self.split_bytes as u64);
-            scanner
-                .open(Split { file_name: "f", file_length, range, source: Box::new(Cursor::new(bytes.clone())) })
-                .unwrap();
-            batches.extend(std::iter::from_fn(|| scanner.next_batch().unwrap()));
-        }
+        let batches = read_splits(scanner.as_mut(), file, self.split_bytes).unwrap();
         assert!(batches.iter().all(|batch| batch.num_rows() <= self.request.batch_rows));
         let mut unparsed = vec![0; self.table.types.len()];
         scanner.take_unparsed().into_iter().for_each(|(column, count)| unparsed[column] = count);
@@ -79,23 +147,11 @@ impl<'a> Scan<'a> {
 
     fn read(&self, file: &[u8]) -> (Vec<Vec<String>>, Vec<u64>) {
         let (batches, unparsed) = self.batches(file);
-        let mut rows = Vec::new();
-        for batch in &batches {
-            let types = self.request.projection.iter().map(|column| match column {
-                ScanColumn::Data(position) => &self.table.types[*position],
-                _ => &HiveType::BigInt,
-            });
-            let printer = Printer::new(batch, types, Zone::UTC).unwrap();
-            let cell = |row, column| {
-                let mut json = Vec::new();
-                printer.write_json(row, column, &mut json);
-                String::from_utf8(json).unwrap()
-            };
-            rows.extend(
-                (0..batch.num_rows()).map(|row| (0..batch.num_columns()).map(|column| cell(row, column)).collect()),
-            );
-        }
-        (rows, unparsed)
+        let types = self.request.projection.iter().map(|column| match column {
+            ScanColumn::Data(position) => self.table.types[*position].clone(),
+            _ => HiveType::BigInt,
+        });
+        (as_json(&batches, &types.collect::<Vec<_>>()), unparsed)
     }
 
     #[track_caller]
@@ -198,11 +254,10 @@ fn a_row_is_either_refused_or_reads_back_the_same() {
         // Nor does the format tell an array of one NULL from NULL, or an array of one empty value from an empty one.
         let ambiguous = |cell: &String| ["[null]", "[\"\"]", "[[]]", "[{}]"].iter().any(|array| cell.contains(array));
         for (row, expected) in rows.zip(from.read(&file).0).filter(|(_, cells)| !cells.iter().any(ambiguous)) {
-            let (mut writer, mut bytes) = (target.format().writer(None).unwrap(), Vec::new());
-            match writer.write(&row, &mut bytes).and_then(|()| writer.finish(&mut bytes)) {
+            match write_all(&target.format(), &[row]) {
                 Err(Error::UnwritableValue { .. }) => refused += 1,
                 result => {
-                    result.unwrap();
+                    let bytes = result.unwrap();
                     written += 1;
                     assert_eq!(to.read(&bytes).0, [expected], "seed {seed}, {target:?}, {}", bytes.escape_ascii());
                 }

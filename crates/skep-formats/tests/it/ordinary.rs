@@ -1,0 +1,103 @@
+//! Files as people save them, under each text SerDe.
+
+use std::io::Cursor;
+
+use skep_formats::classes::{JSON_SERDE, MULTI_DELIMIT_SERDE, OPEN_CSV_SERDE, OPENX_JSON_SERDE, REGEX_SERDE};
+use skep_formats::value::Zone;
+use skep_formats::{Hint, Printer, ScanRequest, Scanner, Split};
+
+use crate::table::{Table, message};
+
+const COLUMNS: &str = "id int; name string";
+
+/// Each SerDe with a file of the same two rows.
+fn samples() -> [(Table, &'static str); 6] {
+    let table = |serde| Table::new(COLUMNS).serde(serde);
+    let json = "{\"id\":1,\"name\":\"ann\"}\n{\"id\":2,\"name\":\"bo\"}\n";
+    [
+        (Table::csv(COLUMNS), "1,ann\n2,bo\n"),
+        (Table::new("id string; name string").serde(OPEN_CSV_SERDE), "\"1\",ann\n2,\"bo\"\n"),
+        (table(MULTI_DELIMIT_SERDE).with("field.delim", "::"), "1::ann\n2::bo\n"),
+        (table(REGEX_SERDE).with("input.regex", r"(\d) (\w+)"), "1 ann\n2 bo\n"),
+        (table(JSON_SERDE), json),
+        (table(OPENX_JSON_SERDE), json),
+    ]
+}
+
+fn open(table: &Table, request: &ScanRequest, file: &str) -> Box<dyn Scanner> {
+    let mut scanner = table.format().unwrap().scanner(request).unwrap();
+    scanner.open(Split::whole("f", file.len() as u64, Cursor::new(file.to_string()))).unwrap();
+    scanner
+}
+
+#[test]
+fn a_byte_order_mark_crlf_and_no_last_newline_change_nothing() {
+    for (table, file) in samples() {
+        let windows = format!("\u{feff}{}", file.replace('\n', "\r\n"));
+        for file in [file, file.trim_end(), &windows, windows.trim_end()] {
+            assert_eq!(table.read(file), "1\tann\n2\tbo\n", "{file:?}");
+        }
+    }
+}
+
+#[test]
+fn another_formats_signature_is_named() {
+    for (table, _) in samples() {
+        for (file, cause) in [
+            (&b"\xff\xfe1\0"[..], "UTF-16"),
+            (b"PK\x03\x04\x14\0\0\0[Content_Types].xml", "a spreadsheet"),
+            (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "a spreadsheet"),
+            (b"PK\x03\x04\x14\0\0\0data.csv", "a zip archive"),
+            (b"BZh91AY&SY", "extension .bz2"),
+            (b"\x28\xb5\x2f\xfd", "extension .zst"),
+        ] {
+            assert!(message(table.read_file("f", file)).contains(cause));
+        }
+    }
+}
+
+#[test]
+fn even_a_count_names_the_likely_cause_of_nulls() {
+    let hints = |table: &Table, file| {
+        let mut scanner = open(table, &ScanRequest::new([]), file);
+        scanner.next_batch().unwrap();
+        scanner.take_hints()
+    };
+    let (strings, header) = ("city string; zip_code string", Hint::Header { lines: 1 });
+    let separator = |found, is_csv| Hint::Separator { found, is_csv };
+    assert_eq!(hints(&Table::csv(COLUMNS), "Number,Who\n1,ann"), [header]);
+    assert_eq!(hints(&Table::csv(strings), "City,ZIP code\nOslo,0150"), [header]);
+    let skips_one = Table::csv(strings).with("skip.header.line.count", "1");
+    assert_eq!(hints(&skips_one, "Report\n\ncity,zip_code\nOslo,0150"), [Hint::Header { lines: 3 }]);
+    assert_eq!(hints(&Table::new(strings), "Oslo,0150"), [separator(',', false)]);
+    assert_eq!(
+        hints(&Table::new(strings).serde(OPEN_CSV_SERDE), "city;zip_code\n\"a,b\";1"),
+        [separator(';', true), header]
+    );
+    assert_eq!(hints(&Table::csv(COLUMNS), "1,\"ann\""), [Hint::Quotes]);
+    assert_eq!(hints(&Table::new(COLUMNS), "{\"id\":1}"), [Hint::Json]);
+    for (table, file) in
+        samples().into_iter().chain([(Table::csv(COLUMNS), "NULL,ann\n2,bo"), (Table::csv(strings), "a\nb")])
+    {
+        assert_eq!(hints(&table, file), [], "{file}");
+    }
+}
+
+#[test]
+fn a_scan_lists_the_values_that_did_not_parse() {
+    let listed = |table: &Table, file| {
+        let mut request = ScanRequest::new([]);
+        request.lists_unparsed = true;
+        let (batch, mut text) = (open(table, &request, file).next_batch().unwrap().unwrap(), Vec::new());
+        Printer::new(&batch, [&"map<string,string>".parse().unwrap()], Zone::UTC).unwrap().write_rows(&mut text);
+        String::from_utf8(text).unwrap()
+    };
+    let table = Table::csv("n int; days array<date>");
+    assert_eq!(
+        listed(&table, "1\nx,2024-01-01|soon\n\\N,"),
+        "NULL\n{\"n\":\"x\",\"days\":\"2024-01-01|soon\"}\nNULL\n"
+    );
+    let [_, _, _, (regex, _), _, (openx, _)] = samples();
+    assert_eq!(listed(&regex, "oops\n1 ann"), "{\"*\":\"oops\"}\nNULL\n");
+    assert_eq!(listed(&openx, "{\"id\":1.5}\noops\n{}"), "{\"id\":\"1.5\"}\n{\"*\":\"oops\"}\nNULL\n");
+}
