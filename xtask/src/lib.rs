@@ -4,6 +4,7 @@
 //! - [`cases`] runs `.slt` files on an [`Engine`], which is that Hive or a `skep` program.
 //! - [`differ`] generates expressions and queries, and finds those that the two answer differently.
 //! - [`interop`] starts real HDFS, S3 and Azure servers, and runs the tests that need them.
+//! - [`scripted`] plays a server with faults, for the tests of adapters.
 //!
 //! A test in another crate runs a folder of cases with one call:
 //!
@@ -16,6 +17,7 @@ pub mod cases;
 pub mod differ;
 pub mod hive;
 pub mod interop;
+pub mod scripted;
 mod shell;
 
 pub use shell::Engine;
