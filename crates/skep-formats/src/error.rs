@@ -76,7 +76,7 @@ pub enum Error {
         expected: HiveType,
     },
     /// A line is not what its SerDe needs, and Hive fails on it too.
-    #[error("the line at byte {offset} cannot be read: {reason}")]
+    #[error("the line at byte {offset}: {reason}")]
     BadLine {
         /// Where the line starts, after any decompression.
         offset: u64,

@@ -9,6 +9,13 @@ pub enum Hint {
         /// How many lines there are up to the header's end.
         lines: usize,
     },
+    /// The header that is skipped has a column's name in another place than the table has.
+    Order {
+        /// The name's position in the header.
+        field: usize,
+        /// The column's position in the table.
+        column: usize,
+    },
     /// The fields seem to have another separator than the table's.
     Separator {
         /// The likely one.
@@ -40,6 +47,13 @@ impl fmt::Display for Hint {
             Self::Header { lines } => write!(
                 f,
                 "a header seems to be read as a row; skip it with TBLPROPERTIES ('skip.header.line.count'='{lines}')"
+            ),
+            Self::Order { field, column } => write!(
+                f,
+                "the header has the name of column {} as field {}, but columns are read by position; declare them in the \
+                 file's order",
+                column + 1,
+                field + 1
             ),
             Self::Separator { found, is_csv } => {
                 let literal = if found == '\u{1}' { r"\001".into() } else { found.escape_default().to_string() };

@@ -31,7 +31,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! LazySimpleSerDe and RegexSerDe are built in; implement [`FormatFactory`] to add another format. [`carrier`] says
+//! The formats that Hive ships are built in; implement [`FormatFactory`] to add another format. [`carrier`] says
 //! which Arrow type holds each Hive type, [`value`] reads and writes single values, [`Printer`] shows results, and
 //! [`java`] has Java's regular expressions and date patterns.
 

@@ -9,7 +9,9 @@ use crate::Hint;
 
 const LINES: usize = 4;
 /// Longer lines are not looked at, so that the cost for each file stays small.
-const LONGEST_LINE: usize = 8 << 10;
+pub(super) const LONGEST_LINE: usize = 8 << 10;
+/// Only so many names of a header are looked for among all the columns.
+const MOST_MISNAMED: usize = 16;
 const USUAL_SEPARATORS: [u8; 5] = *b",\t;|\x01";
 
 /// How a table's lines are cut into its columns.
@@ -28,8 +30,8 @@ impl Separator {
         Self { reads_quotes: true, ..Self::plain(bytes, columns) }
     }
 
-    /// What a file's first block suggests, when `skipped` lines came before it.
-    pub(super) fn hints(&self, block: &Block, skipped: usize) -> Vec<Hint> {
+    /// What a file's first block suggests, when `skipped` lines came before it, of which `header` was the last.
+    pub(super) fn hints(&self, block: &Block, skipped: usize, header: &[u8]) -> Vec<Hint> {
         let mut hints = Vec::new();
         let lines = block.lines().take(LINES).take_while(|line| line.len() <= LONGEST_LINE);
         let lines: Vec<_> = lines.map(|line| &block.bytes[line]).collect();
@@ -56,8 +58,9 @@ impl Separator {
                 rows = other;
             }
         }
-        let header = rows.iter().position(|row| self.names_columns(row));
-        if let Some(line) = header.or_else(|| self.starts_with_words(&rows).then_some(0)) {
+        hints.extend(self.misplaced_name(&fields(header, &self.bytes)));
+        let names = rows.iter().position(|row| self.names_columns(row));
+        if let Some(line) = names.or_else(|| self.starts_with_words(&rows).then_some(0)) {
             hints.push(Hint::Header { lines: skipped + line + 1 });
         }
         let is_quoted = |field: &&[u8]| matches!(field, [b'"', .., b'"']);
@@ -67,11 +70,18 @@ impl Separator {
         hints
     }
 
-    /// Whether most fields are their columns' names, but for letter case and punctuation.
+    /// The first field of a header that names another column than its own.
+    fn misplaced_name(&self, header: &[&[u8]]) -> Option<Hint> {
+        let columns = || self.columns.iter().map(|column| letters(column.name.as_bytes()));
+        let misnamed =
+            header.iter().zip(columns()).enumerate().filter(|(_, (field, own))| !letters(field).eq(own.clone()));
+        misnamed.take(MOST_MISNAMED).find_map(|(field, (name, _))| {
+            Some(Hint::Order { field, column: columns().position(|column| column.eq(letters(name)))? })
+        })
+    }
+
+    /// Whether most fields are their columns' names.
     fn names_columns(&self, row: &[&[u8]]) -> bool {
-        fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
-            text.iter().filter(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
-        }
         let same = |(field, column): &(&&[u8], &Column)| letters(field).eq(letters(column.name.as_bytes()));
         row.iter().zip(self.columns.iter()).filter(same).count() * 2 > self.columns.len()
     }
@@ -109,4 +119,9 @@ fn fields<'a>(line: &'a [u8], separator: &[u8]) -> Vec<&'a [u8]> {
     }
     fields.push(&line[start..]);
     fields
+}
+
+/// A name without its letter case and punctuation.
+fn letters(name: &[u8]) -> impl Iterator<Item = u8> + Clone {
+    name.iter().filter(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::{memchr2, memrchr2};
 
 use super::scanner::Records;
-use super::{Margins, signature};
+use super::{Margins, hints, signature};
 use crate::decode::PADDING;
 use crate::{Codec, Error, MAX_LINE_BYTES, Result, Source, Split, codec};
 
@@ -75,6 +75,7 @@ pub(super) struct LineReader {
     /// A line that starts here or later is another split's.
     end: u64,
     header_left: usize,
+    header: Vec<u8>,
     /// Where the first line after the header starts, once a split has opened past it.
     first_row: Option<u64>,
     /// The block last handed out: its offset in the file and its place in the buffer.
@@ -97,6 +98,10 @@ impl Records for LineReader {
     fn offsets(&self) -> Vec<i64> {
         self.offsets_of(&self.block())
     }
+
+    fn header(&self) -> &[u8] {
+        &self.header
+    }
 }
 
 impl LineReader {
@@ -114,6 +119,7 @@ impl LineReader {
             offset: 0,
             end: 0,
             header_left: 0,
+            header: Vec::new(),
             first_row: None,
             current: (0, PADDING..PADDING),
         }
@@ -254,6 +260,7 @@ impl LineReader {
                 self.consume(mark);
                 return Ok(Some(length - mark));
             }
+            lines[mark..length.min(hints::LONGEST_LINE)].clone_into(&mut self.header);
             self.consume(length);
             self.header_left -= 1;
         }

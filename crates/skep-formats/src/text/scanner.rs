@@ -24,6 +24,11 @@ pub(super) trait Records: Send {
 
     /// Where each record of the block starts in the file.
     fn offsets(&self) -> Vec<i64>;
+
+    /// The start of the last header line that the split skipped.
+    fn header(&self) -> &[u8] {
+        &[]
+    }
 }
 
 pub(super) fn scanner(
@@ -83,7 +88,8 @@ impl Blocks for TextBlocks {
         if std::mem::take(&mut self.starts_file)
             && let Some(separator) = &self.separator
         {
-            separator.hints(&raw, self.header_lines).into_iter().for_each(|hint| add(&mut self.hints, hint));
+            let hints = separator.hints(&raw, self.header_lines, self.input.records.header());
+            hints.into_iter().for_each(|hint| add(&mut self.hints, hint));
         }
         if self.only_counts {
             return Ok(Some(Extent {

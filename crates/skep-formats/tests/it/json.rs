@@ -26,7 +26,7 @@ fn a_failure_names_the_line_and_the_remedy() {
         ("{\"d\":[\"soon\"]}", "\"soon\" cannot be read as date", "STRING column"),
     ] {
         let said = message(hive("a int; d array<date>").read_file("f", format!("{{}}\r\n{line}\n{{}}").as_bytes()));
-        assert!(said.starts_with("the line at byte 4 ") && said.contains(cause) && said.contains(remedy), "{said}");
+        assert!(said.starts_with("the line at byte 4: ") && said.contains(cause) && said.contains(remedy), "{said}");
     }
 }
 

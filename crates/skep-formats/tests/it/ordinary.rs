@@ -69,6 +69,8 @@ fn even_a_count_names_the_likely_cause_of_nulls() {
     assert_eq!(hints(&Table::csv(strings), "City,ZIP code\nOslo,0150"), [header]);
     let skips_one = Table::csv(strings).with("skip.header.line.count", "1");
     assert_eq!(hints(&skips_one, "Report\n\ncity,zip_code\nOslo,0150"), [Hint::Header { lines: 3 }]);
+    assert_eq!(hints(&skips_one, "ZIP code,city\r\n0150,Oslo"), [Hint::Order { field: 0, column: 1 }]);
+    assert_eq!(hints(&skips_one, "\u{feff}City,Postcode\r\nOslo,0150"), []);
     assert_eq!(hints(&Table::new(strings), "Oslo,0150"), [separator(',', false)]);
     assert_eq!(
         hints(&Table::new(strings).serde(OPEN_CSV_SERDE), "city;zip_code\n\"a,b\";1"),

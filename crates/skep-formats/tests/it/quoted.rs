@@ -12,9 +12,7 @@ fn table() -> Table {
 #[test]
 fn stray_quotes_never_join_rows() {
     let said = message(table().read_file("f", b"1,bolt\n2,5\" pipe\n3,nut\n4,7\"\n"));
-    assert!(
-        said.starts_with("the line at byte 7 cannot be read: the quote at byte 10 ") && said.contains("'quoteChar'")
-    );
+    assert!(said.starts_with("the line at byte 7: the quote at byte 10 ") && said.contains("'quoteChar'"));
     assert_eq!(table().with("quoteChar", "\0").read("2,5\" pipe\n4,7\""), "2\t5\" pipe\n4\t7\"\n");
 }
 

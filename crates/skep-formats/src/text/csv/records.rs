@@ -66,6 +66,10 @@ impl Records for QuotedRecords {
     fn offsets(&self) -> Vec<i64> {
         self.lines.offsets_of(&self.block())
     }
+
+    fn header(&self) -> &[u8] {
+        self.lines.header()
+    }
 }
 
 impl QuotedRecords {
