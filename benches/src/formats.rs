@@ -37,6 +37,12 @@ const FORMATS: &[Case] = &[
     ("orc zlib", "ORC", None, &[], None),
     ("orc snappy", "ORC", None, &[("orc.compress", "SNAPPY")], None),
     ("orc zstd", "ORC", None, &[("orc.compress", "ZSTD")], None),
+    ("parquet", "PARQUET", None, &[], None),
+    ("parquet snappy", "PARQUET", None, &[("parquet.compression", "SNAPPY")], None),
+    ("parquet zstd", "PARQUET", None, &[("parquet.compression", "ZSTD")], None),
+    ("avro", "AVRO", None, &[], None),
+    ("avro snappy", "AVRO", None, &[("avro.output.codec", "snappy")], Some(Codec::Snappy)),
+    ("avro deflate", "AVRO", None, &[], Some(Codec::Deflate)),
 ];
 
 /// The small file shows what each file costs, and the large one what each row does.

@@ -10,7 +10,7 @@ use crate::failure::{Failure, tell};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Ddl {
-    /// A directory of text files, perhaps in key=value directories
+    /// A directory of Parquet, ORC, Avro or text files, perhaps in key=value directories
     #[arg(value_name = "DIR|URL")]
     directory: PathBuf,
     /// The table's name [default: the directory's]

@@ -19,6 +19,7 @@ use crate::error::At;
 use crate::partition::PathSource;
 use crate::resources::Resources;
 use crate::scan::HiveTable;
+use crate::schemas::SchemaFiles;
 use crate::settings::Settings;
 use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result, classes, partition, transform};
 
@@ -36,6 +37,7 @@ pub(crate) struct Scope {
     /// The temporary functions.
     pub(crate) classes: Arc<classes::Classes>,
     pub(crate) resources: Arc<Resources>,
+    pub(crate) schema_files: Arc<SchemaFiles>,
     pub(crate) monitor: Monitor,
     pub(crate) context: Context,
     pub(crate) binder_settings: skep_plan::Settings,
@@ -85,7 +87,7 @@ impl Scope {
 
     fn look_up(&self, name: &TableName) -> Result<Table> {
         if let Some(table) = self.warehouse.find_table(name)? {
-            return Ok(table);
+            return self.with_format_columns(table);
         }
         self.warehouse.database(name.database())?;
         let known = self.warehouse.table_names(name.database())?;
@@ -140,7 +142,7 @@ impl Scope {
         self.with_descriptor(&table.storage, &table.properties, |descriptor| self.engine.formats.validate(descriptor))
     }
 
-    fn with_descriptor<T>(
+    pub(crate) fn with_descriptor<T>(
         &self,
         storage: &StorageDescriptor,
         table_properties: &Properties,
@@ -156,6 +158,10 @@ impl Scope {
         options.extended_boolean_literal = self.settings.flag("hive.lazysimple.extended_boolean_literal");
         options.compression_type = self.settings.compression_type();
         options.decode_binary_as_base64 = self.settings.flag("hive.serialization.decode.binary.as.base64");
+        let descriptor = Descriptor { classes, properties: &properties, columns: &storage.columns, options };
+        if let Some(file) = self.engine.formats.factory(classes).and_then(|factory| factory.schema_file(&descriptor)) {
+            properties.insert(file.property.into(), self.schema_files.text(&file)?);
+        }
         Ok(action(&Descriptor { classes, properties: &properties, columns: &storage.columns, options })?)
     }
 
@@ -184,7 +190,7 @@ impl Scope {
     }
 }
 
-fn classes(storage: &StorageDescriptor) -> Classes<'_> {
+pub(crate) fn classes(storage: &StorageDescriptor) -> Classes<'_> {
     Classes { serde: &storage.serde_class, input_format: &storage.input_format, output_format: &storage.output_format }
 }
 

@@ -17,7 +17,7 @@ use crate::scope::{Macros, Scope};
 use crate::script::Pending;
 use crate::settings::Settings;
 use crate::stack::roomy;
-use crate::{Engine, Error, Monitor, Result, Rows, Script, command, statement};
+use crate::{Engine, Error, FileSchema, Monitor, Result, Rows, Script, command, statement};
 
 /// One user's conversation with a warehouse: a current database, settings, variables, macros and temporary tables.
 ///
@@ -115,6 +115,15 @@ impl Session {
         crate::partition::check_misfits(&self.scope()?, misfits)
     }
 
+    /// What a file of this format says of its own columns, unless the format's files do not say.
+    pub async fn file_schema(
+        &self,
+        format: skep_formats::Classes<'_>,
+        file: &skep_storage::Location,
+    ) -> Result<Option<FileSchema>> {
+        self.scope()?.file_schema(format, file).await
+    }
+
     async fn run(&mut self, pending: &mut Pending, script: &mut Script) -> Result<Rows> {
         if self.settings.flag("hive.variable.substitute")
             && let Cow::Owned(substituted) = skep_hql::substitute(&pending.text, |name| self.settings.variable(name))?
@@ -138,7 +147,15 @@ impl Session {
                     return Err(Error::invalid(format!("there is no macro {name}")).at(drop.name.span()));
                 }
             }
-            other => return Box::pin(statement::run(&Arc::new(self.scope()?), &other, &pending.text)).await,
+            other => {
+                let scope = Arc::new(self.scope()?);
+                loop {
+                    let outcome = Box::pin(statement::run(&scope, &other, &pending.text)).await;
+                    if outcome.is_ok() || !Box::pin(scope.fetch_schema_file()).await {
+                        return outcome;
+                    }
+                }
+            }
         }
         Ok(Rows::none())
     }
@@ -188,6 +205,7 @@ impl Session {
             macros: Arc::clone(&self.macros),
             classes: Arc::clone(&self.classes),
             resources: Arc::clone(&self.resources),
+            schema_files: Arc::default(),
             monitor: self.monitor.clone(),
             binder_settings: self.settings.for_binder()?,
             context,

@@ -93,7 +93,7 @@ pub trait FormatFactory: Debug + Send + Sync {
         Ok(Properties::new())
     }
 
-    /// The table's columns, if the format decides them and not the catalog.
+    /// The table's columns, if a self-describing format decides them and not the catalog.
     fn columns(&self, _table: &Descriptor) -> Result<Option<Vec<Column>>> {
         Ok(None)
     }

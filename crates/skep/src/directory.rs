@@ -1,4 +1,4 @@
-//! A directory of text files as a table, with no DDL.
+//! A directory of files as a table, with no DDL.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use skep_catalog::{StorageDescriptor, Table, TableKind};
 use skep_exec::arrow::array::AsArray;
-use skep_exec::{Error, ErrorKind, Result, Session};
+use skep_exec::{Error, ErrorKind, FileSchema, Result, Session};
 use skep_formats::{Classes, Descriptor, ScanRequest, Split};
 use skep_hql::ast::{ColumnDef, Ident, Literal, Property, Statement};
 use skep_storage::{Content, EntryKind, Location, StorageAdapter, is_hidden};
@@ -17,10 +17,13 @@ use crate::projection::{ENABLED, TEMPLATE, normal_value, template_keys};
 
 const DELIMITER: &str = "field.delim";
 
+/// The formats whose files name their columns.
+const DESCRIBED: [&str; 3] = ["PARQUET", "ORC", "AVRO"];
+
 /// More levels of `key=value` than this are a cycle of links.
 const MOST_KEYS: usize = 256;
 
-/// A directory of delimited text files, to be queried as it lies.
+/// A directory of Parquet, ORC, Avro or delimited text files, to be queried as it lies.
 ///
 /// Its `key=value` directories, or those that a [template](Directory::template) describes, become partition keys, with
 /// the narrowest of `INT`, `BIGINT`, `DATE`, `TIMESTAMP` and `STRING` that holds all their values.
@@ -49,7 +52,7 @@ pub struct Directory {
 
 #[derive(Debug, Clone)]
 enum Columns {
-    FromFirstLine,
+    FromFirstFile,
     Hql(String),
     Given(Vec<Column>),
 }
@@ -58,7 +61,7 @@ impl Directory {
     /// The directory at a path or URL.
     pub fn new(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref().into();
-        Self { path, template: None, columns: Columns::FromFirstLine, delimiter: None, header_lines: 0 }
+        Self { path, template: None, columns: Columns::FromFirstFile, delimiter: None, header_lines: 0 }
     }
 
     /// The path from the directory down to its files, such as `${country}/${state}`, if it is not made of `key=value`.
@@ -68,7 +71,8 @@ impl Directory {
 
     /// The columns in the files, as `CREATE TABLE` lists them: `id INT, name STRING`.
     ///
-    /// By default there is a `STRING` for each field of the first line, named by the header or else `_c0`, `_c1`...
+    /// By default they are those of the first file. Text has a `STRING` for each field of its first line,
+    /// named by the header or else `_c0`, `_c1`...
     pub fn columns(self, hql: impl Into<String>) -> Self {
         Self { columns: Columns::Hql(hql.into()), ..self }
     }
@@ -123,27 +127,43 @@ impl Directory {
             table.properties.insert("skip.header.line.count".into(), self.header_lines.to_string());
         }
         let directories = type_keys(session, &mut table).await?.unwrap_or_else(|| vec![root.clone()]);
-        table.storage = self.storage(session, &table, first_file(adapter, &directories).await?).await?.into();
+        let file = first_file(adapter, &directories).await?;
+        let columns = match &self.columns {
+            Columns::Given(columns) => Some(columns.clone()),
+            Columns::Hql(hql) => Some(parse_columns(hql)?),
+            Columns::FromFirstFile => None,
+        };
+        table.storage = match described(session, file.as_ref()).await? {
+            Some((classes, _)) if let Some(columns) = columns => stored_as(classes, columns),
+            Some((classes, mut schema)) => {
+                // Some writers keep a partition's keys in its files too.
+                schema.columns.retain(|column| table.partition_keys.iter().all(|key| key.name != column.name));
+                table.properties.extend(schema.properties);
+                stored_as(classes, schema.columns)
+            }
+            None => self.text_storage(session, &table, file, columns).await?,
+        }
+        .into();
         Ok(table)
     }
 
-    async fn storage(&self, session: &Session, table: &Table, file: Option<Location>) -> Result<StorageDescriptor> {
-        let extensions: Vec<_> =
-            file.iter().flat_map(|file| file.name().split('.').skip(1)).map(str::to_lowercase).collect();
-        let has = |extension: &&str| extensions.iter().any(|known| known == extension);
-        if let Some(format) = ["parquet", "orc", "avro"].into_iter().find(has) {
-            return Err(ErrorKind::Unsupported(format!("opening a directory of .{format} files")).into());
-        }
+    async fn text_storage(
+        &self,
+        session: &Session,
+        table: &Table,
+        file: Option<Location>,
+        columns: Option<Vec<Column>>,
+    ) -> Result<StorageDescriptor> {
+        let has = |extension| file.as_ref().is_some_and(|file| has_extension(file, extension));
         let usual = [("csv", ','), ("tsv", '\t')].into_iter().find(|(extension, _)| has(extension));
         let delimiter = self.delimiter.or(usual.map(|(_, delimiter)| delimiter)).unwrap_or('\x01');
         if !delimiter.is_ascii() || delimiter.is_ascii_digit() || ['\n', '\r'].contains(&delimiter) {
             return Err(invalid(format!("the delimiter {delimiter:?} is not ASCII, or is a digit or a line end")));
         }
-        let columns = match (&self.columns, file) {
-            (Columns::Given(columns), _) => columns.clone(),
-            (Columns::Hql(hql), _) => parse_columns(hql)?,
-            (Columns::FromFirstLine, None) => Vec::new(),
-            (Columns::FromFirstLine, Some(file)) => {
+        let columns = match (columns, file) {
+            (Some(columns), _) => columns,
+            (None, None) => Vec::new(),
+            (None, Some(file)) => {
                 let line = first_line(session, &file).await?;
                 name_columns(line.split(delimiter).map(|field| if self.header_lines > 0 { field } else { "" }), table)
             }
@@ -151,16 +171,38 @@ impl Directory {
         if columns.is_empty() {
             return Err(invalid(format!("no columns are given, and {} has no file to take them from", table.location)));
         }
-        let Classes { serde, input_format, output_format } = Classes::TEXTFILE;
-        Ok(StorageDescriptor {
-            columns,
-            serde_class: serde.into(),
-            serde_properties: [(DELIMITER.into(), delimiter.into())].into(),
-            input_format: input_format.into(),
-            output_format: output_format.into(),
-            ..StorageDescriptor::default()
-        })
+        let serde_properties = [(DELIMITER.into(), delimiter.into())].into();
+        Ok(StorageDescriptor { serde_properties, ..stored_as(Classes::TEXTFILE, columns) })
     }
+}
+
+fn stored_as(Classes { serde, input_format, output_format }: Classes, columns: Vec<Column>) -> StorageDescriptor {
+    StorageDescriptor {
+        columns,
+        serde_class: serde.into(),
+        input_format: input_format.into(),
+        output_format: output_format.into(),
+        ..StorageDescriptor::default()
+    }
+}
+
+fn has_extension(file: &Location, extension: &str) -> bool {
+    file.name().split('.').skip(1).any(|part| part.eq_ignore_ascii_case(extension))
+}
+
+/// The format and the schema of a file that has one. Hive gives its files no extension, so each format is tried.
+async fn described(session: &Session, file: Option<&Location>) -> Result<Option<(Classes<'static>, FileSchema)>> {
+    let Some(file) = file else { return Ok(None) };
+    for (name, classes) in DESCRIBED.iter().filter_map(|name| Some((name, Classes::stored_as(name)?))) {
+        match session.file_schema(classes, file).await {
+            Ok(Some(schema)) => return Ok(Some((classes, schema))),
+            Err(error) if has_extension(file, name) || !matches!(error.kind(), ErrorKind::File { .. }) => {
+                return Err(error);
+            }
+            _ => {}
+        }
+    }
+    Ok(None)
 }
 
 fn invalid(message: String) -> Error {
@@ -273,8 +315,16 @@ fn create_statement(table: &Table) -> String {
     if table.is_partitioned() {
         let _ = writeln!(hql, "PARTITIONED BY {}", columns(&table.partition_keys));
     }
-    let _ =
-        writeln!(hql, "ROW FORMAT DELIMITED FIELDS TERMINATED BY {}", text(&table.storage.serde_properties[DELIMITER]));
+    let is_its_format =
+        |name: &&str| Classes::stored_as(name).is_some_and(|classes| classes.serde == table.storage.serde_class);
+    let _ = match DESCRIBED.into_iter().find(is_its_format) {
+        Some(name) => writeln!(hql, "STORED AS {name}"),
+        None => writeln!(
+            hql,
+            "ROW FORMAT DELIMITED FIELDS TERMINATED BY {}",
+            text(&table.storage.serde_properties[DELIMITER])
+        ),
+    };
     let _ = write!(hql, "LOCATION {}", text(&table.location));
     if !table.properties.is_empty() {
         let property =

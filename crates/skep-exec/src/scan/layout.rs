@@ -9,10 +9,12 @@ use datafusion::arrow::error::ArrowError;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::Expr;
 use datafusion::physical_expr::PhysicalExpr;
+use skep_formats::evolution::{Conversion, Matching};
 use skep_formats::{RowFilter, ScanColumn, ScanRequest};
 use skep_functions::assign;
 use skep_types::Column;
 
+use super::bounds::Runs;
 use super::listed::{ListedFile, TableFiles};
 use super::table::Field;
 use crate::expression::{column, compile, evaluate};
@@ -25,26 +27,40 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// `filters` name only the table's columns.
-    pub(super) fn new(files: &TableFiles, stored: &[Column], projection: &[usize], filters: &[Expr]) -> Result<Self> {
+    /// `filters` name only the table's columns. `skips` says whether the format may pass over rows unread.
+    pub(super) fn new(
+        files: &TableFiles,
+        stored: &[Column],
+        projection: &[usize],
+        filters: &[Expr],
+        skips: bool,
+    ) -> Result<Self> {
         let (assembly, decoded) = Assembly::new(files, stored, projection)?;
         let mut request = ScanRequest::new([]);
         request.projection = decoded;
         request.lists_unparsed = projection.iter().any(|at| files.source.field(*at) == Field::UnparsedValues);
-        request.filters = filters.iter().map(|filter| row_filter(files, stored, filter)).collect::<Result<_>>()?;
+        request.filters =
+            filters.iter().map(|filter| row_filter(files, stored, filter, skips)).collect::<Result<_>>()?;
         Ok(Self { request, assembly })
     }
 }
 
-fn row_filter(files: &TableFiles, stored: &[Column], filter: &Expr) -> Result<RowFilter> {
+fn row_filter(files: &TableFiles, stored: &[Column], filter: &Expr, skips: bool) -> Result<RowFilter> {
     let positions = filter.column_refs().into_iter().map(|used| files.source.schema.index_of(&used.name));
     let positions = Vec::from_iter(positions.collect::<Result<BTreeSet<_>, _>>()?);
     let (assembly, decoded) = Assembly::new(files, stored, &positions)?;
     let predicate = compile(filter, &assembly.schema)?;
+    let is_as_stored = assembly.parts.iter().all(|part| matches!(part, Part::Decoded(_)));
+    let bounded = (skips && is_as_stored).then(|| (filter.clone(), Arc::clone(&assembly.schema)));
     let test = move |batch: &RecordBatch| -> Result<_> {
         Ok(evaluate(&predicate, &assembly.finish(batch, &[])?)?.as_boolean().clone())
     };
-    Ok(RowFilter::new(decoded, move |batch| test(batch).map_err(|error| ArrowError::ExternalError(Box::new(error)))))
+    let by_rows =
+        RowFilter::new(decoded, move |batch| test(batch).map_err(|error| ArrowError::ExternalError(Box::new(error))));
+    let Some((filter, schema)) = bounded else { return Ok(by_rows) };
+    Ok(by_rows.with_bounds_test(move |bounds, row_counts| {
+        Ok(Runs { schema: &schema, bounds, row_counts }.may_be(&filter, true))
+    }))
 }
 
 /// Turns decoded columns into some of the table's fields.
@@ -58,6 +74,8 @@ pub(super) struct Assembly {
 enum Part {
     Decoded(usize),
     Converted(Arc<dyn PhysicalExpr>),
+    /// A struct in the decoded column at this position has more or fewer fields than in the table.
+    Reshaped(usize, Conversion),
     /// The column was added after the partition.
     Missing,
     /// The column at this position, which only formats that parse text add after those asked for.
@@ -67,7 +85,7 @@ enum Part {
 }
 
 impl Assembly {
-    /// Also gives the columns to decode. Text has no names, so columns are matched by position.
+    /// Also gives the columns to decode. Columns go by position: files that name theirs are opened with the table's.
     fn new(files: &TableFiles, stored: &[Column], positions: &[usize]) -> Result<(Self, Vec<ScanColumn>)> {
         let fields = || positions.iter().map(|&position| files.source.field(position));
         let to_decode = |field| match field {
@@ -83,8 +101,19 @@ impl Assembly {
             parts.push(match field {
                 Field::Column(at) if at >= stored.len() => Part::Missing,
                 Field::Column(at) if stored[at].hive_type != declared[at].hive_type => {
-                    let converted = assign(column(&stored[at]), &declared[at].hive_type, &files.scope.context)?;
-                    Part::Converted(compile(&converted.expr, &decoded_schema)?)
+                    let context = &files.scope.context;
+                    match assign(column(&stored[at]), &declared[at].hive_type, context) {
+                        Err(_) if !stored[at].hive_type.is_primitive() => Part::Reshaped(
+                            next_decoded,
+                            Conversion::new(
+                                &stored[at].hive_type,
+                                &declared[at],
+                                Matching::ByPosition,
+                                context.time_zone(),
+                            )?,
+                        ),
+                        converted => Part::Converted(compile(&converted?.expr, &decoded_schema)?),
+                    }
                 }
                 Field::Column(_) | Field::RowOffset => Part::Decoded(next_decoded),
                 Field::UnparsedValues => Part::Extra(decoded.len()),
@@ -112,6 +141,7 @@ impl Assembly {
         let array = |(at, part): (usize, &Part)| -> Result<ArrayRef> {
             Ok(match part {
                 Part::Decoded(position) => Arc::clone(decoded.column(*position)),
+                Part::Reshaped(position, conversion) => conversion.apply(decoded.column(*position))?,
                 Part::Converted(conversion) => evaluate(conversion, decoded)?,
                 Part::Extra(position) if *position < decoded.num_columns() => Arc::clone(decoded.column(*position)),
                 Part::Missing | Part::Extra(_) => new_null_array(self.schema.field(at).data_type(), rows),

@@ -54,6 +54,7 @@ impl TableFiles {
             let storage = selected.partitions.get(partition).map_or(&table.storage, |partition| &partition.storage);
             let format = *positions.entry(Arc::as_ptr(storage)).or_insert(formats.len());
             if format == formats.len() {
+                let storage = &scope.as_read(table, storage);
                 formats.push((scope.as_queried(storage), scope.format(storage, &table.properties)?));
             }
             files.extend(directory.into_iter().map(|data| ListedFile { data, partition, format }));

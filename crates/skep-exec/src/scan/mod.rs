@@ -4,6 +4,7 @@
 //! and lists their files, which gives a [`ListedTable`]. That cuts the files into pieces, which the threads of a
 //! `FileScan` take in turn and decode.
 
+mod bounds;
 mod joins;
 mod layout;
 mod listed;

@@ -101,7 +101,7 @@ impl Reader {
         };
         let (location, file_length, bytes) = (file.data.location.clone(), file.data.size, range.bytes.clone());
         let start = move || {
-            scanner.open(Split { file_name: location.name(), file_length, range: bytes, source }).map(|()| scanner)
+            scanner.open(Split { file_name: location.as_str(), file_length, range: bytes, source }).map(|()| scanner)
         };
         self.scanner = Some((file.format, supply.run(start).await?.map_err(|error| failure(file, error))?));
         self.open = Some(OpenRange { range, supply, file_values: layout.assembly.file_values(&self.files, file)? });

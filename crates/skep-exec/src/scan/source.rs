@@ -71,8 +71,8 @@ impl FileScan {
     ) -> crate::Result<Self> {
         let filters =
             by_columns(filters.iter().filter(|filter| mentions_only(filter, &files.source.table.storage.columns)));
-        let layout = |(storage, _): &(Arc<skep_catalog::StorageDescriptor>, _)| {
-            Layout::new(&files, &storage.columns, projection, &filters)
+        let layout = |(storage, format): &(Arc<skep_catalog::StorageDescriptor>, Arc<dyn skep_formats::Format>)| {
+            Layout::new(&files, &storage.columns, projection, &filters, !format.is_sequential())
         };
         let layouts = files.formats.iter().map(layout).collect::<crate::Result<_>>()?;
         let sizes = files

@@ -25,12 +25,16 @@ pub(crate) const LARGEST_SPLIT: &str = "mapreduce.input.fileinputformat.split.ma
 /// The setting that names the warehouse's root.
 pub const WAREHOUSE_SETTING: &str = "hive.metastore.warehouse.dir";
 
-/// Each name with Hive 4.1's default.
+/// Each name with Hive 4.1's default, except that Parquet and Avro are written in the calendar that loses no day.
 pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("fs.defaultFS", "file:///", Words(&["file:///", "file:/"])),
     ("fs.permissions.umask-mode", "022", Default),
     ("hive.autogen.columnalias.prefix.includefuncname", "false", Default),
     ("hive.autogen.columnalias.prefix.label", "_c", Default),
+    ("hive.avro.proleptic.gregorian", "true", Boolean),
+    ("hive.avro.proleptic.gregorian.default", "false", Boolean),
+    ("hive.avro.timestamp.legacy.conversion.enabled", "true", Boolean),
+    ("hive.avro.timestamp.skip.conversion", "false", Boolean),
     ("hive.cli.errors.ignore", "false", Boolean),
     ("hive.cli.print.current.db", "false", Boolean),
     ("hive.cli.print.escape.crlf", "false", Default),
@@ -66,6 +70,7 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("hive.exec.max.dynamic.partitions", "1000", Count),
     ("hive.exec.max.dynamic.partitions.pernode", "100", Count),
     ("hive.exec.rcfile.use.explicit.header", "true", Default),
+    ("hive.exec.schema.evolution", "true", Boolean),
     ("hive.exec.script.allow.partial.consumption", "false", Boolean),
     ("hive.exec.script.wrapper", "", Default),
     ("hive.external.table.purge.default", "false", Boolean),
@@ -90,6 +95,13 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("hive.msck.path.validation", "throw", Words(&["throw", "skip", "ignore"])),
     ("hive.orderby.position.alias", "true", Boolean),
     ("hive.output.file.extension", "", Default),
+    ("hive.parquet.date.proleptic.gregorian", "true", Boolean),
+    ("hive.parquet.date.proleptic.gregorian.default", "false", Boolean),
+    ("hive.parquet.infer.binary.as", "binary", Words(&["binary", "string"])),
+    ("hive.parquet.timestamp.legacy.conversion.enabled", "true", Boolean),
+    ("hive.parquet.timestamp.skip.conversion", "true", Boolean),
+    ("hive.parquet.timestamp.time.unit", "micros", Words(&["millis", "micros", "nanos"])),
+    ("hive.parquet.write.int64.timestamp", "false", Boolean),
     ("hive.query.timeout.seconds", "0s", Words(&["0", "0s"])),
     ("hive.resultset.use.unique.column.names", "true", Boolean),
     ("hive.script.recordreader", "org.apache.hadoop.hive.ql.exec.TextRecordReader", Default),

@@ -164,6 +164,7 @@ impl Settings {
     pub(crate) fn format_properties(&self) -> skep_types::Properties {
         let is_for_formats = |name: &str| {
             ["orc.", "parquet.", "avro.", "hive.parquet.", "hive.avro."].iter().any(|prefix| name.starts_with(prefix))
+                && !name.starts_with("avro.schema.")
         };
         let settings = self.configuration.iter().filter(|(name, _)| is_for_formats(name));
         settings.map(|(name, value)| (name.clone(), value.clone())).collect()

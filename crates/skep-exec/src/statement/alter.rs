@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use skep_catalog::{Partition, StorageDescriptor, Table};
 use skep_hql::ast::{AlterAction, AlterTable, PartitionSpec};
+use skep_types::Properties;
 
 use super::definition::{self, check_columns, column, position, principal, properties, set_format};
-use super::{analyze, columns, constraints, partitions, refuse_managed_only, repair, require_managed};
+use super::{analyze, columns, constraints, evolution, partitions, refuse_managed_only, repair, require_managed};
 use crate::error::At;
 use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
@@ -44,7 +45,7 @@ pub(super) async fn alter_table(scope: &Scope, alter: &AlterTable) -> Result<()>
 
 /// The actions that change the descriptor of a table or a view.
 pub(super) async fn alter_definition(scope: &Scope, table: &Table, action: &AlterAction) -> Result<()> {
-    use AlterAction::{AddColumns, ChangeColumn, DropColumn, ReplaceColumns};
+    use AlterAction::{AddColumns, ChangeColumn, DropColumn, ReplaceColumns, UpdateColumns};
     let notices = if let AlterAction::Rename(to) = action {
         let name = scope.table_name(to)?;
         if name == table.name {
@@ -58,6 +59,7 @@ pub(super) async fn alter_definition(scope: &Scope, table: &Table, action: &Alte
                 | ReplaceColumns { cascade: true, .. }
                 | ChangeColumn { cascade: true, .. }
                 | DropColumn { cascade: true, .. }
+                | UpdateColumns { cascade: true }
         );
         scope.warehouse.alter_table(&table.name, cascade, |table| edit_table(scope, table, action)).await?
     };
@@ -90,7 +92,7 @@ fn edit_table(scope: &Scope, table: &mut Table, action: &AlterAction) -> Result<
             check_columns(&table.storage.columns, &table.partition_keys)?;
         }
         action => {
-            edit_storage(scope, Arc::make_mut(&mut table.storage), action)?;
+            table.storage = edited(scope, table, &table.storage, action)?;
             follow_columns(scope, table, action)?;
         }
     }
@@ -101,6 +103,9 @@ fn edit_table(scope: &Scope, table: &mut Table, action: &AlterAction) -> Result<
             return Err(Error::unsupported("making a table transactional"));
         }
         _ => {}
+    }
+    if evolution::has_own_schema(table, &table.storage) {
+        follow_schema(scope, Arc::make_mut(&mut table.storage), &table.properties)?;
     }
     if table.view.is_some() { Ok(()) } else { scope.validate(table) }
 }
@@ -148,13 +153,33 @@ async fn alter_partitions(scope: &Scope, table: &Table, specs: &[PartitionSpec],
         match action {
             AlterAction::SetLocation(text) => partition.location = partitions::location(table, text)?.to_string(),
             AlterAction::Touch(_) => {}
-            action => edit_storage(scope, Arc::make_mut(&mut partition.storage), action)?,
+            action => partition.storage = edited(scope, table, &partition.storage, action)?,
         }
         partition.properties.insert("transient_lastDdlTime".into(), skep_catalog::now().to_string());
         Ok::<_, Error>(())
     };
     scope.report(scope.warehouse.alter_partitions(&table.name, &Vec::from_iter(named), edit).await?);
     Ok(())
+}
+
+/// The descriptor of the table or of one of its partitions after an action.
+fn edited(
+    scope: &Scope,
+    table: &Table,
+    old: &StorageDescriptor,
+    action: &AlterAction,
+) -> Result<Arc<StorageDescriptor>> {
+    let mut new = old.clone();
+    if !(matches!(action, AlterAction::UpdateColumns { .. }) && follow_schema(scope, &mut new, &table.properties)?) {
+        edit_storage(scope, &mut new, action)?;
+    }
+    evolution::check(scope, table, [old, &new], action)?;
+    Ok(Arc::new(new))
+}
+
+/// Takes the columns that the format gives, and says whether it gives any.
+fn follow_schema(scope: &Scope, storage: &mut StorageDescriptor, properties: &Properties) -> Result<bool> {
+    Ok(scope.format_columns(storage, properties)?.map(|columns| storage.columns = columns).is_some())
 }
 
 /// The actions that a table and a partition take alike.

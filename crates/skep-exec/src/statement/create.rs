@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use skep_catalog::{StorageDescriptor, Table, TableKind};
+use skep_formats::Classes;
 use skep_hql::ast::{CreateLike, CreateTable, Ident, PartitionedBy, Query, StoredAs};
 use skep_plan::BoundQuery;
 use skep_table::Destination;
-use skep_types::{Column, Properties, distinct_names};
+use skep_types::{Column, HiveType, Properties, distinct_names};
 
 use super::definition::{self, check_columns, column, position, properties, set_format, text_storage};
 use super::{constraints, require_managed, unless_it_exists};
@@ -15,7 +16,7 @@ use crate::error::At;
 use crate::query::{Consumer, plan_one};
 use crate::scope::Scope;
 use crate::write::{Sink, check_writable, write_all};
-use crate::{Error, Result};
+use crate::{Error, FileSchema, Result};
 
 pub(super) async fn create_table(scope: &Arc<Scope>, create: &CreateTable) -> Result<()> {
     if create.if_not_exists
@@ -28,7 +29,9 @@ pub(super) async fn create_table(scope: &Arc<Scope>, create: &CreateTable) -> Re
     }
     let table = match (&create.query, &create.like) {
         (Some(query), _) => return create_as(scope, create, query).await,
-        (None, Some(CreateLike::File { .. })) => return Err(Error::unsupported("CREATE TABLE ... LIKE FILE")),
+        (None, Some(CreateLike::File { format, path })) => {
+            define(scope, create, Shape::like_file(scope, create, format, path).await?)?
+        }
         (None, Some(CreateLike::Table(name))) => {
             define(scope, create, Shape::like(scope, create, &scope.table(name)?)?)?
         }
@@ -70,6 +73,28 @@ impl Shape {
         Self::new(scope, Some(create), create.columns.iter().map(column).collect(), keys)
     }
 
+    /// Only the columns come from the file. The table's format is its own.
+    async fn like_file(scope: &Scope, create: &CreateTable, format: &Ident, path: &str) -> Result<Self> {
+        let schema = match Classes::stored_as(&format.value) {
+            Some(classes) => scope.file_schema(classes, &scope.location(path)?).await?,
+            None => None,
+        };
+        let no_schema =
+            || Error::invalid(format!("LIKE FILE needs ORC, PARQUET or AVRO, not {}", format.value)).at(format.span);
+        let mut shape = Self::declared(scope, create)?;
+        FileSchema { columns: shape.storage.columns, properties: shape.properties } = schema.ok_or_else(no_schema)?;
+        if format.value.eq_ignore_ascii_case("parquet") {
+            let binary_is_text = scope.settings.is("hive.parquet.infer.binary.as", "string");
+            for column in &mut shape.storage.columns {
+                column.comment = Some("Inferred from Parquet file.".into());
+                if binary_is_text && column.hive_type == HiveType::Binary {
+                    column.hive_type = HiveType::String;
+                }
+            }
+        }
+        Ok(shape)
+    }
+
     /// As in Hive, a copy takes no table property but those that a setting lists, and with `STORED AS` no delimiters.
     fn like(scope: &Scope, create: &CreateTable, source: &Table) -> Result<Self> {
         if source.kind == TableKind::View {
@@ -96,8 +121,17 @@ fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
     if !create.write_order.is_empty() {
         return Err(Error::unsupported("WRITE ORDERED BY"));
     }
-    check_columns(&storage.columns, &keys)?;
     set_format(&scope.settings, &mut storage, create.stored_as.as_ref(), create.row_format.as_ref())?;
+    if let Some(columns) = scope
+        .format_columns(&storage, &inherited.clone().into_iter().chain(properties(&create.properties)).collect())?
+    {
+        storage.columns = columns;
+        // A schema may well have a field of the type null.
+        let typed = storage.columns.iter().filter(|column| column.hive_type != HiveType::Void);
+        check_columns(&Vec::from_iter(typed.cloned()), &keys)?;
+    } else {
+        check_columns(&storage.columns, &keys)?;
+    }
     if let Some(clause) = &create.buckets {
         storage.buckets = Some(definition::buckets(&storage.columns, clause)?);
     }
@@ -164,12 +198,24 @@ async fn create_as(scope: &Arc<Scope>, create: &CreateTable, query: &Query) -> R
     let (columns, keys) = planned.bound.columns.split_at(planned.bound.columns.len() - key_names.len());
     let table = define(scope, create, Shape::new(scope, Some(create), columns.to_vec(), keys.to_vec())?)?;
     check_writable(&table, &table.storage)?;
+    let written = as_written(&table, columns)?;
     let write = match scope.warehouse.begin_write(vec![Destination::NewTable(Box::new(table.clone()))]).await {
         Err(error) if create.if_not_exists && error.is_already_exists() => return Ok(()),
         write => write.at(create.name.span())?,
     };
-    let sink = Sink::for_table(scope, &write, 0, &table, Vec::new());
+    let sink = Sink::for_table(scope, &write, 0, &written, Vec::new());
     write_all(scope, write, sink.map(|sink| vec![(sink, planned)])).await
+}
+
+/// The new table with the types of its query, which its format converts if it chose others.
+fn as_written(table: &Table, given: &[Column]) -> Result<Table> {
+    let mut table = table.clone();
+    let columns = &mut Arc::make_mut(&mut table.storage).columns;
+    if columns.len() != given.len() {
+        return Err(Error::invalid(format!("the query has {} columns, and the schema {}", given.len(), columns.len())));
+    }
+    columns.iter_mut().zip(given).for_each(|(column, given)| column.hive_type = given.hive_type.clone());
+    Ok(table)
 }
 
 /// Moves the named columns to the end, and gives each column a name of its own.

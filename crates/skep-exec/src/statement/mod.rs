@@ -8,6 +8,7 @@ mod create;
 mod database;
 mod definition;
 mod effects;
+mod evolution;
 mod explain;
 pub(crate) mod function;
 mod insert;

@@ -87,7 +87,10 @@ impl Sink {
         check_writable(table, &table.storage)?;
         let dynamic_keys = table.partition_keys[static_values.len()..].to_vec();
         let checks = Checks::new(scope, table, &[&table.storage.columns[..], &dynamic_keys].concat())?;
-        let plain = Self::new(scope, write, destination, Arc::clone(&table.storage), table.properties.clone())?;
+        // As in Hive, a format can learn the table's name.
+        let mut properties = table.properties.clone();
+        properties.insert("name".into(), table.name.to_string());
+        let plain = Self::new(scope, write, destination, Arc::clone(&table.storage), properties)?;
         Ok(Self { static_values, dynamic_keys, checks, ..plain })
     }
 

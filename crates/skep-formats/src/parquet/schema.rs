@@ -92,6 +92,7 @@ impl Node {
                 Kind::Struct(parts) if *is_map && parts.len() == 2 && matches!(parts[0].kind, Kind::Leaf(_)) => {
                     HiveType::map(parts[0].hive_type(schema), parts[1].hive_type(schema))
                 }
+                Kind::Struct(keys) if *is_map && keys.len() == 1 => HiveType::array(keys[0].hive_type(schema)),
                 _ => HiveType::array(element.hive_type(schema)),
             },
         }

@@ -12,7 +12,7 @@ use parquet::basic::{Compression, TimeUnit, Type as Physical};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, KeyValue};
-use parquet::file::properties::{WriterProperties, WriterVersion};
+use parquet::file::properties::{DEFAULT_WRITE_BATCH_SIZE, WriterProperties, WriterVersion};
 use parquet::file::statistics::Statistics;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
@@ -104,6 +104,7 @@ impl Options<'_> {
             (WRITER_USED_LEGACY_ZONES, "false".into()),
             (WRITER_ZONE, "UTC".into()),
         ];
+        let page_rows = self.count("parquet.page.row.count.limit", 20_000)?;
         let mut properties = WriterProperties::builder()
             .set_key_value_metadata(Some(metadata.map(|(key, value)| KeyValue::new(key.into(), value)).into()))
             .set_writer_version(version.unwrap_or(WriterVersion::PARQUET_1_0))
@@ -111,7 +112,8 @@ impl Options<'_> {
             .set_dictionary_enabled(self.flag("parquet.enable.dictionary", true)?)
             .set_data_page_size_limit(self.count("parquet.page.size", 1 << 20)?)
             .set_dictionary_page_size_limit(self.count("parquet.dictionary.page.size", 1 << 20)?)
-            .set_data_page_row_count_limit(self.count("parquet.page.row.count.limit", 20_000)?);
+            .set_data_page_row_count_limit(page_rows)
+            .set_write_batch_size(page_rows.min(DEFAULT_WRITE_BATCH_SIZE));
         for column in schema.columns().iter().filter(|column| column.physical_type() == Physical::INT96) {
             properties = properties.set_column_encoding(column.path().clone(), parquet::basic::Encoding::PLAIN);
         }

@@ -50,12 +50,30 @@ async fn what_cannot_be_opened_is_refused_with_the_reason() {
     lab.write("empty/day=1/f", "");
     for (directory, reason) in [
         (Directory::new(lab.path("stray")), "stray/backup: expected a directory named day="),
-        (Directory::new(lab.path("columnar")), ".parquet files is not supported"),
+        (Directory::new(lab.path("columnar")), "part-0.snappy.parquet: the Parquet file is cut or corrupt"),
         (Directory::new(lab.path("empty")), "no file to take them from"),
         (Directory::new(lab.path("empty")).columns("n NUMBER"), "is not a list of columns"),
         (Directory::new(lab.path("empty")).template("flat"), "has no ${key}"),
     ] {
         let error = directory.attach(&lab.session, "t").await.unwrap_err().to_string();
         assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn files_that_name_their_columns_need_no_definition() {
+    let mut lab = Lab::new();
+    for format in ["parquet", "orc", "avro"] {
+        let path = lab.path(format);
+        lab.rows(&format!(
+            "CREATE TABLE made_{format} PARTITIONED BY (day) STORED AS {format} LOCATION '{}'
+             AS SELECT 1.5 AS kilos, named_struct('tags', array('oak')) AS site, 7 AS day",
+            path.display()
+        ))
+        .await;
+        let create = Directory::new(path).create_statement(&lab.session, &format!("found_{format}")).await.unwrap();
+        assert!(create.contains(&format!("STORED AS {}", format.to_uppercase())), "{create}");
+        let rows = lab.rows(&format!("{create}; SELECT kilos + 1, site.tags[0], day FROM found_{format}")).await;
+        assert_eq!(rows, "2.5\toak\t7\n");
     }
 }

@@ -10,3 +10,4 @@ mod objects;
 mod opening;
 mod pruning;
 mod sessions;
+mod skipping;
