@@ -95,8 +95,8 @@ impl<'a> Branches<'a> {
                         locked.name
                     )));
                 }
-                target.table.clone_from(locked);
-                target.table.storage = scope.as_queried(&locked.storage);
+                target.table = scope.with_format_columns(locked.clone())?;
+                target.table.storage = scope.as_queried(&target.table.storage);
             }
         }
         let planned = plan_all(scope, Consumer::Writers, |binder| self.bind(binder)).await?;

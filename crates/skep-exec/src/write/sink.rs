@@ -165,6 +165,7 @@ impl Sink {
             // New files must read like the partition's older ones, but no column of a row is left out.
             (Some(own), Some(table)) if own != self.storage => {
                 check_writable(table, &own)?;
+                let own = self.scope.as_read(table, &own);
                 let storage = StorageDescriptor { columns: self.storage.columns.clone(), ..Arc::unwrap_or_clone(own) };
                 self.scope.format(&storage, &self.properties)?
             }
