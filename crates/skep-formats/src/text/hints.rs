@@ -80,10 +80,11 @@ impl Separator {
         })
     }
 
-    /// Whether most fields are their columns' names.
+    /// Whether most fields are their columns' names. One letter, as in `\N`, may well be chance.
     fn names_columns(&self, row: &[&[u8]]) -> bool {
         let same = |(field, column): &(&&[u8], &Column)| letters(field).eq(letters(column.name.as_bytes()));
-        row.iter().zip(self.columns.iter()).filter(same).count() * 2 > self.columns.len()
+        let named = row.iter().zip(self.columns.iter()).filter(same);
+        named.clone().count() * 2 > self.columns.len() && named.flat_map(|(field, _)| letters(field)).count() > 1
     }
 
     /// Whether the first row is all words, though the second has digits where the table has numbers or dates.

@@ -78,9 +78,11 @@ fn even_a_count_names_the_likely_cause_of_nulls() {
     );
     assert_eq!(hints(&Table::csv(COLUMNS), "1,\"ann\""), [Hint::Quotes]);
     assert_eq!(hints(&Table::new(COLUMNS), "{\"id\":1}"), [Hint::Json]);
-    for (table, file) in
-        samples().into_iter().chain([(Table::csv(COLUMNS), "NULL,ann\n2,bo"), (Table::csv(strings), "a\nb")])
-    {
+    for (table, file) in samples().into_iter().chain([
+        (Table::csv(COLUMNS), "NULL,ann\n2,bo"),
+        (Table::csv(strings), "a\nb"),
+        (Table::csv("n int"), "\\N"),
+    ]) {
         assert_eq!(hints(&table, file), [], "{file}");
     }
 }
