@@ -5,6 +5,7 @@
 mod decorrelate;
 mod order;
 mod stage;
+mod wide;
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -27,6 +28,7 @@ use crate::nodes::Fence;
 pub(crate) use decorrelate::{Test, has_one_row};
 pub(crate) use order::Order;
 pub(crate) use stage::{Stage, Step};
+pub(crate) use wide::is_wide;
 
 /// The source of names that nothing else in a query has.
 #[derive(Default)]
@@ -112,6 +114,10 @@ pub(crate) fn one_row() -> LogicalPlan {
 }
 
 pub(crate) fn project(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
+    if is_wide(input.schema()) {
+        let schema = wide::schema_of(&exprs, input.schema())?;
+        return Ok(LogicalPlan::Projection(Projection::try_new_with_schema(exprs, Arc::new(input), schema)?));
+    }
     Ok(LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(input))?))
 }
 
@@ -158,7 +164,11 @@ pub(crate) fn join(
 }
 
 pub(crate) fn aggregate(input: LogicalPlan, keys: &[Column], calls: Vec<Expr>) -> Result<LogicalPlan> {
-    let keys = unique(keys).into_iter().map(value).collect();
+    let keys: Vec<_> = unique(keys).into_iter().map(value).collect();
+    if is_wide(input.schema()) {
+        let schema = wide::schema_of(keys.iter().chain(&calls), input.schema())?;
+        return Ok(LogicalPlan::Aggregate(Aggregate::try_new_with_schema(Arc::new(input), keys, calls, schema)?));
+    }
     Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, calls)?))
 }
 

@@ -20,7 +20,6 @@ use datafusion::optimizer::eliminate_limit::EliminateLimit;
 use datafusion::optimizer::eliminate_outer_join::EliminateOuterJoin;
 use datafusion::optimizer::extract_equijoin_predicate::ExtractEquijoinPredicate;
 use datafusion::optimizer::filter_null_join_keys::FilterNullJoinKeys;
-use datafusion::optimizer::optimize_projections::OptimizeProjections;
 use datafusion::optimizer::optimize_unions::OptimizeUnions;
 use datafusion::optimizer::propagate_empty_relation::PropagateEmptyRelation;
 use datafusion::optimizer::push_down_filter::PushDownFilter;
@@ -28,6 +27,7 @@ use datafusion::optimizer::push_down_limit::PushDownLimit;
 use datafusion::optimizer::{AnalyzerRule, ApplyOrder, OptimizerConfig, OptimizerRule};
 
 use super::simplify::SimplifySafely;
+use super::wide::{OnlyIf, PruneColumns, has_join, may_repeat_a_key};
 use crate::algebra::unique;
 use crate::nodes::Fence;
 
@@ -43,9 +43,9 @@ pub fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
     vec![
         Arc::new(OptimizeUnions::new()),
         Arc::new(SimplifySafely),
-        Arc::new(EliminateJoin::new()),
+        Arc::new(OnlyIf(EliminateJoin::new(), has_join)),
         Arc::new(ExtractJoinKeys),
-        Arc::new(EliminateDuplicatedExpr::new()),
+        Arc::new(OnlyIf(EliminateDuplicatedExpr::new(), may_repeat_a_key)),
         Arc::new(EliminateFilter::new()),
         Arc::new(AvoidCrossJoins),
         Arc::new(EliminateLimit::new()),
@@ -56,7 +56,7 @@ pub fn optimizer_rules() -> Vec<Arc<dyn OptimizerRule + Send + Sync>> {
         Arc::new(PushDownSafeFilters),
         Arc::new(ExtractJoinKeys),
         Arc::new(CommonSubexprEliminate::new()),
-        Arc::new(OptimizeProjections::new()),
+        Arc::new(PruneColumns),
     ]
 }
 

@@ -3,6 +3,7 @@
 mod logical;
 mod physical;
 mod simplify;
+mod wide;
 
 use datafusion::prelude::SessionConfig;
 

@@ -87,3 +87,21 @@ fn what_is_past_the_limits_is_refused_on_a_small_stack() {
         assert!(matches!(error.kind, ErrorKind::TooLarge { .. }), "{query:.100}: {error}");
     }
 }
+
+#[test]
+fn a_wide_query_keeps_the_columns_that_any_of_its_operators_reads() {
+    let wide = || {
+        let row = |start: usize| list(300, ", ", |n| format!("{} c{n}", start + n));
+        Warehouse::new().table("wide", &format!("SELECT {} UNION ALL SELECT {}", row(0), row(1000)))
+    };
+    let (sums, steps) = (list(200, ", ", |n| format!("sum(c{n}) s{n}")), list(200, ", ", |n| format!("c{n} + 1 s{n}")));
+    for (query, expected) in [
+        (format!("SELECT s2 FROM (SELECT {sums} FROM wide WHERE c300 > 1000) x"), "1002"),
+        (format!("SELECT s2 FROM (SELECT {sums} FROM wide GROUP BY c250 HAVING max(c299) < 300) x"), "2"),
+        (format!("SELECT count(*) FROM (SELECT {sums} FROM wide) x"), "1"),
+        (format!("SELECT count(*) FROM (SELECT {steps} FROM wide) x"), "2"),
+        (format!("SELECT s7 FROM (SELECT {steps} FROM wide ORDER BY c300 DESC LIMIT 1) x WHERE s9 > 0"), "1008"),
+    ] {
+        check(wide, query, expected);
+    }
+}
