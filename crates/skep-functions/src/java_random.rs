@@ -13,6 +13,10 @@ impl JavaRandom {
         (self.0 << 16 >> (64 - count)).cast_signed()
     }
 
+    pub(crate) fn next_int(&mut self) -> i32 {
+        self.bits(32) as i32
+    }
+
     pub(crate) fn next_double(&mut self) -> f64 {
         (self.bits(26) << 27 | self.bits(27)) as f64 / (1_u64 << 53) as f64
     }

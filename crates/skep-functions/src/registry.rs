@@ -183,6 +183,15 @@ impl Functions {
         })
     }
 
+    /// Whether a function can be called on a group of rows, without `OVER`. Of the window functions, `rank` and its kin
+    /// can.
+    pub fn is_aggregate(&self, name: &str) -> bool {
+        match self.kind(name) {
+            Some(FunctionKind::Window) => aggregate::is_hypothetical(&name.to_lowercase()),
+            kind => kind == Some(FunctionKind::Aggregate),
+        }
+    }
+
     /// Every name and operator symbol, sorted.
     pub fn names(&self) -> Vec<String> {
         let mut names: Vec<String> =
@@ -299,7 +308,7 @@ impl Functions {
 
     /// Binds a call of an aggregate function. The result is always a bare `Expr::AggregateFunction`.
     ///
-    /// With `WITHIN GROUP`, `rank` and its kin are aggregates too.
+    /// Without `OVER`, `rank` and its kin are aggregates too.
     pub fn aggregate(&self, name: &str, call: AggregateCall, context: &Context) -> Result<TypedExpr> {
         self.bind_aggregate(&name.to_lowercase(), call, false, context).map(Aggregate::into_expr)
     }
@@ -318,7 +327,7 @@ impl Functions {
                 }
                 bind(Aggregation::new(name, call, over_window, context)?)
             }
-            Some(Found::BuiltIn(_)) if aggregate::is_hypothetical(name) && !call.within_group.is_empty() => {
+            Some(Found::BuiltIn(_)) if aggregate::is_hypothetical(name) => {
                 aggregate::hypothetical(Aggregation::new(name, call, over_window, context)?)
             }
             Some(Found::Registered(function @ UserFunction { implementation: Implementation::Aggregate(udf), .. })) => {

@@ -4,25 +4,11 @@
 pub(crate) const UNSUPPORTED: &[(&str, &[&str])] = &[
     ("it calls Java by reflection", &["java_method", "reflect", "reflect2"]),
     ("it is geospatial", &["st_*"]),
-    (
-        "it reads or writes a binary sketch",
-        &[
-            "bloom_filter",
-            "compute_bit_vector_fm",
-            "compute_bit_vector_hll",
-            "ds_*",
-            "in_bloom_filter",
-            "ndv_compute_bit_vector",
-        ],
-    ),
-    ("it needs a transactional table", &["surrogate_key", "validate_acid_sort_order"]),
-    ("it needs a Hive server", &["get_llap_splits", "get_splits", "get_sql_schema"]),
-    ("it is how Hive runs OVER", &["windowingtablefunction"]),
-    (
-        "it is how Hive's parser spells CAST or INTERVAL",
-        &["cast_format", "internal_interval", "toarray", "tomap", "tostruct"],
-    ),
-    ("it serves Hive's own tests", &["assert_true_oom", "exception_in_vertex_udaf", "exception_in_vertex_udf"]),
+    ("it reads or writes an Apache DataSketches sketch", &["ds_*"]),
+    ("only Hive's planner can make such a filter", &["bloom_filter", "in_bloom_filter"]),
+    ("it needs Hive's LLAP daemons", &["get_llap_splits", "get_splits"]),
+    ("it is internal to Hive, where a call fails too", &["toarray", "tomap", "tostruct", "windowingtablefunction"]),
+    ("it serves Hive's own tests, and fails outside them", &["assert_true_oom"]),
 ];
 
 /// Why a function is not supported, if it is one of Hive's.

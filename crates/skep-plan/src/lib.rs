@@ -50,7 +50,7 @@ mod settings;
 
 pub use binder::{Binder, BoundQuery, InsertSource, Target};
 pub use error::{BoxError, Error, ErrorKind};
-pub use nodes::{extension_planners, is_row_by_row};
+pub use nodes::{extension_planners, is_row_by_row, without_known_order};
 pub use resolver::{Buckets, Macro, Relation, Resolver, Script, Table, View, virtual_columns};
 pub use rules::{analyzer_rules, optimizer_rules, physical_rules, session_config};
 pub use settings::Settings;

@@ -8,6 +8,7 @@ use datafusion::arrow::compute::SortOptions;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::arrow::row::{RowConverter, Rows, SortField};
 use datafusion::functions_aggregate::count::count_udaf;
+use datafusion::functions_aggregate::min_max::max_udaf;
 use datafusion::logical_expr::Expr;
 use datafusion::logical_expr::utils::COUNT_STAR_EXPANSION;
 
@@ -32,6 +33,16 @@ pub(super) static DEFINITIONS: &[Definition] = &[
         "The number of different values, which Hive estimates and Skep counts.",
         1..=1,
         |call| count(Aggregation { distinct: true, ..call }),
+    ),
+    Definition::aggregate(
+        &["exception_in_vertex_udaf"],
+        "exception_in_vertex_udaf(vertex[, task[, attempt]])",
+        "NULL, as outside the Tez vertex that it names.",
+        1..=3,
+        |call| {
+            call.constant_string(0)?;
+            Ok(call.native(max_udaf(), vec![TypedExpr::null_of(&HiveType::BigInt).expr], HiveType::BigInt))
+        },
     ),
 ];
 
@@ -78,6 +89,10 @@ pub(crate) fn hypothetical(call: Aggregation) -> Result<Aggregate> {
         return Err(call.invalid("takes one argument for each key of WITHIN GROUP, and no DISTINCT"));
     }
     let (mut keys, mut rivals, mut order) = (Vec::new(), Vec::new(), Vec::new());
+    if call.within_group.is_empty() {
+        // Without keys, all rows tie.
+        (keys, rivals, order) = (vec![TypedExpr::int(0)], vec![TypedExpr::int(0)], vec![SortOptions::default()]);
+    }
     for (rival, sort) in call.args().iter().zip(&call.within_group) {
         let common = comparison_type(&sort.value.hive_type, &rival.hive_type)?;
         keys.push(key(cast(sort.value.clone(), &common, call.context())?));

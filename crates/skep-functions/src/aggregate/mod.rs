@@ -1,6 +1,7 @@
 //! Aggregate functions.
 
 mod accumulator;
+mod bit_vector;
 mod collect;
 mod count;
 mod extreme;
@@ -27,6 +28,7 @@ use crate::Context;
 use crate::kit::*;
 
 pub(crate) static TABLES: &[&[Definition]] = &[
+    bit_vector::DEFINITIONS,
     collect::DEFINITIONS,
     count::DEFINITIONS,
     extreme::DEFINITIONS,

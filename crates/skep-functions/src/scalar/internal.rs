@@ -10,6 +10,7 @@ use super::arguments::{Text, failed};
 use super::columns::{Groups, Pieces};
 use super::text::MAX_VALUE_BYTES;
 use crate::kit::*;
+use crate::{IntervalUnit, cast_format, interval};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::scalar(
@@ -85,7 +86,54 @@ pub(super) const DEFINITIONS: &[Definition] = &[
         1..=1,
         split_privileges,
     ),
+    Definition::scalar(
+        &["internal_interval"],
+        "internal_interval(unit, x)",
+        "INTERVAL (x) unit, with the unit as the number of its token in Hive 4.1's parser.",
+        2..=2,
+        numbered_interval,
+    ),
+    Definition::scalar(
+        &["cast_format"],
+        "cast_format(type, x, pattern[, length])",
+        "CAST(x AS type FORMAT pattern), with the type as the number of its token in Hive 4.1's parser.",
+        3..=4,
+        numbered_cast,
+    ),
 ];
+
+fn numbered_interval(call: Call) -> Result<TypedExpr> {
+    let unit = match call.constant_integer(0)? {
+        Some(1060) => IntervalUnit::Day,
+        Some(1062) => IntervalUnit::DayToSecond,
+        Some(1063) => IntervalUnit::Hour,
+        Some(1064) => IntervalUnit::Minute,
+        Some(1065) => IntervalUnit::Month,
+        Some(1066) => IntervalUnit::Second,
+        Some(1067) => IntervalUnit::Year,
+        Some(1069) => IntervalUnit::YearToMonth,
+        _ => return Err(call.invalid("argument 1 is not the number of a unit; write INTERVAL (x) DAY or the like")),
+    };
+    interval(call.arg(1).clone(), unit, call.context())
+}
+
+fn numbered_cast(call: Call) -> Result<TypedExpr> {
+    let with_length = |name: &str| {
+        let length = if call.len() == 4 { call.constant_integer(3)? } else { None };
+        let parsed = length.and_then(|length| format!("{name}({length})").parse().ok());
+        parsed.ok_or_else(|| call.invalid(format!("argument 4 must be the length of the {name}")))
+    };
+    let to = match call.constant_integer(0)? {
+        Some(936) => with_length("char")?,
+        Some(976) => HiveType::Date,
+        Some(1233) => HiveType::String,
+        Some(1280) => HiveType::Timestamp,
+        Some(1311) => with_length("varchar")?,
+        _ => return Err(call.invalid("argument 1 is not the number of a type; write CAST(x AS type FORMAT pattern)")),
+    };
+    let pattern = call.constant_string(2)?.ok_or_else(|| call.invalid("the pattern cannot be NULL"))?;
+    cast_format(call.arg(1).clone(), &to, &pattern, call.context())
+}
 
 fn deserialize(message: &str, format: &str, out: &mut String) -> Result<()> {
     match format {

@@ -13,6 +13,7 @@ mod mask;
 mod math;
 mod memo;
 mod pattern;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -54,4 +55,5 @@ pub(crate) static TABLES: &[&[Definition]] = &[
     mask::DEFINITIONS,
     collection::DEFINITIONS,
     internal::DEFINITIONS,
+    tasks::DEFINITIONS,
 ];

@@ -76,6 +76,14 @@ pub(crate) static DEFINITIONS: &[Definition] = &[
         2..=MANY,
         tuple::parse_url_tuple,
     ),
+    Definition::table(
+        &["get_sql_schema"],
+        "get_sql_schema(query)",
+        "A row with the name and the type of each column of a query, which does not run.",
+        1..=1,
+        // Whoever binds queries answers a constant, and does not come here.
+        |call| Err(call.invalid("needs a query as a constant string")),
+    ),
 ];
 
 /// The most rows that `stack` or `replicate_rows` gives for one batch, which is what an Arrow list can hold.

@@ -31,7 +31,7 @@ impl Bind<'_> {
             (Some(FunctionKind::Aggregate | FunctionKind::Window), Some(window)) => {
                 self.window(&name, call, window, names)
             }
-            (Some(FunctionKind::Window), None) if call.within_group.is_empty() => {
+            (Some(FunctionKind::Window), None) if !self.binder.functions.is_aggregate(&name) => {
                 Err(Error::invalid(format!("`{name}` needs an OVER clause"), span))
             }
             (Some(FunctionKind::Aggregate | FunctionKind::Window), None) => self.aggregate_call(&name, call, names),

@@ -13,7 +13,7 @@ use super::names::{Env, Names};
 use super::scope::{Named, Scope};
 use super::{Bind, Rows};
 use crate::algebra::{self, Stage, define, value};
-use crate::error::{At, Result};
+use crate::error::{At, ErrorKind, Result};
 use crate::nodes::Fence;
 
 impl Bind<'_> {
@@ -29,9 +29,25 @@ impl Bind<'_> {
     /// The rows that a table function gives, as an array of structs.
     pub(super) fn table_call(&self, call: &FunctionCall, names: &Names<'_>) -> Result<TypedExpr> {
         expect_plain(call)?;
-        let args = self.arguments(&call.args, names)?;
-        let bound = self.binder.functions.table(&self.callee(call, names.env)?, args, self.cx).at(call.name.span())?;
+        let (args, name, span) = (self.arguments(&call.args, names)?, self.callee(call, names.env)?, call.name.span());
+        if let ("get_sql_schema", [query]) = (&*name, &args[..])
+            && let Some(text) = query.constant_str()
+        {
+            return self.expand(true, span, || self.sql_schema(text)).map_err(|error| error.within(name, span));
+        }
+        let bound = self.binder.functions.table(&name, args, self.cx).at(span)?;
         Ok(TypedExpr::new(bound.rows, HiveType::array(HiveType::Struct(bound.columns))))
+    }
+
+    fn sql_schema(&self, text: &str) -> Result<TypedExpr> {
+        let query = skep_hql::parse_query(text).map_err(|error| ErrorKind::Parse(Box::new(error)))?;
+        let rows = self.query(&query, Env::new(self.binder.database))?;
+        let describe = |named: &Named| {
+            let label = named.table.iter().chain([&named.name]).map(String::as_str).collect::<Vec<_>>().join(".");
+            let fields = ["col_name", &label, "col_type", &named.hive_type.to_string()].map(TypedExpr::string);
+            self.scalar("named_struct", fields.into())
+        };
+        self.scalar("array", rows.scope.columns().iter().map(describe).collect::<Result<_>>()?)
     }
 
     /// Repeats each row for each struct in `array`, and adds the struct's fields as columns.

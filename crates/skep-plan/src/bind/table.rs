@@ -22,7 +22,8 @@ impl Bind<'_> {
         let unsupported = [
             (table.metadata_table.is_some(), "a metadata table"),
             (table.as_of.is_some(), "FOR SYSTEM_TIME or SYSTEM_VERSION AS OF"),
-            (!table.properties.is_empty(), "a list of table properties in FROM"),
+            // Hive reads no other property here.
+            (table.properties.iter().any(|property| asks_for_acid_rows(&property.key)), "reading ACID metadata"),
         ];
         if let Some((_, what)) = unsupported.into_iter().find(|(present, _)| *present) {
             return Err(Error::unsupported(what, span));
@@ -135,4 +136,8 @@ impl Bind<'_> {
         let pick = |name| rows.scope.find(None, name)?.cloned().ok_or_else(|| Error::unknown("column", name, []));
         Ok(Rows { scope: names.iter().map(pick).collect::<Result<_>>()?, ..rows })
     }
+}
+
+fn asks_for_acid_rows(key: &str) -> bool {
+    key.starts_with("acid.") || key.starts_with("insertonly.")
 }

@@ -30,6 +30,13 @@ pub fn extension_planners() -> Vec<Arc<dyn ExtensionPlanner + Send + Sync>> {
     vec![Arc::new(Planner)]
 }
 
+/// The same rows, with nothing known of their order or of constant columns.
+///
+/// Put it under a sort that is added to an optimized plan. DataFusion's beliefs can be stale, and a sort relies on them.
+pub fn without_known_order(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
+    PassExec::over(plan, Vec::new())
+}
+
 struct Planner;
 
 #[async_trait]

@@ -40,7 +40,7 @@ fn a_broken_rule_is_named_at_its_place() {
             "r = 1 -> HAVING cannot use a window function; QUALIFY can",
         ),
         ("SELECT k FROM t HAVING k > 1", "k > 1 -> HAVING needs GROUP BY or an aggregate"),
-        ("SELECT rank() FROM t", "rank -> `rank` needs an OVER clause"),
+        ("SELECT row_number() FROM t", "row_number -> `row_number` needs an OVER clause"),
         ("SELECT nvl(DISTINCT 1, 2)", "nvl -> `nvl` does not take DISTINCT"),
         ("SELECT v FROM t GROUP BY v GROUPING SETS (k)", "k -> a key of a grouping set must be in the GROUP BY list"),
         ("SELECT k FROM t ORDER BY 2", "2 -> position 2 is not in the select list, of 1 to 1"),
