@@ -222,6 +222,9 @@ pub struct Skew {
     pub values: Vec<Vec<String>>,
     /// Whether `STORED AS DIRECTORIES` was written.
     pub stored_as_directories: bool,
+    /// The directories that `SET SKEWED LOCATION` gave to combinations of values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub locations: Vec<(Vec<String>, String)>,
 }
 
 /// A constraint or a column's default.

@@ -8,6 +8,7 @@
 //! batches. A write encodes those batches into staged files, and ends with one commit.
 
 mod backlog;
+mod bucket;
 mod classes;
 mod command;
 mod engine;

@@ -100,7 +100,7 @@ async fn plan_at(
 }
 
 /// A state with no default functions or catalogs: the binder has resolved every name.
-fn session_state(scope: &Scope) -> SessionState {
+pub(crate) fn session_state(scope: &Scope) -> SessionState {
     let config = skep_plan::session_config()
         .with_create_default_catalog_and_schema(false)
         .with_sort_spill_reservation_bytes(crate::memory::MERGE_BYTES);

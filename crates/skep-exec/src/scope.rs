@@ -7,7 +7,7 @@ use std::sync::Arc;
 use datafusion::logical_expr::LogicalPlan;
 use skep_catalog::{Partition, StorageDescriptor, Table, TableKind};
 use skep_formats::{Classes, Descriptor, Format, FormatOptions};
-use skep_functions::Context;
+use skep_functions::{BucketingVersion, Context};
 use skep_hql::ast::ObjectName;
 use skep_plan::{Binder, BoxError, Macro, Relation, Resolver, Script};
 use skep_storage::object_store::ObjectStoreExt;
@@ -21,7 +21,7 @@ use crate::resources::Resources;
 use crate::scan::HiveTable;
 use crate::schemas::SchemaFiles;
 use crate::settings::Settings;
-use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result, classes, partition, transform};
+use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result, bucket, classes, partition, transform};
 
 pub(crate) type Macros = HashMap<String, Arc<Macro>>;
 
@@ -213,11 +213,7 @@ impl Resolver for Scope {
             partition_keys: table.partition_keys.clone(),
             buckets: buckets
                 .map(|buckets| skep_plan::Buckets { columns: buckets.columns.clone(), count: buckets.count }),
-            bucketing_version: if table.properties.get("bucketing_version").is_some_and(|version| version == "2") {
-                2
-            } else {
-                1
-            },
+            bucketing_version: if bucket::version(&table) == BucketingVersion::V2 { 2 } else { 1 },
             source: Arc::new(HiveTable::new(table)),
         }))
     }

@@ -17,8 +17,8 @@ pub(crate) const ACCURATE: &str = "COLUMN_STATS_ACCURATE";
 
 /// Whether a property tells of the files at some moment, and so is no part of a definition.
 pub(crate) fn is_statistic(key: &str) -> bool {
-    [PROPERTY, ACCURATE, "numFiles", "numFilesErasureCoded", "numPartitions", "numRows", "rawDataSize", "totalSize"]
-        .contains(&key)
+    [PROPERTY, ACCURATE, crate::bucket::PROPERTY].contains(&key)
+        || ["numFiles", "numFilesErasureCoded", "numPartitions", "numRows", "rawDataSize", "totalSize"].contains(&key)
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -48,7 +48,6 @@ fn a_cut_file_is_named_and_nothing_is_written() {
 #[test]
 fn a_clause_that_is_kept_but_not_honoured_is_refused_where_it_is_needed() {
     for (clause, statement, name) in [
-        ("CLUSTERED BY (n) INTO 2 BUCKETS", "INSERT INTO t VALUES (1)", "bucketed"),
         ("ROW FORMAT SERDE 'com.example.Exotic'", "SELECT * FROM t", "com.example.Exotic"),
         ("STORED BY 'com.example.Handler'", "SELECT * FROM t", "com.example.Handler"),
         ("STORED AS ORC TBLPROPERTIES ('transactional'='true')", "SELECT * FROM t", "transactional"),

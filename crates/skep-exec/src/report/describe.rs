@@ -119,7 +119,7 @@ fn relation(scope: &Scope, table: &Table, partition: Option<&Partition>, detail:
             constraints::extended(&mut sheet, table);
         }
         DescribeDetail::Formatted => {
-            formatted::details(&mut sheet, table, partition, scope.context.time_zone());
+            formatted::details(&mut sheet, table, partition, scope);
             constraints::formatted(&mut sheet, table);
         }
     }

@@ -5,14 +5,20 @@ use skep_formats::java::DatePattern;
 use skep_formats::value::{NANOS_PER_SECOND, Zone};
 
 use super::sheet::Sheet;
-use super::{bucketing, java_list, or_null, owner_type, table_parameters, table_type};
+use super::{bucketing, java_list, or_null, owner_type, skewed_locations, table_parameters, table_type};
+use crate::scope::Scope;
 
-pub(super) fn details(sheet: &mut Sheet, table: &Table, partition: Option<&Partition>, zone: Zone) {
+pub(super) fn details(sheet: &mut Sheet, table: &Table, partition: Option<&Partition>, scope: &Scope) {
+    let zone = scope.context.time_zone();
     match partition {
         Some(partition) => partition_section(sheet, table, partition, zone),
         None => table_section(sheet, table, zone),
     }
-    storage_section(sheet, partition.map_or(&table.storage, |partition| &partition.storage));
+    storage_section(
+        sheet,
+        partition.map_or(&table.storage, |partition| &partition.storage),
+        scope.warehouse.root().as_str(),
+    );
     if let Some(view) = &table.view {
         sheet.section("# View Information");
         sheet.field("Original Query:", &view.original);
@@ -40,7 +46,7 @@ fn partition_section(sheet: &mut Sheet, table: &Table, partition: &Partition, zo
     sheet.field("Database:", table.name.database().as_str());
     sheet.field("Table:", table.name.table());
     times(sheet, partition.created, zone);
-    sheet.field("Location:", &partition.location);
+    sheet.field("Location:", if table.view.is_some() { "null" } else { &partition.location });
     let mut parameters = partition.properties.clone();
     parameters.entry("transient_lastDdlTime".into()).or_insert_with(|| partition.created.to_string());
     sheet.parameters("Partition Parameters:", &parameters);
@@ -62,7 +68,7 @@ pub(super) fn java_date(seconds: u64, zone: Zone) -> Option<String> {
     Some(text)
 }
 
-fn storage_section(sheet: &mut Sheet, storage: &StorageDescriptor) {
+fn storage_section(sheet: &mut Sheet, storage: &StorageDescriptor, warehouse: &str) {
     sheet.section("# Storage Information");
     sheet.field("SerDe Library:", or_null(&storage.serde_class));
     sheet.field("InputFormat:", &storage.input_format);
@@ -77,6 +83,10 @@ fn storage_section(sheet: &mut Sheet, storage: &StorageDescriptor) {
         }
         sheet.field("Skewed Columns:", &java_list(&skew.columns));
         sheet.field("Skewed Values:", &java_list(skew.values.iter().map(java_list)));
+        if !skew.locations.is_empty() {
+            sheet.field("Skewed Value to Path:", &skewed_locations(Some(skew), ""));
+            sheet.field("Skewed Value to Truncated Path:", &skewed_locations(Some(skew), warehouse));
+        }
     }
     sheet.parameters("Storage Desc Params:", &storage.serde_properties);
 }

@@ -46,8 +46,17 @@ async fn unpack_statistics(scope: &Scope, table: &mut Table, partition: Option<&
     let current = Statistics::current(scope, table, partition.as_deref()).await?.unwrap_or_default();
     let properties = partition.map_or(&mut table.properties, |partition| &mut partition.properties);
     properties.remove(statistics::PROPERTY);
+    properties.remove(crate::bucket::PROPERTY);
     properties.extend(current.parameters());
     Ok(current)
+}
+
+/// The directories of skewed values as Java prints a map, less a prefix that they may have.
+fn skewed_locations(skew: Option<&skep_catalog::Skew>, prefix: &str) -> String {
+    let entries = skew.iter().flat_map(|skew| &skew.locations).map(|(values, location)| {
+        format!("{}={}", java_list(values), location.strip_prefix(prefix).unwrap_or(location))
+    });
+    format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
 }
 
 /// A list as Java prints it.

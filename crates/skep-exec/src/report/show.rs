@@ -139,7 +139,7 @@ async fn statuses(
 }
 
 async fn partition_names(scope: &Scope, show: &ShowPartitions) -> Result<Vec<String>> {
-    let table = scope.stored_table(&show.target.table)?;
+    let table = scope.table(&show.target.table)?;
     require_partitioned(&table).at(show.target.table.span())?;
     let spec = show.target.partition.as_ref().map(|spec| Spec::bind(scope, &table, spec)).transpose()?;
     let condition =

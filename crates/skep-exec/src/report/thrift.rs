@@ -3,7 +3,9 @@
 use skep_catalog::{Partition, StorageDescriptor, Table};
 use skep_types::Column;
 
-use super::{bucketing, escaped, java_list, java_map, or_null, owner_type, table_parameters, table_type};
+use super::{
+    bucketing, escaped, java_list, java_map, or_null, owner_type, skewed_locations, table_parameters, table_type,
+};
 
 pub(super) fn table(table: &Table) -> String {
     let [original, expanded] =
@@ -36,7 +38,7 @@ pub(super) fn partition(table: &Table, partition: &Partition) -> String {
         table.name.database(),
         table.name.table(),
         partition.created,
-        storage(&partition.storage, &partition.location),
+        storage(&partition.storage, if table.view.is_some() { "" } else { &partition.location }),
         java_map(&partition.properties),
     )
 }
@@ -48,7 +50,7 @@ fn storage(storage: &StorageDescriptor, location: &str) -> String {
         "StorageDescriptor(cols:{}, location:{}, inputFormat:{}, outputFormat:{}, compressed:false, \
          numBuckets:{bucket_count}, serdeInfo:SerDeInfo(name:null, serializationLib:{}, parameters:{}), \
          bucketCols:{bucket_columns}, sortCols:{sort_columns}, parameters:{{}}, skewedInfo:SkewedInfo(skewedColNames:{}, \
-         skewedColValues:{}, skewedColValueLocationMaps:{{}}), storedAsSubDirectories:{})",
+         skewedColValues:{}, skewedColValueLocationMaps:{}), storedAsSubDirectories:{})",
         fields(&storage.columns),
         or_null(location),
         storage.input_format,
@@ -57,6 +59,7 @@ fn storage(storage: &StorageDescriptor, location: &str) -> String {
         java_map(&storage.serde_properties),
         java_list(skew.iter().flat_map(|skew| &skew.columns)),
         java_list(skew.iter().flat_map(|skew| &skew.values).map(java_list)),
+        skewed_locations(skew, ""),
         skew.is_some_and(|skew| skew.stored_as_directories),
     )
 }

@@ -81,7 +81,7 @@ pub(crate) struct ListedTable {
 }
 
 impl ListedTable {
-    pub(super) fn new(
+    pub(crate) fn new(
         scope: &Arc<Scope>,
         source: &HiveTable,
         selected: Selected,
@@ -92,7 +92,7 @@ impl ListedTable {
     }
 
     /// For a second reading, which must not count in the statement's progress and notices.
-    pub(super) fn unwatched(self) -> Self {
+    pub(crate) fn unwatched(self) -> Self {
         Self { monitor: Monitor::default(), ..self }
     }
 

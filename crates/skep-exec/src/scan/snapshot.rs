@@ -12,7 +12,7 @@ use skep_table::{ReadPoint, Selection};
 use super::joins::{self, Link};
 use super::{HiveTable, ListedTable, RowOrder};
 use crate::scope::Scope;
-use crate::{Result, partition};
+use crate::{Result, bucket, partition};
 
 /// Lists what these plans read, in the order of [`scans_in`]. `None` if a write has committed since `point`.
 pub(crate) async fn list(
@@ -73,7 +73,8 @@ impl Snapshot<'_> {
             .map(|(scan, selected)| Selection { table: &scan.source.table, partitions: &selected.partitions })
             .collect();
         let Some(listings) = self.scope.warehouse.snapshot(self.point, &selections).await? else { return Ok(None) };
-        for ((scan, selected), directories) in chosen.into_iter().zip(listings) {
+        for ((scan, selected), mut directories) in chosen.into_iter().zip(listings) {
+            bucket::prune(self.scope, &scan.source.table, &scan.conditions, &selected.partitions, &mut directories)?;
             scan.listed = Some(ListedTable::new(self.scope, scan.source, selected, directories)?);
         }
         Ok(self.scans[range].iter().map(|scan| scan.listed.clone()).collect())

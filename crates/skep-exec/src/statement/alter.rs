@@ -211,6 +211,9 @@ fn edit_storage(scope: &Scope, storage: &mut StorageDescriptor, action: &AlterAc
         AlterAction::NotClustered => storage.buckets = None,
         AlterAction::NotSorted => storage.buckets.iter_mut().for_each(|buckets| buckets.sorted_by.clear()),
         AlterAction::SkewedBy(clause) => storage.skew = Some(definition::skew(scope, &storage.columns, clause)?),
+        AlterAction::SetSkewedLocations(given) => {
+            storage.skew.iter_mut().try_for_each(|skew| definition::place_skewed(scope, skew, given))?
+        }
         AlterAction::NotSkewed => storage.skew = None,
         AlterAction::NotStoredAsDirectories => {
             storage.skew.iter_mut().for_each(|skew| skew.stored_as_directories = false)

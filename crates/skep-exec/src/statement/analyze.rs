@@ -16,7 +16,7 @@ use crate::partition::{Spec, value_texts};
 use crate::scope::{Scope, check_servable};
 use crate::spell::{joined, name, qualified};
 use crate::statistics::Statistics;
-use crate::{Error, Result};
+use crate::{Error, Result, bucket};
 
 /// Statistics by partition values. Those of the whole table are under none.
 type Findings = HashMap<Vec<String>, Statistics>;
@@ -26,7 +26,11 @@ pub(super) async fn analyze(scope: &Arc<Scope>, analyze: &Analyze) -> Result<()>
     scope.require_writable("ANALYZE TABLE")?;
     check_servable(&table)?;
     let figures = match &analyze.mode {
-        AnalyzeMode::CacheMetadata => return Err(Error::unsupported("ANALYZE TABLE ... CACHE METADATA")),
+        AnalyzeMode::CacheMetadata => {
+            return Err(Error::invalid(
+                "CACHE METADATA needs a metastore that keeps file metadata; Hive 4 has none either",
+            ));
+        }
         AnalyzeMode::NoScan => Vec::new(),
         AnalyzeMode::Statistics => figures(&[]),
         AnalyzeMode::Columns(names) => figures(&chosen_columns(&scope.as_queried(&table.storage).columns, names)?),
@@ -54,6 +58,7 @@ pub(super) async fn analyze(scope: &Arc<Scope>, analyze: &Analyze) -> Result<()>
         }
     }
     if !figures.is_empty() {
+        bucket::prove(scope, &table, &partitions).await?;
         findings.values_mut().for_each(|found| figures.iter().for_each(|figure| figure.record_no_rows(found)));
         if findings.keys().any(|values| !values.is_empty()) {
             measure(scope, &table, &table.partition_keys, &condition, &figures, &mut findings).await?;

@@ -1,5 +1,7 @@
 //! The clauses of a table's definition, as the catalog keeps them.
 
+use std::collections::BTreeMap;
+
 use skep_catalog::{Buckets, Owner, Skew, SortColumn, StorageDescriptor};
 use skep_formats::Classes;
 use skep_formats::classes::{LAZY_BINARY_COLUMNAR_SERDE, LAZY_SIMPLE_SERDE};
@@ -150,18 +152,26 @@ pub(super) fn bucket_count(count: u32) -> Result<u32> {
 
 pub(super) fn skew(scope: &Scope, columns: &[Column], clause: &ast::Skew) -> Result<Skew> {
     let names = column_names(columns, &clause.columns)?;
-    let texts = |row: &Vec<ast::Expr>| {
-        if row.len() != names.len() {
-            return Err(Error::invalid(format!(
-                "each skewed value needs {} parts, one for each skewed column",
-                names.len()
-            )));
-        }
-        row.iter()
-            .zip(&names)
-            .map(|(value, name)| Spec::value(scope, &Column::new(name, HiveType::String), value))
-            .collect()
-    };
-    let values = clause.values.iter().map(texts).collect::<Result<_>>()?;
-    Ok(Skew { columns: names, values, stored_as_directories: clause.stored_as_directories })
+    let values = clause.values.iter().map(|row| skewed_value(scope, &names, row)).collect::<Result<_>>()?;
+    Ok(Skew { columns: names, values, stored_as_directories: clause.stored_as_directories, locations: Vec::new() })
+}
+
+/// `SET SKEWED LOCATION`. As in Hive, the values need not be among the skewed ones.
+pub(super) fn place_skewed(scope: &Scope, skew: &mut Skew, given: &[(Vec<ast::Expr>, String)]) -> Result<()> {
+    let mut locations = BTreeMap::from_iter(std::mem::take(&mut skew.locations));
+    for (row, path) in given {
+        locations.insert(skewed_value(scope, &skew.columns, row)?, scope.location(path)?.to_string());
+    }
+    skew.locations.extend(locations);
+    Ok(())
+}
+
+fn skewed_value(scope: &Scope, names: &[String], row: &[ast::Expr]) -> Result<Vec<String>> {
+    if row.len() != names.len() {
+        return Err(Error::invalid(format!(
+            "each skewed value needs {} parts, one for each skewed column",
+            names.len()
+        )));
+    }
+    row.iter().zip(names).map(|(value, name)| Spec::value(scope, &Column::new(name, HiveType::String), value)).collect()
 }

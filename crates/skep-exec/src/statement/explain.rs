@@ -10,12 +10,13 @@ use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::physical_plan::{ExecutionPlan, displayable, execute_stream};
 use futures::TryStreamExt;
 use serde_json::{Value, json};
-use skep_hql::ast::{self, Explain, ObjectName, Statement};
+use skep_hql::ast::{self, Explain, Statement};
 use skep_plan::BoundQuery;
 use skep_types::TableName;
 
 use super::effects;
 use super::insert::Branches;
+use super::touched::{Touched, operation, subject};
 use crate::query::{Consumer, PlannedQuery, plan_all};
 use crate::scan::{HiveTable, count_totals};
 use crate::scope::Scope;
@@ -29,7 +30,9 @@ enum View {
     Logical,
     Both,
     Measured,
-    Json,
+    Authorization,
+    Locks,
+    Rewritten,
     Dependencies,
     Definitions,
     /// The statement as it was understood.
@@ -43,11 +46,15 @@ impl View {
             let asked = match option {
                 // Every operator works on vectors.
                 "VECTORIZATION" | "ONLY" | "SUMMARY" | "OPERATOR" | "EXPRESSION" | "DETAIL" => continue,
+                // Plans have no costs, and none is made a second time.
+                "COST" | "JOINCOST" | "DEBUG" | "REOPTIMIZATION" | "FORMATTED" => continue,
                 "EXTENDED" if options.len() > 1 => continue,
                 "EXTENDED" => Self::Both,
                 "LOGICAL" | "CBO" => Self::Logical,
                 "ANALYZE" => Self::Measured,
-                "FORMATTED" => Self::Json,
+                "AUTHORIZATION" => Self::Authorization,
+                "LOCKS" => Self::Locks,
+                "REWRITE" => Self::Rewritten,
                 "DEPENDENCY" => Self::Dependencies,
                 "DDL" => Self::Definitions,
                 "AST" => Self::Syntax,
@@ -69,7 +76,17 @@ pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Row
     }
     subject(statement).map(|name| scope.table(name)).transpose()?;
     let queries = Queries::of(scope, statement).await?;
+    let as_json = explain.options.contains(&"FORMATTED");
     let text = match view {
+        View::Rewritten => {
+            queries.bind(scope.binder())?;
+            format!("\nRewritten Query:\n{statement}")
+        }
+        View::Authorization => authorization(scope, statement, queries.bind(scope.binder())?, as_json).await?,
+        View::Locks => {
+            queries.bind(scope.binder())?;
+            locks(&Touched::by(scope, statement)?, as_json)
+        }
         View::Syntax => statement.to_string(),
         View::Dependencies => dependencies(scope, queries.bind(scope.binder())?).await?.to_string(),
         View::Definitions => definitions(scope, &queries.bind(scope.binder())?)?,
@@ -80,7 +97,7 @@ pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Row
                 count_totals(&query.plan).await;
             }
             let effects = effects::describe(scope, statement).await?;
-            plans(view, statement, queries.titles(statement), planned, effects).await?
+            plans(view, as_json, statement, queries.titles(statement), planned, effects).await?
         }
     };
     Ok(Rows::list("Explain", text.lines().map(str::to_owned)))
@@ -99,19 +116,6 @@ fn is_refused(statement: &Statement) -> bool {
             | Statement::DropMaterializedView(_)
             | Statement::Administrative(_)
     )
-}
-
-/// The table that a statement without a query needs.
-fn subject(statement: &Statement) -> Option<&ObjectName> {
-    match statement {
-        Statement::AlterTable(alter) | Statement::AlterView(alter) => Some(&alter.name),
-        Statement::Analyze(analyze) => Some(&analyze.target.table),
-        Statement::Export(export) => Some(&export.source.table),
-        Statement::Load(load) => Some(&load.target.table),
-        Statement::Msck(msck) => Some(&msck.table),
-        Statement::Truncate(truncate) => Some(&truncate.target.table),
-        _ => None,
-    }
 }
 
 /// The queries in a statement.
@@ -151,36 +155,72 @@ impl<'a> Queries<'a> {
 
 async fn plans(
     view: View,
+    as_json: bool,
     statement: &Statement,
     titles: Vec<String>,
     planned: Vec<PlannedQuery>,
     effects: Vec<String>,
 ) -> Result<String> {
-    if view == View::Json {
-        let stages =
-            titles.iter().zip(&planned).map(|(title, query)| json!({ "stage": title, "plan": tree(&*query.plan) }));
-        let mut whole = json!({ "statement": statement.to_string(), "stages": Value::from_iter(stages) });
-        if !effects.is_empty() {
-            whole["effects"] = effects.into();
-        }
-        return Ok(whole.to_string());
-    }
     let mut text = if planned.is_empty() { format!("{statement}\n") } else { String::new() };
+    let mut stages = Vec::new();
     for (title, PlannedQuery { bound, plan, task, .. }) in titles.into_iter().zip(planned) {
-        let mut sections = Vec::new();
+        let (mut sections, mut stage) = (Vec::new(), json!({ "stage": title, "plan": tree(&*plan) }));
+        let mut add = |key: &str, section: String| {
+            stage[key] = section.as_str().into();
+            sections.push(section);
+        };
         if matches!(view, View::Logical | View::Both) {
-            sections.push(bound.plan.display_indent().to_string());
+            add("logical", bound.plan.display_indent().to_string());
         }
         if view == View::Measured {
             execute_stream(Arc::clone(&plan), task)?.try_for_each(|_| std::future::ready(Ok(()))).await?;
-            sections.push(DisplayableExecutionPlan::with_metrics(&*plan).indent(true).to_string());
+            add("measured", DisplayableExecutionPlan::with_metrics(&*plan).indent(true).to_string());
         } else if view != View::Logical {
             sections.push(displayable(&*plan).indent(true).to_string());
         }
         text.extend([title, "\n".into()]);
         text.extend(sections.join("\n\n").lines().flat_map(|line| ["  ", line, "\n"]));
+        stages.push(stage);
     }
-    Ok(text + &effects.join("\n"))
+    let mut whole = json!({ "statement": statement.to_string(), "stages": stages });
+    if !effects.is_empty() {
+        whole["effects"] = effects.clone().into();
+    }
+    Ok(if as_json { whole.to_string() } else { text + &effects.join("\n") })
+}
+
+async fn authorization(
+    scope: &Scope,
+    statement: &Statement,
+    queries: Vec<BoundQuery>,
+    as_json: bool,
+) -> Result<String> {
+    let mut inputs: Vec<_> = tables(&queries).into_iter().map(label).collect();
+    inputs.extend(subject(statement).map(|name| scope.table_name(name)).transpose()?.as_ref().map(label));
+    inputs.extend(partitions_read(scope, queries).await?);
+    let outputs: Vec<_> = Touched::by(scope, statement)?.iter().map(|touched| touched.name("@")).collect();
+    let (user, operation) = (scope.context.user(), operation(statement));
+    if as_json {
+        return Ok(
+            json!({ "INPUTS": inputs, "OUTPUTS": outputs, "CURRENT_USER": user, "OPERATION": operation }).to_string()
+        );
+    }
+    let [inputs, outputs] =
+        [inputs, outputs].map(|names| names.iter().flat_map(|name| ["  ", name, "\n"]).collect::<String>());
+    Ok(format!("INPUTS: \n{inputs}OUTPUTS: \n{outputs}CURRENT_USER: \n  {user}\nOPERATION: \n  {operation}"))
+}
+
+fn locks(touched: &[Touched], as_json: bool) -> String {
+    let locks: Vec<_> = touched.iter().map(Touched::lock).collect();
+    if as_json {
+        json!({ "LOCK INFORMATION:": format!("[{}]", locks.join(", ")) }).to_string()
+    } else {
+        format!("LOCK INFORMATION:\n{}", locks.join("\n"))
+    }
+}
+
+fn label(name: &TableName) -> String {
+    format!("{}@{}", name.database(), name.table())
 }
 
 fn tree(plan: &dyn ExecutionPlan) -> Value {
@@ -201,12 +241,17 @@ fn definitions(scope: &Scope, queries: &[BoundQuery]) -> Result<String> {
 
 /// The tables and the partitions that are read, in Hive's JSON.
 async fn dependencies(scope: &Scope, queries: Vec<BoundQuery>) -> Result<Value> {
-    let label = |name: &TableName| format!("{}@{}", name.database(), name.table());
     let mut input_tables = Vec::new();
     for name in tables(&queries) {
         let kind = report::table_type(scope.warehouse.table(name)?.kind);
         input_tables.push(json!({ "tablename": label(name), "tabletype": kind }));
     }
+    let names = partitions_read(scope, queries).await?;
+    let input_partitions = Value::from_iter(names.into_iter().map(|name| json!({ "partitionName": name })));
+    Ok(json!({ "input_tables": input_tables, "input_partitions": input_partitions }))
+}
+
+async fn partitions_read(scope: &Scope, queries: Vec<BoundQuery>) -> Result<BTreeSet<String>> {
     let (optimizer, mut scans) = (Optimizer::with_rules(skep_plan::optimizer_rules()), Vec::new());
     for query in queries {
         optimizer.optimize(query.plan, &OptimizerContext::new(), |_, _| {})?.apply(|node| {
@@ -221,6 +266,5 @@ async fn dependencies(scope: &Scope, queries: Vec<BoundQuery>) -> Result<Value> 
         let read = partition::select(scope, &table, &filters).await?.partitions;
         names.extend(read.iter().map(|each| format!("{}@{}", label(&table.name), table.partition_name(&each.values))));
     }
-    let input_partitions = Value::from_iter(names.into_iter().map(|name| json!({ "partitionName": name })));
-    Ok(json!({ "input_tables": input_tables, "input_partitions": input_partitions }))
+    Ok(names)
 }

@@ -1,5 +1,6 @@
 //! `LOAD DATA`.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
@@ -16,7 +17,7 @@ use crate::partition::{Spec, placer};
 use crate::scope::Scope;
 use crate::spell::qualified;
 use crate::write::check_writable;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, bucket};
 
 const FILES_CHECKED_AT_ONCE: usize = 16;
 
@@ -32,13 +33,25 @@ pub(super) async fn load(scope: &Scope, load: &Load) -> Result<()> {
         None if table.is_partitioned() => return load_rows(scope, load, &table, source).await,
         None => Vec::new(),
     };
+    if let Some(buckets) = &table.storage.buckets
+        && !are_buckets(&scope.warehouse.files_to_load(&source).await?, buckets.count)
+    {
+        return load_rows(scope, load, &table, source).await;
+    }
     if load.input_format.is_some() {
         return Err(Error::invalid(
-            "INPUTFORMAT is for a load that reads rows: one with no PARTITION into a partitioned table",
+            "INPUTFORMAT is for a load that reads rows: one into a bucketed table, or with no PARTITION into a partitioned one",
         ));
     }
     check_new_values(&partition)?;
     load_files(scope, &table, partition, source, load.local, write_mode(load.overwrite)).await
+}
+
+/// Whether each file is named as another bucket, in which case Hive takes them as they are.
+fn are_buckets(files: &[DataFile], count: u32) -> bool {
+    let mut seen = HashSet::new();
+    let is_new_bucket = |bucket: i32| bucket.cast_unsigned() < count && seen.insert(bucket);
+    files.iter().map(|file| bucket::of_file(file.location.name()).unwrap_or(-1)).all(is_new_bucket)
 }
 
 async fn load_files(
@@ -90,15 +103,18 @@ async fn check_format(
     futures::stream::iter(checks).buffered(FILES_CHECKED_AT_ONCE).try_collect().await
 }
 
-/// As in Hive, the files hold the keys after the columns, and stay. They are read as a temporary table and inserted.
+/// Reads the files as a temporary table and inserts its rows. As in Hive the files stay, and without a `PARTITION` clause
+/// they hold the keys after the columns.
 async fn load_rows(scope: &Scope, load: &Load, table: &Table, source: Location) -> Result<()> {
     if table.temporary {
-        return Err(Error::unsupported("LOAD DATA into a temporary partitioned table without a PARTITION clause"));
+        return Err(Error::unsupported("LOAD DATA of rows into a temporary partitioned or bucketed table"));
     }
     // The temporary table ends with this handle, however the statement does.
     let scope = Arc::new(Scope { warehouse: scope.warehouse.session(), ..scope.for_own_query() });
-    let columns = [&table.storage.columns[..], &table.partition_keys].concat();
-    let mut storage = StorageDescriptor { columns, skew: None, ..StorageDescriptor::clone(&table.storage) };
+    let keys = if load.target.partition.is_some() { &[] } else { &table.partition_keys[..] };
+    let columns = [&table.storage.columns[..], keys].concat();
+    let mut storage =
+        StorageDescriptor { columns, buckets: None, skew: None, ..StorageDescriptor::clone(&table.storage) };
     if let Some(classes) = &load.input_format {
         (storage.input_format, storage.serde_class) = classes.clone();
     }
@@ -112,7 +128,9 @@ async fn load_rows(scope: &Scope, load: &Load, table: &Table, source: Location) 
     load_files(&scope, &files, Vec::new(), source, true, WriteMode::Append).await?;
 
     let verb = if load.overwrite { "OVERWRITE" } else { "INTO" };
-    let text = format!("INSERT {verb} TABLE {} SELECT * FROM {}", qualified(&table.name), qualified(&files.name));
+    let partition = load.target.partition.as_ref().map(ToString::to_string).unwrap_or_default();
+    let text =
+        format!("INSERT {verb} TABLE {} {partition} SELECT * FROM {}", qualified(&table.name), qualified(&files.name));
     match skep_hql::parse_statement(&text)? {
         Statement::Insert(statement) => insert(&scope, &statement).await,
         other => Err(Error::unsupported(other.name())),

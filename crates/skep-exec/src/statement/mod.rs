@@ -18,6 +18,7 @@ mod recovery;
 mod remove;
 mod repair;
 mod select;
+mod touched;
 mod transfer;
 mod view;
 

@@ -23,10 +23,18 @@ pub(super) async fn add(scope: &Scope, table: &Table, given: &[ast::NewPartition
     let new_partition = |given: &ast::NewPartition| {
         let values = Spec::bind(scope, table, &given.spec)?.full_values()?;
         check_new_values(&values).at(given.spec.span)?;
+        if table.view.is_some() && given.location.is_some() {
+            return Err(Error::invalid("the partition of a view has no LOCATION").at(given.spec.span));
+        }
         Ok(NewPartition { values, location: given.location.as_deref().map(|text| location(table, text)).transpose()? })
     };
-    let partitions = given.iter().map(new_partition).collect::<Result<_>>()?;
-    scope.report(scope.warehouse.add_partitions(&table.name, partitions, if_not_exists).await?);
+    let partitions: Vec<_> = given.iter().map(new_partition).collect::<Result<_>>()?;
+    scope.report(if table.view.is_some() {
+        let values = partitions.into_iter().map(|partition| partition.values).collect();
+        scope.warehouse.add_view_partitions(&table.name, values, if_not_exists).await?
+    } else {
+        scope.warehouse.add_partitions(&table.name, partitions, if_not_exists).await?
+    });
     Ok(())
 }
 
@@ -44,7 +52,12 @@ pub(super) async fn drop(
 ) -> Result<()> {
     require_registered(scope, table, "DROP PARTITION")?;
     let dropped = matching(scope, table, filters, if_exists).await?.into_iter().map(|partition| partition.values);
-    scope.report(scope.warehouse.drop_partitions(&table.name, &Vec::from_iter(dropped), disposal(purge)).await?);
+    let values = Vec::from_iter(dropped);
+    scope.report(if table.view.is_some() {
+        scope.warehouse.drop_view_partitions(&table.name, &values).await?
+    } else {
+        scope.warehouse.drop_partitions(&table.name, &values, disposal(purge)).await?
+    });
     Ok(())
 }
 

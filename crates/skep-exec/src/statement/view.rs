@@ -8,7 +8,7 @@ use skep_types::{Column, TableName};
 
 use super::alter::alter_definition;
 use super::definition::{owner, properties, text_storage};
-use super::unless_it_exists;
+use super::{partitions, unless_it_exists};
 use crate::error::At;
 use crate::scope::Scope;
 use crate::{Error, Result};
@@ -38,6 +38,12 @@ pub(super) async fn alter(scope: &Scope, alter: &AlterTable, text: &str) -> Resu
         | AlterAction::SetProperties(_)
         | AlterAction::UnsetProperties { .. }
         | AlterAction::SetOwner(_) => alter_definition(scope, &view, &alter.action).await,
+        AlterAction::AddPartitions { if_not_exists, partitions } => {
+            partitions::add(scope, &view, partitions, *if_not_exists).await
+        }
+        AlterAction::DropPartitions { if_exists, filters, purge } => {
+            partitions::drop(scope, &view, filters, *if_exists, *purge).await
+        }
         other => Err(Error::unsupported(format!("ALTER VIEW ... {}", other.name()))),
     }
 }

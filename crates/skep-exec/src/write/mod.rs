@@ -1,5 +1,6 @@
 //! Writing a plan's rows into the staged files of a [`Write`](skep_table::Write).
 
+mod buckets;
 mod checks;
 mod router;
 mod sink;

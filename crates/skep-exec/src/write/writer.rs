@@ -1,8 +1,9 @@
 //! One thread's share of a write.
 //!
-//! An open file costs a buffer and an encoder, so partitions take turns. Those that turn up first are written as their
+//! A part is a partition, or one of its buckets.
+//! An open file costs a buffer and an encoder, so parts take turns. Those that turn up first are written as their
 //! rows arrive, into a file for each thread. The rows of all others wait in a [`Backlog`], and are then written a few
-//! partitions at a time, into one file each.
+//! parts at a time, into one file each.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -26,8 +27,8 @@ const CHUNK_BYTES: usize = 1 << 20;
 /// The most that a thread holds of each: rows to be split, waiting rows, and encoded bytes.
 const MOST_HELD_BYTES: usize = 32 << 20;
 
-/// Rows are held back until each partition would get about this many, since encoding a few rows costs nearly as much.
-const ROWS_A_PARTITION: usize = 256;
+/// Rows are held back until each part would get about this many, since encoding a few rows costs nearly as much.
+const ROWS_A_PART: usize = 256;
 
 pub(super) struct OpenFile {
     pub(super) staged: StagedFile,
@@ -50,12 +51,12 @@ impl OpenFile {
     }
 }
 
-/// Rows that are yet to be split by partition.
+/// Rows that are yet to be split by part.
 #[derive(Default)]
 struct Held {
     batches: Vec<RecordBatch>,
     bytes: usize,
-    /// The partition of each row.
+    /// The part of each row.
     routes: Vec<u32>,
 }
 
@@ -74,17 +75,20 @@ impl Writer {
     /// Writes the rows of the first turn, and gives the others.
     pub(super) async fn drain(mut self, mut batches: SendableRecordBatchStream) -> Result<Option<Backlog>> {
         let (sink, mut held) = (Arc::clone(&self.sink), Held::default());
-        let mut router = (!sink.dynamic_keys.is_empty()).then(|| Router::new(&sink.dynamic_keys)).transpose()?;
-        while let Some(batch) = batches.try_next().await? {
+        let mut router =
+            Some(sink.keys()).filter(|keys| !keys.is_empty()).map(|keys| Router::new(&keys)).transpose()?;
+        while let Some(mut batch) = batches.try_next().await? {
             sink.checks.enforce(&batch)?;
+            if let Some(buckets) = &sink.buckets {
+                batch = buckets.numbered(&batch)?;
+            }
             match &mut router {
                 _ if batch.num_rows() == 0 => {}
                 None => self.write(0, &batch).await?,
                 Some(router) => {
-                    held.batches
-                        .push(router.route(&batch, &mut held.routes, |keys, row| sink.partition_of(keys, row))?);
+                    held.batches.push(router.route(&batch, &mut held.routes, |keys, row| sink.part_of(keys, row))?);
                     held.bytes += batch.get_array_memory_size();
-                    if held.routes.len() >= self.files.len() * ROWS_A_PARTITION || held.bytes >= MOST_HELD_BYTES {
+                    if held.routes.len() >= self.files.len() * ROWS_A_PART || held.bytes >= MOST_HELD_BYTES {
                         self.distribute(std::mem::take(&mut held)).await?;
                     }
                 }
@@ -101,11 +105,11 @@ impl Writer {
             [only] => only.clone(),
             [first, ..] => concat_batches(first.schema_ref(), &batches)?,
         };
-        let width = self.sink.partitions_a_turn();
-        for run in split(&rows, routes.iter().map(|&partition| partition.min(width)), width + 1) {
-            let (partition, rows) = run?;
-            if partition < width {
-                self.write(partition, &rows).await?;
+        let width = self.sink.parts_a_turn();
+        for run in split(&rows, routes.iter().map(|&part| part.min(width)), width + 1) {
+            let (part, rows) = run?;
+            if part < width {
+                self.write(part, &rows).await?;
                 continue;
             }
             let backlog = match &mut self.backlog {
@@ -120,15 +124,15 @@ impl Writer {
         Ok(())
     }
 
-    /// Writes the partitions of a later turn. If each thread's rows are sorted, they must not share a file.
+    /// Writes the parts of a later turn. If each thread's rows are sorted, they must not share a file.
     pub(super) async fn write_turn(mut self, turn: u32, backlogs: Arc<[Backlog]>, are_sorted: bool) -> Result<()> {
-        let width = self.sink.partitions_a_turn();
+        let width = self.sink.parts_a_turn();
         for backlog in backlogs.iter() {
             for batch in backlog.read(turn) {
-                let (rows, partitions) = batch?;
-                for run in split(&rows, partitions.into_iter(), width) {
-                    let (partition, rows) = run?;
-                    self.write(turn * width + partition, &rows).await?;
+                let (rows, parts) = batch?;
+                for run in split(&rows, parts.into_iter(), width) {
+                    let (part, rows) = run?;
+                    self.write(turn * width + part, &rows).await?;
                 }
                 // Local files never make the task wait, and it could not be cancelled without this.
                 tokio::task::yield_now().await;
@@ -140,10 +144,10 @@ impl Writer {
         self.finish_files().await
     }
 
-    async fn write(&mut self, partition: u32, rows: &RecordBatch) -> Result<()> {
-        let file = match self.files.entry(partition) {
+    async fn write(&mut self, part: u32, rows: &RecordBatch) -> Result<()> {
+        let file = match self.files.entry(part) {
             Entry::Occupied(open) => open.into_mut(),
-            Entry::Vacant(place) => place.insert(self.sink.create_file(partition).await?),
+            Entry::Vacant(place) => place.insert(self.sink.create_file(part).await?),
         };
         self.buffered -= file.bytes.len();
         file.encoder.write(rows, &mut file.bytes)?;

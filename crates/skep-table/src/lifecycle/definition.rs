@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use skep_catalog::{LockMode, Table, TableKind, now};
+use skep_catalog::{LockMode, PartitionFilter, Table, TableKind, now};
 use skep_storage::Location;
 
 use crate::commit::Locks;
@@ -40,7 +40,9 @@ impl Warehouse {
         if (new.kind == TableKind::View) != (old.kind == TableKind::View) {
             return Err(invalid(old, "a table cannot become a view, nor a view a table"));
         }
-        if !new.partition_keys.iter().map(|key| &key.name).eq(old.partition_keys.iter().map(|key| &key.name)) {
+        let keeps_keys =
+            new.partition_keys.iter().map(|key| &key.name).eq(old.partition_keys.iter().map(|key| &key.name));
+        if !keeps_keys && (old.kind != TableKind::View || !self.partitions(old, &PartitionFilter::All)?.is_empty()) {
             return Err(invalid(old, "partition keys cannot be added, removed or renamed"));
         }
         self.complete(&mut new, Some(&old.location))?;

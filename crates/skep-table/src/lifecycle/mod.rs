@@ -8,6 +8,7 @@ mod rename;
 mod restore;
 mod table;
 mod trash;
+mod view;
 
 pub use self::partition::NewPartition;
 pub(crate) use self::partition::checked_values;

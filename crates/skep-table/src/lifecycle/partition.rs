@@ -105,7 +105,7 @@ impl Warehouse {
     }
 
     /// Those of these partitions that exist, each once.
-    fn found_partitions(&self, table: &Table, partitions: &[Vec<String>]) -> Result<Vec<Partition>> {
+    pub(super) fn found_partitions(&self, table: &Table, partitions: &[Vec<String>]) -> Result<Vec<Partition>> {
         let mut seen = HashSet::new();
         let distinct = partitions.iter().filter(|values| seen.insert(*values));
         distinct.filter_map(|values| self.partition(table, values).transpose()).collect()

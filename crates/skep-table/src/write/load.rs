@@ -120,15 +120,15 @@ impl Warehouse {
 }
 
 /// The names in the destination.
-#[derive(Default)]
-struct Names {
-    taken: HashSet<String>,
+#[derive(Debug, Default)]
+pub(super) struct Names {
+    pub(super) taken: HashSet<String>,
     /// The last number tried for each name.
     copies: HashMap<String, usize>,
 }
 
 impl Names {
-    fn take_free(&mut self, wanted: &str) -> String {
+    pub(super) fn take_free(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         while !self.taken.insert(name.clone()) {
             let number = self.copies.entry(wanted.into()).or_default();

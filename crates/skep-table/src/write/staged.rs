@@ -1,5 +1,6 @@
 //! A write in progress and its staged files.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
@@ -8,6 +9,7 @@ use bytes::Bytes;
 use skep_catalog::{Change, StorageDescriptor, Table};
 use skep_storage::{FileWriter, Location};
 
+use super::load::Names;
 use super::target::{Slot, Target, Work};
 use crate::commit::{Edit, Transaction};
 use crate::places::LocationSet;
@@ -40,6 +42,8 @@ struct Progress {
     /// Where each file is staged and where it goes.
     files: Vec<(Location, Location)>,
     named: usize,
+    /// The names in each directory that gets the files of buckets.
+    buckets: BTreeMap<Location, Names>,
     unfinished: usize,
     closed: bool,
 }
@@ -98,9 +102,7 @@ impl Write {
     /// Starts a file for a partition, with a name that sorts after those of earlier calls and earlier writes.
     /// The extension is empty or starts with a dot.
     pub async fn create_file(&self, destination: usize, values: &[String], extension: &str) -> Result<StagedFile> {
-        if extension.contains('/') {
-            return Err(Error::InvalidWrite("an extension cannot hold a slash"));
-        }
+        check_extension(extension)?;
         let directory = self.claim_slot(destination, values)?;
         let name = {
             let mut progress = self.progress()?;
@@ -110,7 +112,34 @@ impl Write {
         self.stage(destination, &directory, directory.child(&name)).await
     }
 
-    /// Starts a file at a path below a partition's directory, as a bucket needs. Appends run side by side, so they
+    /// Starts the file of a bucket under Hive's name, such as `000003_0`, with `_copy_N` added if that is taken. Also
+    /// gives the name. The extension is as for [`Write::create_file`].
+    pub async fn create_bucket_file(
+        &self,
+        destination: usize,
+        values: &[String],
+        bucket: u32,
+        extension: &str,
+    ) -> Result<(StagedFile, String)> {
+        check_extension(extension)?;
+        let (target, directory) = (self.target(destination)?, self.claim_slot(destination, values)?);
+        if !target.is_bucketed() {
+            return Err(Error::InvalidWrite("its table has no buckets"));
+        }
+        let mut old = Vec::new();
+        if target.mode != WriteMode::Overwrite && !self.progress()?.buckets.contains_key(&directory) {
+            old = self.0.warehouse.storage().adapter(&directory)?.list(&directory).await?;
+        }
+        let name = {
+            let mut progress = self.progress()?;
+            let names = progress.buckets.entry(directory.clone()).or_default();
+            names.taken.extend(old.into_iter().map(|entry| entry.name));
+            names.take_free(&format!("{bucket:06}_0{extension}"))
+        };
+        Ok((self.stage(destination, &directory, directory.child(&name)).await?, name))
+    }
+
+    /// Starts a file at a path below a partition's directory. Appends run side by side, so they
     /// cannot choose. The commit fails if a file that stays has that path.
     pub async fn create_file_at(&self, destination: usize, values: &[String], path: &str) -> Result<StagedFile> {
         if self.target(destination)?.mode == WriteMode::Append {
@@ -233,6 +262,10 @@ impl Write {
         let progress = self.0.progress.lock().unwrap_or_else(PoisonError::into_inner);
         Some(progress).filter(|progress| !progress.closed).ok_or(Error::InvalidWrite("it is already committed"))
     }
+}
+
+fn check_extension(extension: &str) -> Result<()> {
+    if extension.contains('/') { Err(Error::InvalidWrite("an extension cannot hold a slash")) } else { Ok(()) }
 }
 
 /// A file of a [`Write`], hidden until the commit.

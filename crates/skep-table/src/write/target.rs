@@ -122,7 +122,8 @@ impl Target {
                 Self { table: Some(table), ..target }
             }
         };
-        let shares = target.mode == WriteMode::Append;
+        // The files of buckets have fixed names, and choosing a free one needs the directory alone.
+        let shares = target.mode == WriteMode::Append && !target.is_bucketed();
         locks.locations(&target.roots, if shares { LockMode::Shared } else { LockMode::Exclusive });
         Ok(target)
     }
@@ -159,6 +160,10 @@ impl Target {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn is_bucketed(&self) -> bool {
+        self.table.as_ref().is_some_and(|table| table.storage.buckets.is_some())
     }
 
     fn is_partitioned(&self) -> bool {

@@ -149,8 +149,12 @@ fn read_storage(fields: Record) -> Result<StorageDescriptor> {
         sorted_by: fields.records(9).map(order).collect::<Result<_>>()?,
     };
     let (serde, skew) = (fields.nested(7), fields.nested(11));
-    let skew =
-        Skew { columns: lower_case(skew.texts(1)), values: skew.rows(2), stored_as_directories: fields.flag(12) };
+    let skew = Skew {
+        columns: lower_case(skew.texts(1)),
+        values: skew.rows(2),
+        stored_as_directories: fields.flag(12),
+        locations: Vec::new(),
+    };
     Ok(StorageDescriptor {
         columns: read_columns(fields, 1)?,
         serde_class: required(serde.text(2), "the SerDe")?.into(),
