@@ -151,6 +151,16 @@ pub trait FileWriter: Send {
     /// Adds rows. The batch has the table's columns in order, as their [carriers](crate::carrier), under any names.
     fn write(&mut self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()>;
 
+    /// About how many bytes of rows it keeps back, as a columnar format does until a row group is full.
+    fn held_bytes(&self) -> usize {
+        0
+    }
+
+    /// Gives up what it keeps back, since the caller has too much in memory.
+    fn release(&mut self, _out: &mut dyn Write) -> Result<()> {
+        Ok(())
+    }
+
     /// Ends the file.
     fn finish(self: Box<Self>, out: &mut dyn Write) -> Result<()>;
 }

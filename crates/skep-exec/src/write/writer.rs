@@ -27,6 +27,9 @@ const CHUNK_BYTES: usize = 1 << 20;
 /// The most that a thread holds of each: rows to be split, waiting rows, and encoded bytes.
 const MOST_HELD_BYTES: usize = 32 << 20;
 
+/// The most that the encoders of a thread's files keep back between them. It lets one file have full row groups.
+const MOST_ENCODING_BYTES: usize = 192 << 20;
+
 /// Rows are held back until each part would get about this many, since encoding a few rows costs nearly as much.
 const ROWS_A_PART: usize = 256;
 
@@ -64,12 +67,14 @@ pub(super) struct Writer {
     sink: Arc<Sink>,
     files: HashMap<u32, OpenFile>,
     buffered: usize,
+    /// The sum of the encoders' held bytes.
+    encoding: usize,
     backlog: Option<Backlog>,
 }
 
 impl Writer {
     pub(super) fn new(sink: &Arc<Sink>) -> Self {
-        Self { sink: Arc::clone(sink), files: HashMap::new(), buffered: 0, backlog: None }
+        Self { sink: Arc::clone(sink), files: HashMap::new(), buffered: 0, encoding: 0, backlog: None }
     }
 
     /// Writes the rows of the first turn, and gives the others.
@@ -150,7 +155,9 @@ impl Writer {
             Entry::Vacant(place) => place.insert(self.sink.create_file(part).await?),
         };
         self.buffered -= file.bytes.len();
+        self.encoding -= file.encoder.held_bytes();
         file.encoder.write(rows, &mut file.bytes)?;
+        self.encoding += file.encoder.held_bytes();
         self.sink.scope.monitor.add_rows_written(rows.num_rows());
         if file.bytes.len() >= CHUNK_BYTES {
             file.flush().await?;
@@ -158,6 +165,9 @@ impl Writer {
             file.bytes.reserve(CHUNK_BYTES + CHUNK_BYTES / 2);
         }
         self.buffered += file.bytes.len();
+        if self.encoding >= MOST_ENCODING_BYTES {
+            self.release_fullest()?;
+        }
         if self.buffered >= MOST_HELD_BYTES {
             for file in self.files.values_mut() {
                 file.flush().await?;
@@ -167,8 +177,17 @@ impl Writer {
         Ok(())
     }
 
+    fn release_fullest(&mut self) -> Result<()> {
+        let Some(file) = self.files.values_mut().max_by_key(|file| file.encoder.held_bytes()) else { return Ok(()) };
+        let (held, buffered) = (file.encoder.held_bytes(), file.bytes.len());
+        file.encoder.release(&mut file.bytes)?;
+        self.encoding = self.encoding - held + file.encoder.held_bytes();
+        self.buffered += file.bytes.len() - buffered;
+        Ok(())
+    }
+
     async fn finish_files(&mut self) -> Result<()> {
-        self.buffered = 0;
+        (self.buffered, self.encoding) = (0, 0);
         for (_, file) in self.files.drain() {
             file.finish().await?;
         }

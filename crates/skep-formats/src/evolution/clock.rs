@@ -54,14 +54,19 @@ impl Clock {
 
     #[inline]
     pub(crate) fn wall_clock(self, instant: i128) -> i128 {
-        let local = if self.zone.is_utc() {
+        if self.is_proleptic { self.local(instant) } else { hybrid::timestamp_to_proleptic(self.local(instant)) }
+    }
+
+    /// The zone's shift, without the calendar's.
+    #[inline]
+    pub(crate) fn local(self, instant: i128) -> i128 {
+        if self.zone.is_utc() {
             instant
         } else if self.has_legacy_zones && instant < FIRST_LEGACY_TRANSITION {
             let [winter, summer] = SEASONS.map(|moment| self.zone.offset_at(moment));
             instant + i128::from(winter.min(summer)) * NANOS_PER_SECOND
         } else {
             self.zone.to_local(instant)
-        };
-        if self.is_proleptic { local } else { hybrid::timestamp_to_proleptic(local) }
+        }
     }
 }

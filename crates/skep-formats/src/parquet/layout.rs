@@ -69,7 +69,7 @@ impl Layout {
             }
             HiveType::Binary => plain(Physical::BYTE_ARRAY).build(),
             HiveType::Date => annotated(Physical::INT32, LogicalType::Date).build(),
-            HiveType::Timestamp => match self.timestamp_unit.clone() {
+            HiveType::Timestamp => match self.timestamp_unit {
                 Some(unit) => annotated(Physical::INT64, LogicalType::timestamp(false, unit)).build(),
                 None if self.spells_int96_as_bytes => plain(Physical::FIXED_LEN_BYTE_ARRAY).with_length(12).build(),
                 None => plain(Physical::INT96).build(),

@@ -14,7 +14,7 @@ use skep_types::{Column, HiveType, MAX_DECIMAL_PRECISION};
 
 use super::plain::Plain;
 use crate::evolution::{Clock, Conversion, Matching, strings_of_bytes};
-use crate::value::{NANOS_PER_DAY, POWERS_OF_TEN, Zone};
+use crate::value::{NANOS_PER_DAY, POWERS_OF_TEN, Zone, hybrid};
 use crate::{Error, Result, varint};
 
 /// The Julian day number of 1970-01-01.
@@ -178,8 +178,7 @@ impl Leaf {
             conversion: Conversion::new(&meaning.hive_type(), wanted, Matching::ByName, zone)?,
             wants_integer: wanted.hive_type.is_integer(),
             is_big_endian: matches!(stored.physical_type(), Physical::FIXED_LEN_BYTE_ARRAY | Physical::BYTE_ARRAY),
-            // Hive takes the days of an INT96 as hybrid ones, whatever the file says of its dates.
-            clock: Clock { is_proleptic: clock.is_proleptic && meaning != Meaning::Int96, ..clock },
+            clock,
         })
     }
 
@@ -230,7 +229,8 @@ impl Leaf {
             }
             Meaning::Int96 => timestamps(values.map(|[nanos @ .., a, b, c, d]: [u8; 12]| {
                 let days = i128::from(int([a, b, c, d])) - i128::from(JULIAN_EPOCH);
-                self.clock.wall_clock(days * NANOS_PER_DAY + i128::from(long(nanos)))
+                // Hive takes these days as hybrid ones, whatever the file says of its dates.
+                self.clock.local(hybrid::timestamp_to_proleptic(days * NANOS_PER_DAY + i128::from(long(nanos))))
             })),
             Meaning::Text => Arc::new(strings_of_bytes(&values.binary())),
             Meaning::Bytes => Arc::new(values.binary()),

@@ -211,13 +211,20 @@ impl FileWriter for ParquetWriter {
             let rows = (batch.num_rows() - written).min(self.most_rows - self.rows);
             self.add(&batch.slice(written, rows))?;
             written += rows;
-            let bytes: usize = self.group.iter().map(ArrowColumnWriter::get_estimated_total_bytes).sum();
-            if self.rows == self.most_rows || bytes >= self.most_bytes {
-                self.end_group().map_err(failure)?;
-                self.drain(out)?;
+            if self.rows == self.most_rows || self.held_bytes() >= self.most_bytes {
+                self.release(out)?;
             }
         }
         Ok(())
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.group.iter().map(ArrowColumnWriter::get_estimated_total_bytes).sum()
+    }
+
+    fn release(&mut self, out: &mut dyn Write) -> Result<()> {
+        self.end_group().map_err(failure)?;
+        self.drain(out)
     }
 
     fn finish(mut self: Box<Self>, out: &mut dyn Write) -> Result<()> {

@@ -12,7 +12,7 @@ use skep_formats::value::Zone;
 use skep_formats::{RowFilter, ScanColumn, ScanRequest};
 
 use crate::described::{scan, stored_as};
-use crate::table::message;
+use crate::table::{message, text_rows};
 
 /// A file of one column as parquet-mr would write it, with its definition and repetition levels.
 fn foreign<T: DataType>(field: &str, metadata: &[(&str, &str)], values: &[T::T], levels: [&[i16]; 2]) -> Vec<u8> {
@@ -71,6 +71,7 @@ fn int96_shows_the_clock_of_its_writer() {
     let (new_york, year_1800) = (("writer.time.zone", "America/New_York"), 2_378_497);
     assert_eq!(read(&[], 2_440_588), "1970-01-01 09:00:00\n");
     assert_eq!(read(&[new_york], 2_440_588), "1969-12-31 19:00:00\n");
+    assert_eq!(read(&[new_york], 2_299_161), "1582-10-14 19:03:58\n");
     assert_eq!(read(&[new_york], year_1800), "1799-12-31 19:03:58\n");
     assert_eq!(read(&[new_york, ("writer.zone.conversion.legacy", "true")], year_1800), "1799-12-31 19:00:00\n");
 }
@@ -122,4 +123,19 @@ fn statistics_spare_the_filter_most_rows() {
     }));
     assert_eq!(scan(&table, &file, &request, std::slice::from_ref(&(0..file.len() as u64))).unwrap(), "20000\n");
     assert_eq!(seen.load(Ordering::Relaxed), 1024);
+}
+
+#[test]
+fn a_writer_gives_up_its_rows_when_asked() {
+    let table = stored_as("parquet", "n int");
+    let rows = text_rows(&table.columns, "1\n2\n");
+    let (mut writer, mut file) = (table.format().unwrap().writer(None).unwrap(), Vec::new());
+    for _ in 0..2 {
+        writer.write(&rows, &mut file).unwrap();
+        assert!(writer.held_bytes() > 0);
+        writer.release(&mut file).unwrap();
+        assert_eq!(writer.held_bytes(), 0);
+    }
+    writer.finish(&mut file).unwrap();
+    assert_eq!(table.read(file), "1\n2\n1\n2\n");
 }
