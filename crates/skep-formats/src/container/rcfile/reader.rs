@@ -79,7 +79,6 @@ impl GroupReader {
     }
 
     fn read_group(&mut self) -> Result<()> {
-        self.offset = self.input.offset();
         let (record_bytes, key_bytes, stored_key_bytes) = (self.input.int()?, self.input.int()?, self.input.int()?);
         self.key.clear();
         self.input.append(stored_key_bytes, self.codec, MAX_BLOCK_BYTES, &mut self.key)?;
@@ -156,6 +155,7 @@ impl Blocks for GroupReader {
 
     fn next(&mut self, rows: &mut Vec<Row>) -> Result<Option<Extent>> {
         while self.rows_left == 0 {
+            self.offset = self.input.offset();
             if self.input.next_record()?.is_none() {
                 return Ok(None);
             }

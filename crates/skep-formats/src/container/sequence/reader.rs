@@ -93,10 +93,11 @@ impl SequenceReader {
                 self.take_from_block()?;
                 continue;
             }
+            let offset = self.input.offset();
             match self.input.next_record()? {
                 None => break,
-                Some(_) if !self.header.has_blocks => self.read_record()?,
-                Some(true) => self.read_block()?,
+                Some(_) if !self.header.has_blocks => self.read_record(offset)?,
+                Some(true) => self.read_block(offset)?,
                 Some(false) => return Err(self.input.damaged("a block lacks its sync marker")),
             }
         }
@@ -105,8 +106,7 @@ impl SequenceReader {
     }
 
     #[inline]
-    fn read_record(&mut self) -> Result<()> {
-        let offset = self.input.offset();
+    fn read_record(&mut self, offset: u64) -> Result<()> {
         let (length, key_length) = (self.input.int()?, self.input.int()?);
         let length = length.checked_sub(key_length).ok_or_else(|| self.input.damaged("a key outgrows its record"))?;
         self.input.skip(key_length)?;
@@ -122,9 +122,9 @@ impl SequenceReader {
     }
 
     /// A block is its number of records, and then the keys' lengths, the keys, the values' lengths and the values.
-    fn read_block(&mut self) -> Result<()> {
+    fn read_block(&mut self, offset: u64) -> Result<()> {
         let (input, block) = (&mut self.input, &mut self.block);
-        let (offset, count) = (input.offset(), input.length()?);
+        let count = input.length()?;
         for _keys in 0..2 {
             input.length().and_then(|length| input.skip(length))?;
         }
