@@ -111,17 +111,7 @@ pub enum Error {
         /// How to read it.
         remedy: &'static str,
     },
-    /// A SequenceFile or an RCFile breaks the rules of its format.
-    #[error("the file is {format} that is cut or corrupt near byte {offset}: {reason}")]
-    Damaged {
-        /// Which of them it is.
-        format: &'static str,
-        /// How far it was read.
-        offset: u64,
-        /// The rule that it breaks.
-        reason: &'static str,
-    },
-    /// A file that describes itself breaks the rules of its format.
+    /// A binary file breaks the rules of its format.
     #[error("the {format} file is cut or corrupt: {problem}")]
     Malformed {
         /// The format's name.

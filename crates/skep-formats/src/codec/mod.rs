@@ -118,3 +118,50 @@ pub(crate) fn failure(error: io::Error) -> Error {
 fn invalid(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, cause)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn compressed(codec: Codec, plain: &[u8]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        BlockCompressor::new(codec).compress(plain, &mut bytes).unwrap();
+        bytes
+    }
+
+    fn contents(codec: Codec, file: &[u8], length: usize) -> Result<Vec<u8>> {
+        let (mut reader, mut plain) = (codec.decompress(io::Cursor::new(file.to_vec()), length as u64)?, Vec::new());
+        reader.read_to_end(&mut plain).map(|_| plain).map_err(failure)
+    }
+
+    #[test]
+    fn a_block_may_have_several_chunks_and_empty_blocks_end_nothing() {
+        for codec in [Codec::Snappy, Codec::Lz4] {
+            let [one, two] = [b"one", b"two"].map(|plain| compressed(codec, plain));
+            let file = [&[0, 0, 0, 6], &one[4..], &two[4..], &[0; 4], &one].concat();
+            assert_eq!(contents(codec, &file, file.len()).unwrap(), b"onetwoone");
+            let longer = [&[0x7f, 0, 0, 0], &one[4..]].concat();
+            assert!(matches!(contents(codec, &longer, longer.len()), Err(Error::Corrupt(_))));
+        }
+    }
+
+    #[test]
+    fn a_file_that_lost_a_member_since_it_was_listed_is_an_error() {
+        for &codec in Codec::ALL {
+            let member = compressed(codec, b"row");
+            assert!(matches!(contents(codec, &member, 2 * member.len()), Err(Error::Corrupt(_))), "{codec:?}");
+        }
+    }
+
+    #[test]
+    fn decompression_stops_soon_after_its_limit() {
+        for &codec in Codec::ALL {
+            let (block, mut out) = (compressed(codec, &[7; 200_000]), Vec::new());
+            assert!(!BlockDecompressor::default().decompress(codec, &block, 1000, &mut out).unwrap());
+            assert!(out.len() <= 64 << 10, "{codec:?}");
+            let mut file = read::Limited { contents: read::decoder(codec, &block[..]).unwrap(), left: 199_999 };
+            assert!(matches!(file.read_to_end(&mut out).map_err(failure), Err(Error::Expansion)), "{codec:?}");
+        }
+        assert_eq!([1, 1 << 20].map(expansion_limit), [1 << 30, 10_000 << 20]);
+    }
+}

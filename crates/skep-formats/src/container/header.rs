@@ -28,6 +28,11 @@ impl Kind {
     pub(super) fn name(self) -> &'static str {
         if self == Self::Sequence { "a SequenceFile" } else { "an RCFile" }
     }
+
+    pub(super) fn damaged(self, offset: u64, reason: &str) -> Error {
+        let format = if self == Self::Sequence { "SequenceFile" } else { "RCFile" };
+        Error::Malformed { format, problem: format!("near byte {offset}, {reason}") }
+    }
 }
 
 #[derive(Default)]

@@ -9,7 +9,7 @@ use super::MAX_BLOCK_BYTES;
 use super::header::{Header, Kind, SYNC_ESCAPE};
 use super::writable::{Unread, number_size};
 use crate::codec::BlockDecompressor;
-use crate::text::check_signature;
+use crate::text::not_the_format;
 use crate::{Codec, Error, Result, Source, Split};
 
 /// How much is read at once where little is needed: a header, or the rest of a record past the split's end.
@@ -165,7 +165,7 @@ impl Input {
     }
 
     pub(super) fn damaged(&self, reason: &'static str) -> Error {
-        Error::Damaged { format: self.kind.name(), offset: self.offset, reason }
+        self.kind.damaged(self.offset, reason)
     }
 
     pub(super) fn too_large(&self) -> Error {
@@ -174,14 +174,7 @@ impl Input {
 
     /// The error for a file that does not open as its table's format does.
     pub(super) fn foreign(&mut self) -> Error {
-        (self.unread, self.offset) = (0..0, 0);
-        let head = self.take(self.length.min(LITTLE as u64) as usize).map(<[u8]>::to_vec);
-        let remedy = match head.and_then(|head| check_signature(&head, Some((self.source.as_mut(), self.length)))) {
-            Err(Error::WrongFormat { remedy, .. }) if remedy.contains("STORED AS") => remedy,
-            Ok(()) | Err(Error::WrongFormat { .. }) => "if it is text, declare the table STORED AS TEXTFILE",
-            Err(error) => return error,
-        };
-        Error::NotTheFormat { expected: self.kind.name(), remedy }
+        not_the_format(self.kind.name(), self.source.as_mut(), self.length)
     }
 
     fn check_length(&self, length: usize) -> Result<()> {

@@ -36,7 +36,7 @@ pub(crate) use self::json::JsonFactory;
 pub(crate) use self::lazy_simple::LazySimpleFactory;
 pub(crate) use self::multi_delimit::MultiDelimitFactory;
 pub(crate) use self::regex::RegexFactory;
-pub(crate) use self::signature::check as check_signature;
+pub(crate) use self::signature::not_the_format;
 
 use self::charset::Charset;
 use self::containers::{SequenceRecords, TextRows};

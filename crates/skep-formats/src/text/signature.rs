@@ -18,7 +18,7 @@ const SPREADSHEET_PARTS: [&[u8]; 5] =
 
 /// Fails if a file that starts with `head` is of another format. A plain file comes with its length, and is left at
 /// the position it had.
-pub(crate) fn check(head: &[u8], file: Option<(&mut dyn Source, u64)>) -> Result<()> {
+pub(super) fn check(head: &[u8], file: Option<(&mut dyn Source, u64)>) -> Result<()> {
     let head = &head[..head.len().min(LONGEST)];
     let holds = |text: &[u8]| memmem::find(head, text).is_some();
     let (found, remedy) = match head {
@@ -53,6 +53,18 @@ pub(crate) fn check(head: &[u8], file: Option<(&mut dyn Source, u64)>) -> Result
         _ => return Ok(()),
     };
     Err(Error::WrongFormat { found, remedy })
+}
+
+/// The error for a file that lacks the signature of its table's binary format, with the clause that would read it.
+pub(crate) fn not_the_format(expected: &'static str, source: &mut dyn Source, length: u64) -> Error {
+    let mut head = vec![0; length.min(LONGEST as u64) as usize];
+    let read = source.rewind().and_then(|()| source.read_exact(&mut head));
+    let remedy = match read.map_err(Error::from).and_then(|()| check(&head, Some((source, length)))) {
+        Err(Error::WrongFormat { remedy, .. }) if remedy.contains("STORED AS") => remedy,
+        Ok(()) | Err(Error::WrongFormat { .. }) => "if it is text, declare the table STORED AS TEXTFILE",
+        Err(error) => return error,
+    };
+    Error::NotTheFormat { expected, remedy }
 }
 
 fn last_bytes(file: Option<(&mut dyn Source, u64)>) -> io::Result<[u8; 8]> {

@@ -201,3 +201,23 @@ fn a_file_of_another_format_fails_the_check_with_the_clause_that_reads_it() {
         }
     }
 }
+
+#[test]
+fn an_rcfile_may_have_the_old_header() {
+    let table = stored_as("rcfile", None, "n int");
+    let file = table.write("7\n", None).unwrap();
+    let class = |name: &str| format!("{}org.apache.hadoop.hive.ql.io.RCFile${name}", char::from(36 + name.len() as u8));
+    let old = [format!("SEQ\x06{}{}\0\0", class("KeyBuffer"), class("ValueBuffer")).as_bytes(), &file[5..]].concat();
+    assert_eq!(table.read(&old), "7\n");
+    assert!(message(stored_as("sequencefile", None, "n int").read_file("data", &old)).contains("STORED AS RCFILE"));
+}
+
+#[test]
+fn a_row_group_of_two_billion_nulls_comes_in_batches() {
+    let table = stored_as("rcfile", None, "n int");
+    let key = b"\x8c\x7f\xff\xff\xff\0\0\x06\0\x84\x7f\xff\xff\xfe";
+    let file = [&table.write("", None).unwrap()[..], &14_u32.to_be_bytes().repeat(3), key].concat();
+    let mut scanner = table.format().unwrap().scanner(&ScanRequest::new([0])).unwrap();
+    scanner.open(split(&file, 0..file.len())).unwrap();
+    assert_eq!(scanner.next_batch().unwrap().unwrap().column(0).null_count(), 8192);
+}

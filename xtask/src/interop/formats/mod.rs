@@ -93,14 +93,16 @@ impl Both {
 
     fn compare(&mut self, table: &Table) -> Result<()> {
         let (skeps, hives) = (self.skep.write(table)?, self.hive.write(table)?);
-        let expected = self.hive.read(table, &table.name)?;
-        ensure!(expected.len() == rows::ROWS, "Hive read {} of its own rows", expected.len());
-        for (reader, writer, folder) in [(&mut self.skep, "Hive", &hives), (&mut self.hive, "Skep", &skeps)] {
-            let name = format!("{}_by_{writer}", table.name);
-            reader.declare(table, &name, folder)?;
-            check_rows(table, &expected, &reader.read(table, &name)?)
-                .with_context(|| format!("{} reading {writer}'s files", reader.name))?;
+        let mut expected = self.hive.read(table, &table.name)?;
+        if let Some(stand_in) = &table.stand_in {
+            ensure!(expected.is_empty(), "Hive can read it, so it needs no stand-in");
+            self.hive.write(stand_in)?;
+            expected = self.hive.read(stand_in, &stand_in.name)?;
+        } else {
+            self.hive.check_files(table, &skeps, &expected).context("Hive reading Skep's files")?;
         }
+        ensure!(expected.len() == rows::ROWS, "Hive read {} of its own rows", expected.len());
+        self.skep.check_files(table, &hives, &expected).context("Skep reading Hive's files")?;
         check_rows(table, &expected, &self.skep.read(table, &table.name)?).context("Skep reading its own files")?;
         let Some(kind) = table.pyarrow else { return Ok(()) };
         finish(
@@ -174,6 +176,12 @@ impl Writer {
             ensure!(is_marked, "{}'s file {name} shows no sign of {}", self.name, table.mark);
         }
         Ok(folder)
+    }
+
+    fn check_files(&mut self, table: &Table, folder: &Path, expected: &[String]) -> Result<()> {
+        let name = format!("others_{}", table.name);
+        self.declare(table, &name, folder)?;
+        check_rows(table, expected, &self.read(table, &name)?)
     }
 
     /// Each row as one line, sorted.

@@ -26,6 +26,8 @@ pub(super) struct Table {
     lacks: Vec<&'static str>,
     /// What each file's name or header must hold, to show that the codec was used.
     pub(super) mark: String,
+    /// Set if Hive finds no rows in such files, even in its own: a table that holds the same values.
+    pub(super) stand_in: Option<Box<Table>>,
     /// The format, if pyarrow reads it.
     pub(super) pyarrow: Option<&'static str>,
 }
@@ -86,7 +88,8 @@ pub(super) fn all() -> Vec<Table> {
     for (codec, extension) in CODECS {
         tables.push(text.compressed(codec, "RECORD", extension));
         tables.extend(["RECORD", "BLOCK"].map(|kind| sequence.compressed(codec, kind, codec)));
-        tables.push(rcfile.compressed(codec, "RECORD", codec));
+        let stand_in = (codec == "BZip2Codec").then(|| Table { name: "rcfile_stand_in".into(), ..rcfile.clone() }.into());
+        tables.push(Table { stand_in, ..rcfile.compressed(codec, "RECORD", codec) });
     }
     tables.extend([text, sequence, rcfile]);
 

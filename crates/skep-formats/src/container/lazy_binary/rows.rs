@@ -9,11 +9,12 @@ use skep_types::Column;
 use super::encode::write_struct;
 use crate::blocks::{Blocks, Extent, Row, Wanted, listed_fields};
 use crate::cells::Cells;
+use crate::container::header::Kind;
 use crate::container::sequence::{RowEncoder, SequenceReader};
 use crate::decode::binary::{Shape, Values};
 use crate::decode::{Span, Text};
 use crate::value::Zone;
-use crate::{Error, Result, Split};
+use crate::{Result, Split};
 
 /// With their index, the values of a run should fit the second-level cache.
 const RUN_BYTES: usize = 128 << 10;
@@ -50,7 +51,7 @@ impl Blocks for RowReader {
             let (first, span) = (self.spans.len() as u32, Span { start: value.start as u32, end: value.end as u32 });
             if Values::new(&run.bytes, span).fields(&self.shapes, |_, field| self.spans.push(field)).is_none() {
                 let reason = "a row does not hold the table's types as LazyBinarySerDe writes them";
-                return Err(Error::Damaged { format: "a SequenceFile", offset: offset.cast_unsigned(), reason });
+                return Err(Kind::Sequence.damaged(offset.cast_unsigned(), reason));
             }
             rows.push(Row { first, next: self.spans.len() as u32 });
         }
