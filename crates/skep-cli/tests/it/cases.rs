@@ -9,7 +9,7 @@ macro_rules! folders {
     )*};
 }
 
-folders!(walkthroughs, text, tables, partitions, language, functions, formats);
+folders!(walkthroughs, text, tables, partitions, language, functions, formats, jobs);
 
 #[test]
 #[ignore = "needs Java, Maven and Python: cargo xtask interop formats"]

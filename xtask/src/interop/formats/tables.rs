@@ -88,7 +88,8 @@ pub(super) fn all() -> Vec<Table> {
     for (codec, extension) in CODECS {
         tables.push(text.compressed(codec, "RECORD", extension));
         tables.extend(["RECORD", "BLOCK"].map(|kind| sequence.compressed(codec, kind, codec)));
-        let stand_in = (codec == "BZip2Codec").then(|| Table { name: "rcfile_stand_in".into(), ..rcfile.clone() }.into());
+        let stand_in =
+            (codec == "BZip2Codec").then(|| Table { name: "rcfile_stand_in".into(), ..rcfile.clone() }.into());
         tables.push(Table { stand_in, ..rcfile.compressed(codec, "RECORD", codec) });
     }
     tables.extend([text, sequence, rcfile]);
