@@ -46,7 +46,8 @@ pub(super) const COLUMNS: &[Column] = &[
         "-9999999999999999999999999999.9999999999|9999999999999999999999999999.9999999999|0.0000000001|0",
         |random| format!("{}.{}", integer(random, 64), random.random_range(0..10_000_000_000_u64)),
     ),
-    column("note", "string", "|NULL| padded |\"quoted\" 'twice'|Ærø 灯台 🌊|back\\\\slash", words),
+    column("note", "string", "|NULL| padded |\"quoted\" 'twice'|Ærø 灯台 🌊", words),
+    column("slashes", "string", r"back\\slash|\\|\\n", words),
     column("controls", "string", "two\\nlines|return\\r|\\\u{1}\\\u{2}\t\0", words),
     // Longer than a block of a SequenceFile, and than a chunk of Snappy or LZ4.
     column("page", "string", "LONG", words),

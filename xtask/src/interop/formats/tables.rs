@@ -22,7 +22,7 @@ pub(super) struct Table {
     pub(super) format: String,
     pub(super) properties: String,
     pub(super) settings: Vec<String>,
-    /// The columns that Hive cannot store this way.
+    /// The columns that Hive cannot store this way and read back.
     lacks: Vec<&'static str>,
     /// What each file's name or header must hold, to show that the codec was used.
     pub(super) mark: String,
@@ -94,12 +94,17 @@ pub(super) fn all() -> Vec<Table> {
     }
     tables.extend([text, sequence, rcfile]);
 
-    let flat = [&NESTED[..], &["controls"]].concat();
+    let flat = [&NESTED[..], &["controls", "slashes", "bytes"]].concat();
     tables.extend([
-        Table::new("json", "STORED AS JSONFILE", &["either"]),
-        Table::serde("json_sequence", "JsonSerDe", "STORED AS SEQUENCEFILE", &["either"]),
+        Table::new("json", "STORED AS JSONFILE", &["instant", "either"]),
+        Table::serde("json_sequence", "JsonSerDe", "STORED AS SEQUENCEFILE", &["instant", "either"]),
         Table::serde("csv", "OpenCSVSerde", "", &flat),
-        Table::serde("multi", "MultiDelimitSerDe", "WITH SERDEPROPERTIES ('field.delim'='#~')", &["controls"]),
+        Table::serde(
+            "multi",
+            "MultiDelimitSerDe",
+            "WITH SERDEPROPERTIES ('field.delim'='#~')",
+            &["controls", "bytes", "no_bytes", "either"],
+        ),
     ]);
 
     let orc = Table { pyarrow: Some("orc"), ..Table::new("orc", "STORED AS ORC", &["instant"]) };
