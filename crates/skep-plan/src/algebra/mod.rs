@@ -114,7 +114,7 @@ pub(crate) fn one_row() -> LogicalPlan {
 }
 
 pub(crate) fn project(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
-    if is_wide(input.schema()) {
+    if is_wide(input.schema().fields()) {
         let schema = wide::schema_of(&exprs, input.schema())?;
         return Ok(LogicalPlan::Projection(Projection::try_new_with_schema(exprs, Arc::new(input), schema)?));
     }
@@ -165,7 +165,7 @@ pub(crate) fn join(
 
 pub(crate) fn aggregate(input: LogicalPlan, keys: &[Column], calls: Vec<Expr>) -> Result<LogicalPlan> {
     let keys: Vec<_> = unique(keys).into_iter().map(value).collect();
-    if is_wide(input.schema()) {
+    if is_wide(input.schema().fields()) {
         let schema = wide::schema_of(keys.iter().chain(&calls), input.schema())?;
         return Ok(LogicalPlan::Aggregate(Aggregate::try_new_with_schema(Arc::new(input), keys, calls, schema)?));
     }

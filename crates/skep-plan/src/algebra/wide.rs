@@ -5,15 +5,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::FieldRef;
+use datafusion::arrow::datatypes::{FieldRef, Fields};
 use datafusion::common::{Column, DFSchema, DFSchemaRef, ExprSchema, Result};
 use datafusion::logical_expr::{Expr, ExprSchemable};
 
 /// Above this many columns, the searches outweigh the rest of planning.
 const MOST_SEARCHED_COLUMNS: usize = 128;
 
-pub(crate) fn is_wide(schema: &DFSchema) -> bool {
-    schema.fields().len() > MOST_SEARCHED_COLUMNS
+pub(crate) fn is_wide(fields: &Fields) -> bool {
+    fields.len() > MOST_SEARCHED_COLUMNS
 }
 
 /// The columns that `exprs` give over `input`. What follows from unique keys is not carried over.

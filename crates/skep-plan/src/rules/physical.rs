@@ -10,11 +10,13 @@ use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::aggregate_statistics::AggregateStatistics;
 use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
+use datafusion::physical_optimizer::filter_pushdown::FilterPushdown;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::aggregates::AggregateExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 
+use super::wide::UnlessWide;
 use crate::nodes::PassExec;
 
 /// The physical optimizer rules for bound plans: DataFusion's own but one, and two guards. Keep the first right
@@ -23,6 +25,9 @@ pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     let mut rules = PhysicalOptimizer::new().rules;
     // This one answers 1 for `count(DISTINCT c)` of a constant `c`, even if it is NULL or there are no rows.
     rules.retain(|rule| rule.name() != AggregateStatistics::new().name());
+    for rule in rules.iter_mut().filter(|rule| rule.name().starts_with(FilterPushdown::new().name())) {
+        *rule = Arc::new(UnlessWide(Arc::clone(rule)));
+    }
     let sorts_chosen = rules.iter().position(|rule| rule.name() == EnsureRequirements::new().name());
     rules.insert(sorts_chosen.unwrap_or(0), Arc::new(ForgetConstantKeys));
     rules.push(Arc::new(UnlimitOrderedDistinct));

@@ -5,9 +5,13 @@ use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema, DFSchemaRef, Result};
+use datafusion::config::ConfigOptions;
 use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, Projection, TableScan, TableScanBuilder};
 use datafusion::optimizer::optimize_projections::OptimizeProjections;
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::projection::ProjectionExec;
 
 use crate::algebra::is_wide;
 
@@ -36,6 +40,30 @@ pub(super) fn has_join(plan: &LogicalPlan) -> Result<bool> {
 pub(super) fn may_repeat_a_key(node: &LogicalPlan) -> Result<bool> {
     let LogicalPlan::Aggregate(Aggregate { group_expr: keys, .. }) = node else { return Ok(true) };
     Ok(HashSet::<&Expr>::from_iter(keys).len() < keys.len())
+}
+
+/// A physical rule that pushes filters down, left out where it costs much and gains little: over a wide projection and
+/// no join. The logical rule has moved the filters that were written.
+#[derive(Debug)]
+pub(super) struct UnlessWide(pub(super) Arc<dyn PhysicalOptimizerRule + Send + Sync>);
+
+impl PhysicalOptimizerRule for UnlessWide {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn schema_check(&self) -> bool {
+        self.0.schema_check()
+    }
+
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, options: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        let is_costly = plan.exists(|node| Ok(node.is::<ProjectionExec>() && is_wide(node.schema().fields())))?;
+        if is_costly && !plan.exists(|node| Ok(node.children().len() > 1))? {
+            Ok(plan)
+        } else {
+            self.0.optimize(plan, options)
+        }
+    }
 }
 
 /// Drops the columns that nothing reads. A chain of simple operators over one scan, with many columns in use, is
@@ -69,7 +97,7 @@ fn is_wide_chain(mut plan: &LogicalPlan) -> bool {
     let mut computes_many = false;
     loop {
         computes_many |=
-            matches!(plan, LogicalPlan::Projection(_) | LogicalPlan::Aggregate(_)) && is_wide(plan.schema());
+            matches!(plan, LogicalPlan::Projection(_) | LogicalPlan::Aggregate(_)) && is_wide(plan.schema().fields());
         plan = match plan {
             LogicalPlan::TableScan(_) => return computes_many,
             LogicalPlan::Aggregate(node) if !matches!(node.group_expr[..], [Expr::GroupingSet(_)]) => &node.input,
