@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Seek};
 
 use super::codec::{BlockCodec, MOST_BLOCK_BYTES};
-use super::corrupt;
+use super::{NAME, corrupt};
+use crate::text::not_the_format;
 use crate::{Result, Source, Split, varint};
 
 pub(super) const MAGIC: &[u8] = b"Obj\x01";
@@ -49,7 +50,7 @@ impl Container {
             marker: Marker::default(),
         };
         if file.length < MAGIC.len() as u64 || file.array::<4>()? != MAGIC {
-            return Err(corrupt("it does not start with Obj, so it has another format"));
+            return Err(not_the_format(NAME, &mut **file.input.get_mut(), file.length));
         }
         while let Some(count) = Some(file.integer()?).filter(|count| *count != 0) {
             if count < 0 {

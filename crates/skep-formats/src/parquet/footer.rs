@@ -1,5 +1,6 @@
 //! A file's footer, checked, and remembered for the file's other splits.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::SeekFrom;
 use std::ops::Range;
@@ -11,11 +12,15 @@ use parquet::file::metadata::{
 use skep_types::MAX_TYPE_DEPTH;
 
 use super::schema::Node;
-use super::thrift::Thrift;
-use super::{corrupt, unsupported};
+use super::thrift::{Kind, LIST, Thrift};
+use super::{NAME, corrupt, unsupported};
+use crate::text::not_the_format;
 use crate::{Result, Source, Split};
 
 const MAGIC: &[u8] = b"PAR1";
+/// Numbers of Thrift fields: the footer's schema, and the way through row groups and chunks to a chunk's field.
+const SCHEMA: i64 = 2;
+const BLOOM_FILTER_LENGTH: [i64; 4] = [4, 1, 3, 15];
 /// Most footers fit in this, and so take one request.
 const TAIL_BYTES: u64 = 64 << 10;
 /// Threads take splits in order, so they are at work on only a few files at a time.
@@ -85,10 +90,13 @@ impl Footer {
         if tail.ends_with(b"PARE") {
             return Err(unsupported("encryption"));
         }
-        let (tail, length) = tail
-            .strip_suffix(MAGIC)
-            .and_then(<[u8]>::split_last_chunk)
-            .ok_or_else(|| corrupt("it does not end with PAR1, so it is cut short or has another format"))?;
+        let Some((tail, length)) = tail.strip_suffix(MAGIC).and_then(<[u8]>::split_last_chunk) else {
+            return Err(if input.fetch(0..input.length.min(4))? == MAGIC {
+                corrupt("it does not end with PAR1")
+            } else {
+                not_the_format(NAME, &mut *input.source, input.length)
+            });
+        };
         let (length, end) = (u32::from_le_bytes(*length), input.length - 8);
         let start = end.checked_sub(length.into()).ok_or_else(|| corrupt("its footer is longer than the file"))?;
         let metadata = match tail.len().checked_sub(length as usize) {
@@ -119,20 +127,29 @@ impl Footer {
 }
 
 fn decode(footer: &[u8]) -> Result<ParquetMetaData> {
-    let depth = schema_depth(footer).ok_or_else(|| corrupt("its footer cannot be decoded"))?;
+    let mut clashes = Vec::new();
+    let depth = survey(footer, &mut clashes).ok_or_else(|| corrupt("its footer cannot be decoded"))?;
     // A list or a map takes two levels.
     if depth > 2 * MAX_TYPE_DEPTH + 1 {
         return Err(unsupported(format!("types nested more than {MAX_TYPE_DEPTH} deep")));
     }
+    // Dremio has a list of its own under a number that the format has since given out. A higher one hides it.
+    let mut footer = Cow::Borrowed(footer);
+    for unread in clashes {
+        let header = footer.len() - unread - 1;
+        if footer[header] & 15 == LIST {
+            footer.to_mut()[header] |= 0xf0;
+        }
+    }
     let options = ParquetMetaDataOptions::new()
         .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options))
+    ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))
         .map_err(|cause| corrupt(cause.to_string()))
 }
 
 /// How deep the schema nests, if every count in the footer is true. The `parquet` crate allocates and recurses on trust.
-fn schema_depth(footer: &[u8]) -> Option<usize> {
+fn survey(footer: &[u8], clashes: &mut Vec<usize>) -> Option<usize> {
     let children_of_element = |thrift: &mut Thrift, _| {
         let mut children = 0;
         thrift.fields(|thrift, id, kind| match id {
@@ -143,8 +160,8 @@ fn schema_depth(footer: &[u8]) -> Option<usize> {
     };
     let (mut unfinished, mut depth) = (Vec::new(), 0);
     Thrift(footer).fields(|thrift, id, kind| {
-        if id != 2 {
-            return thrift.skip(kind);
+        if id != SCHEMA {
+            return find_clashes(thrift, (id, kind), &BLOOM_FILTER_LENGTH, clashes);
         }
         for children in thrift.list(children_of_element)? {
             unfinished.last_mut().into_iter().for_each(|siblings| *siblings -= 1);
@@ -155,6 +172,24 @@ fn schema_depth(footer: &[u8]) -> Option<usize> {
         unfinished.is_empty().then_some(())
     })?;
     Some(depth)
+}
+
+/// Skips a field. Where `path` leads through it to a list, notes how many bytes are unread there.
+fn find_clashes(thrift: &mut Thrift, (id, kind): (i64, Kind), path: &[i64], clashes: &mut Vec<usize>) -> Option<()> {
+    let unread = thrift.0.len();
+    match path.split_first().filter(|(next, _)| **next == id) {
+        Some((_, [])) if kind == LIST => {
+            clashes.push(unread);
+            thrift.skip(kind)
+        }
+        Some((_, rest @ [_, ..])) => {
+            let mut inside = |thrift: &mut Thrift, _| {
+                thrift.fields(|thrift, id, kind| find_clashes(thrift, (id, kind), rest, clashes))
+            };
+            if kind == LIST { thrift.list(inside).map(drop) } else { inside(thrift, kind) }
+        }
+        _ => thrift.skip(kind),
+    }
 }
 
 /// Where a chunk's pages are. Some writers give an absent dictionary the offset 0.

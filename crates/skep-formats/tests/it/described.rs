@@ -143,7 +143,7 @@ fn a_damaged_file_never_panics_and_a_cut_one_fails() {
             failures += usize::from(table.batches("f", &damaged).is_err());
         }
         assert!(failures > 0);
-        for length in [1, 4, file.len() * 3 / 4, file.len() - 1] {
+        for length in [4, file.len() * 3 / 4, file.len() - 1] {
             assert!(message(table.batches("f", &file[..length])).contains("file is cut or corrupt"));
         }
     }
@@ -172,5 +172,13 @@ fn bytes_that_are_not_utf_8_survive_a_copy() {
         writer.write(&strings[0], &mut copy).unwrap();
         writer.finish(&mut copy).unwrap();
         assert_eq!(binary.batches("f", &copy).unwrap()[0].column(0).as_binary_view().value(0), b"a\xffb");
+    }
+}
+
+#[test]
+fn a_file_of_another_format_is_told_its_clause() {
+    for (table, file) in [("parquet", "AVRO"), ("avro", "PARQUET"), ("parquet", "TEXTFILE")] {
+        let bytes = stored_as(file, "n int").write("1\n", None).unwrap();
+        assert!(message(stored_as(table, "n int").batches("f", &bytes)).contains(&format!("STORED AS {file}")));
     }
 }
