@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use flate2::{Decompress, FlushDecompress, Status};
+use zstd::stream::raw::{Decoder, Operation};
 
 use super::write::{Encoder, encoder};
 use super::{Codec, failure, invalid, read};
@@ -45,6 +46,7 @@ fn new_zstd() -> io::Result<zstd::bulk::Compressor<'static>> {
 #[derive(Default)]
 pub(crate) struct BlockDecompressor {
     zlib: Option<Decompress>,
+    zstd: Option<Decoder<'static>>,
     /// `flate2` zeroes all the spare room of a vector on each call, so it fills this instead.
     window: Vec<u8>,
 }
@@ -54,9 +56,17 @@ impl BlockDecompressor {
     pub(crate) fn decompress(&mut self, codec: Codec, block: &[u8], most: usize, out: &mut Vec<u8>) -> Result<bool> {
         let count = match codec {
             Codec::Deflate => self.inflate(block, most, out),
+            Codec::Zstd => self.read_frames(block, most, out),
             _ => read::decoder(codec, block).and_then(|plain| plain.take(most as u64 + 1).read_to_end(out)),
         };
         Ok(count.map_err(failure)? <= most)
+    }
+
+    fn read_frames(&mut self, block: &[u8], most: usize, out: &mut Vec<u8>) -> io::Result<usize> {
+        let zstd = self.zstd.take().map_or_else(Decoder::new, Ok)?;
+        let zstd = self.zstd.insert(zstd);
+        zstd.reinit()?;
+        read::ZstdFrames::new(block, zstd).take(most as u64 + 1).read_to_end(out)
     }
 
     fn inflate(&mut self, block: &[u8], most: usize, out: &mut Vec<u8>) -> io::Result<usize> {

@@ -1,9 +1,10 @@
 //! Streams of decompressed bytes. Each reads on when one member follows another, and fails when one is cut.
 
+use std::borrow::BorrowMut;
 use std::io::{self, BufRead, ErrorKind, Read, Take};
 
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
-use zstd::stream::raw::Operation;
+use zstd::stream::raw::{Decoder, Operation};
 
 use super::chunks::{ChunkReader, Raw};
 use super::{Codec, invalid};
@@ -14,7 +15,7 @@ pub(super) fn decoder<'a>(codec: Codec, input: impl BufRead + Send + 'a) -> io::
         Codec::Gzip => Box::new(MultiGzDecoder::new(input)),
         Codec::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
         Codec::Deflate => Box::new(ZlibStreams(Some(ZlibDecoder::new(input)))),
-        Codec::Zstd => Box::new(ZstdFrames { input, decoder: zstd::stream::raw::Decoder::new()?, in_frame: false }),
+        Codec::Zstd => Box::new(ZstdFrames::new(input, Decoder::new()?)),
         Codec::Snappy => Box::new(ChunkReader::new(Raw::Snappy, input)),
         Codec::Lz4 => Box::new(ChunkReader::new(Raw::Lz4, input)),
     })
@@ -65,13 +66,19 @@ impl<R: BufRead> Read for ZlibStreams<R> {
 }
 
 /// The `zstd` crate's own reader gives its errors the same kind as a store's.
-struct ZstdFrames<R> {
+pub(super) struct ZstdFrames<R, D> {
     input: R,
-    decoder: zstd::stream::raw::Decoder<'static>,
+    decoder: D,
     in_frame: bool,
 }
 
-impl<R: BufRead> Read for ZstdFrames<R> {
+impl<R, D> ZstdFrames<R, D> {
+    pub(super) fn new(input: R, decoder: D) -> Self {
+        Self { input, decoder, in_frame: false }
+    }
+}
+
+impl<R: BufRead, D: BorrowMut<Decoder<'static>>> Read for ZstdFrames<R, D> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let input = self.input.fill_buf()?;
@@ -79,7 +86,7 @@ impl<R: BufRead> Read for ZstdFrames<R> {
             if buffer.is_empty() || (ended && !self.in_frame) {
                 return Ok(0);
             }
-            let status = self.decoder.run_on_buffers(input, buffer).map_err(invalid)?;
+            let status = self.decoder.borrow_mut().run_on_buffers(input, buffer).map_err(invalid)?;
             self.input.consume(status.bytes_read);
             self.in_frame = status.remaining > 0;
             if status.bytes_written > 0 {
