@@ -68,10 +68,13 @@ impl Objects {
         let (target, failed) = (to.join(&object.key[from.path().len() - 1..]), Error::failed("move", from));
         let key = target.key()?;
         // An equal object in the way is the copy that an earlier attempt made.
-        if self.0.copy(object, &key).await.map_err(&failed)? || self.are_equal(object, &key).await.map_err(failed)? {
-            return Ok(object.key.clone());
+        match async { Ok::<_, Cause>(self.0.copy(object, &key).await? || self.are_equal(object, &key).await?) }.await {
+            Ok(true) => Ok(object.key.clone()),
+            Ok(false) => Err(Error::AlreadyExists(target)),
+            // The delete that a killed process had sent may have taken effect since the listing.
+            Err(_) if matches!(self.head(&from.root().join(&object.key)).await, Ok(None)) => Ok(object.key.clone()),
+            Err(cause) => Err(failed(cause)),
         }
-        Err(Error::AlreadyExists(target))
     }
 
     async fn are_equal(&self, object: &Object, other: &Path) -> Result<bool, Cause> {
@@ -118,5 +121,26 @@ impl Objects {
             self.0.delete(&keys).await.map_err(Error::failed("delete", location))?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use object_store::memory::InMemory;
+
+    use super::*;
+    use crate::bucket::Plain;
+
+    #[tokio::test]
+    async fn a_move_passes_an_object_that_an_earlier_attempt_deletes_after_the_listing() {
+        let store = Arc::new(InMemory::new());
+        let [from, to] = ["memory:/a", "memory:/b"].map(|text| Location::parse(text).unwrap());
+        let (objects, source) = (Objects(Arc::new(Plain(store.clone()))), from.child("f").key().unwrap());
+        store.put(&source, "row".into()).await.unwrap();
+        let listed = objects.tree(&from).await.unwrap();
+        store.rename(&source, &to.child("f").key().unwrap()).await.unwrap();
+        assert_eq!(objects.copy(&listed[0], &from, &to).await.unwrap(), "a/f");
     }
 }
