@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,31 +14,37 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
+use crate::cases::store::{Mirror, Store};
 use crate::hive;
 
 /// What runs statements.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Engine {
     /// The `skep` program at this path.
     Skep(PathBuf),
+    /// That program, with its warehouse on a remote store.
+    Remote(PathBuf, Arc<dyn Store>),
     /// Apache Hive.
     Hive,
 }
 
 impl Engine {
-    /// The name that `onlyif` and `skipif` use.
-    pub(crate) fn label(&self) -> &'static str {
+    /// The names that `onlyif` and `skipif` use.
+    pub(crate) fn labels(&self) -> &'static [&'static str] {
         match self {
-            Self::Skep(_) => "skep",
-            Self::Hive => "hive",
+            Self::Skep(_) => &["skep"],
+            Self::Remote(..) => &["skep", "remote"],
+            Self::Hive => &["hive"],
         }
     }
 
-    fn command(&self, warehouse: PathBuf) -> Result<Command> {
-        let Self::Skep(program) = self else {
+    fn command(&self, warehouse: PathBuf, mirror: Option<&Mirror>) -> Result<Command> {
+        let (Self::Skep(program) | Self::Remote(program, _)) = self else {
             return hive::command(&hive::Flags::piped(warehouse, Vec::new()));
         };
         let mut command = Command::new(std::path::absolute(program)?);
+        command.env_remove("HADOOP_CONF_DIR").env("AWS_EC2_METADATA_DISABLED", "true");
+        let warehouse = mirror.map_or(warehouse, |mirror| mirror.configure(&mut command));
         command.arg("--warehouse").arg(warehouse).args(["-S", "--force"]);
         Ok(command)
     }
@@ -54,13 +61,23 @@ pub(crate) struct Shell {
     errors: File,
     limit: Duration,
     statements: u64,
+    mirror: Option<Mirror>,
     scratch: TempDir,
 }
 
 impl Shell {
     /// Starts `engine` on an empty warehouse. Each statement has the time `limit`.
     pub(crate) fn start(engine: &Engine, limit: Duration) -> Result<Self> {
-        Self::start_with(|warehouse| engine.command(warehouse), limit)
+        let mut mirror = None;
+        let command = |warehouse: PathBuf| {
+            if let (Engine::Remote(_, store), Some(folder)) = (engine, warehouse.parent()) {
+                mirror = Some(Mirror::new(Arc::clone(store), folder));
+            }
+            engine.command(warehouse, mirror.as_ref())
+        };
+        let mut shell = Self::start_with(command, limit)?;
+        shell.mirror = mirror;
+        Ok(shell)
     }
 
     /// Like [`Self::start`], with the command that this function makes for the warehouse.
@@ -84,7 +101,7 @@ impl Shell {
             let mut raw_lines = stdout.split(b'\n').map_while(Result::ok);
             raw_lines.try_for_each(|line| lines.send(String::from_utf8_lossy(&line).into_owned()))
         });
-        Ok(Self { process, input, output, errors, limit, statements: 0, scratch })
+        Ok(Self { process, input, output, errors, limit, statements: 0, mirror: None, scratch })
     }
 
     /// The engine's working directory, which holds `warehouse`.
@@ -92,8 +109,26 @@ impl Shell {
         self.scratch.path()
     }
 
+    /// Does something to the files in the folder, wherever they are kept.
+    pub(crate) fn with_files<T>(&mut self, step: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        self.mirror.as_mut().map(Mirror::pull).transpose()?;
+        let outcome = step(self.scratch.path())?;
+        self.mirror.as_mut().map(Mirror::push).transpose()?;
+        Ok(outcome)
+    }
+
     /// Runs one statement. The outer error means that the engine ended or hung, and is of no more use.
     pub(crate) fn run(&mut self, statement: &str) -> Result<Reply> {
+        let Some(mirror) = &mut self.mirror else { return self.send(statement) };
+        // The statement before may have written a LOCAL path.
+        mirror.push()?;
+        let statement = mirror.to_store(statement);
+        let reply = self.send(&statement)?;
+        let on_disk = |row: String| self.mirror.iter().fold(row, |row, mirror| mirror.to_disk(&row));
+        Ok(reply.map(|rows| rows.into_iter().map(on_disk).collect()).map_err(on_disk))
+    }
+
+    fn send(&mut self, statement: &str) -> Result<Reply> {
         // A variable that is set and printed after the statement marks the end of its output.
         self.statements += 1;
         let end = format!("case.end={}", self.statements);

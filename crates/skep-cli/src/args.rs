@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::Parser;
-use skep::WAREHOUSE_SETTING;
+use skep::storage::Location;
+use skep::{Builder, WAREHOUSE_SETTING};
 
 use crate::failure::Failure;
 use crate::output::Format;
@@ -22,6 +23,9 @@ pub(crate) struct Args {
     /// The catalog's SQLite file [default: hidden in the warehouse]
     #[arg(long, value_name = "FILE")]
     pub(crate) catalog: Option<PathBuf>,
+    /// Send the locations under a URL to a directory or another URL; may be repeated
+    #[arg(long, value_name = "URL=DIR|URL")]
+    mount: Vec<String>,
     /// Run these statements; may be repeated
     #[arg(short = 'e', value_name = "HQL", allow_hyphen_values = true, conflicts_with = "file")]
     pub(crate) execute: Vec<String>,
@@ -74,7 +78,9 @@ impl Args {
             if !error.use_stderr() {
                 error.exit();
             }
-            Failure::Usage(error.to_string().trim_start_matches("error: ").trim_end().to_owned())
+            Failure::Usage(
+                skep::without_secrets(&error.to_string()).trim_start_matches("error: ").trim_end().to_owned(),
+            )
         })
     }
 
@@ -86,6 +92,15 @@ impl Args {
         }
         let from_environment = || std::env::var_os("SKEP_WAREHOUSE").filter(|path| !path.is_empty()).map(PathBuf::from);
         Ok(self.warehouse.clone().or(configured).or_else(from_environment).unwrap_or_else(|| "skep-warehouse".into()))
+    }
+
+    /// Gives a builder the mounts, and the settings that may be needed to reach the warehouse itself.
+    pub(crate) fn with_stores(&self, builder: Builder) -> Result<Builder, Failure> {
+        let builder = self.hiveconf.iter().fold(builder, |builder, (name, value)| builder.store_setting(name, value));
+        self.mount.iter().try_fold(builder, |builder, text| {
+            let (prefix, target) = mount(text).map_err(|reason| Failure::Usage(format!("--mount: {reason}")))?;
+            Ok(builder.mount(prefix, target))
+        })
     }
 
     /// The settings and variables to start a session with, under the names that `SET` takes.
@@ -108,6 +123,17 @@ fn with_two_dashes(argument: OsString) -> OsString {
         Some("-H") => "--help".into(),
         _ => argument,
     }
+}
+
+/// A partition's name holds an `=` too, so the sides meet at the first one that a path or URL plainly follows.
+fn mount(text: &str) -> Result<(Location, Location), Box<dyn std::error::Error>> {
+    let splits = || text.match_indices('=').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let is_plain = |target: &str| {
+        target.starts_with(['/', '.']) || target.split('=').next().is_some_and(|start| start.contains(":/"))
+    };
+    let found = splits().find(|(_, target)| is_plain(target)).or_else(|| splits().next());
+    let (prefix, target) = found.ok_or("expected URL=DIR or URL=URL")?;
+    Ok((Location::parse(prefix)?, Location::resolve(target, &Location::from_path(".")?)?))
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

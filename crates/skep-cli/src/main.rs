@@ -41,6 +41,12 @@ fn run(args: Args) -> Result<ExitCode, Failure> {
         return ddl.print(&args).map(|()| ExitCode::SUCCESS);
     }
     let mut runner = Runner::new(&args)?;
+    let status = run_scripts(&mut runner, &args);
+    runner.close();
+    status
+}
+
+fn run_scripts(runner: &mut Runner, args: &Args) -> Result<ExitCode, Failure> {
     for file in args.init.iter().chain(&args.file) {
         if !runner.has_quit() {
             runner.run(&mut Script::from_file(file)?)?;
@@ -51,7 +57,7 @@ fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     if args.execute.is_empty() && args.file.is_empty() && !runner.has_quit() {
         if std::io::stdin().is_terminal() {
-            return shell::run(&mut runner).map(|()| ExitCode::SUCCESS);
+            return shell::run(runner).map(|()| ExitCode::SUCCESS);
         }
         runner.run_lines(std::io::stdin().lock())?;
     }

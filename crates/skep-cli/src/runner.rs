@@ -15,9 +15,9 @@ use crate::output::{self, Format};
 use crate::progress::ProgressLine;
 
 const HEADER_SETTING: &str = "hive.cli.print.header";
+const CLEAN_UP_TIME: std::time::Duration = std::time::Duration::from_secs(10);
 
 pub(crate) struct Runner {
-    // Dropped first, so that cancelled tasks have cleaned up before the session's temporary tables go.
     runtime: Runtime,
     session: Session,
     interrupts: Interrupts,
@@ -31,7 +31,7 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub(crate) fn new(args: &Args) -> Result<Self, Failure> {
-        let mut builder = Skep::builder(args.warehouse()?).read_only(args.read_only);
+        let mut builder = args.with_stores(Skep::builder(args.warehouse()?))?.read_only(args.read_only);
         if let Some(catalog) = &args.catalog {
             builder = builder.catalog(catalog);
         }
@@ -65,6 +65,16 @@ impl Runner {
             has_failed: false,
             has_quit: false,
         })
+    }
+
+    /// Ends the session, and gives remote stores some time to drop its temporary tables and unfinished uploads.
+    pub(crate) fn close(self) {
+        let Self { runtime, session, .. } = self;
+        runtime.block_on(async {
+            drop(session);
+            // What is left after that goes with the next write.
+            tokio::time::timeout(CLEAN_UP_TIME, skep::storage::background::finished()).await.ok();
+        });
     }
 
     pub(crate) fn session(&self) -> &Session {
@@ -103,7 +113,7 @@ impl Runner {
     pub(crate) fn run(&mut self, script: &mut Script) -> Result<(), Failure> {
         while let Some(statement) = script.peek().filter(|_| !self.has_quit) {
             if self.verbose {
-                tell(statement);
+                tell(&skep::without_secrets(statement));
             }
             match self.run_next(script) {
                 Err(failure)

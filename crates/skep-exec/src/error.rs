@@ -9,6 +9,7 @@ use skep_storage::Location;
 use skep_types::TableName;
 
 use crate::script::Pending;
+use crate::secrets;
 
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -128,8 +129,19 @@ impl Error {
     }
 
     /// Turns the span into a place in the script. An error with no span is placed at its statement's start.
-    pub(crate) fn within(mut self, statement: &Pending) -> Self {
-        self.0.place = Some(Place::new(&statement.text, self.0.span.unwrap_or_default(), statement.start));
+    ///
+    /// The statement's secrets, and the `known` ones, are masked in the excerpt and in the message.
+    pub(crate) fn within(mut self, statement: &Pending, known: &[String]) -> Self {
+        let found = secrets::find(&statement.text, known);
+        if !found.is_empty() {
+            let message = self.kind().to_string();
+            let quoted = secrets::find(&message, &secrets::values(&statement.text, &found));
+            if !quoted.is_empty() {
+                self.0.kind = ErrorKind::Invalid(secrets::mask(&message, &quoted).into());
+            }
+        }
+        let text = secrets::mask(&statement.text, &found);
+        self.0.place = Some(Place::new(&text, self.0.span.unwrap_or_default(), statement.start));
         self.0.file.clone_from(&statement.file);
         self
     }

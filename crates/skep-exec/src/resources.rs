@@ -1,27 +1,38 @@
 //! What `ADD FILE`, `ADD ARCHIVE` and `ADD JAR` give a session.
 
+use std::collections::HashMap;
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
+use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
 use skep_hql::ast::ResourceKind;
+use skep_storage::{EntryKind, Location};
 use tempfile::TempDir;
 
-use crate::scope::locate;
+use crate::paths::local;
+use crate::scope::Scope;
 use crate::{Error, Result};
 
-/// Each resource in the order added. Files and archives are absolute paths, and jars are as written.
+/// Each resource in the order added. Files and archives are absolute paths or URLs, and jars are as written.
+///
+/// Beside them are the local copies of those on other stores.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Resources(Vec<(ResourceKind, String)>);
+pub(crate) struct Resources(Vec<(ResourceKind, String)>, HashMap<String, Arc<TempDir>>);
 
 impl Resources {
-    pub(crate) fn add(&mut self, kind: ResourceKind, given: &[String]) -> Result<()> {
+    pub(crate) async fn add(&mut self, scope: &Scope, kind: ResourceKind, given: &[String]) -> Result<()> {
         let paths = given.iter().map(|text| path(kind, text)).collect::<Result<Vec<_>>>()?;
         // Scripts add jars for classes that are built in. A class that is not fails where it is used.
         for path in paths.iter().filter(|_| kind != ResourceKind::Jar) {
-            fs::metadata(path).map_err(Error::io(format!("add {path}")))?;
+            let location = Location::parse(path)?;
+            if location.scheme() == "file" && scope.warehouse.storage().mounted(&location).is_none() {
+                fs::metadata(path).map_err(Error::io(format!("add {path}")))?;
+            } else {
+                self.1.insert(path.clone(), Arc::new(download(scope, &location).await?));
+            }
         }
         for path in paths {
             self.0.retain(|(other_kind, other)| (*other_kind, other) != (kind, &path));
@@ -48,8 +59,9 @@ impl Resources {
     pub(crate) fn working_directory(&self) -> Result<TempDir> {
         let directory = TempDir::with_prefix("skep-script-").map_err(Error::io("create a directory for a script"))?;
         for (kind, source) in self.0.iter().rev().filter(|(kind, _)| *kind != ResourceKind::Jar) {
-            let source = Path::new(source);
-            let place = directory.path().join(source.file_name().unwrap_or_default());
+            let name = Path::new(source).file_name().unwrap_or_default();
+            let place = directory.path().join(name);
+            let source = &self.1.get(source).map_or_else(|| source.into(), |copy| copy.path().join(name));
             if !place.exists() {
                 provide(*kind, source, &place).map_err(Error::io(format!("give {} to a script", source.display())))?;
             }
@@ -63,10 +75,34 @@ fn path(kind: ResourceKind, text: &str) -> Result<String> {
     if kind == ResourceKind::Jar {
         return Ok(text.into());
     }
-    match locate(text)? {
+    match local(text)? {
         local if local.scheme() == "file" => Ok(local.path().into()),
-        remote => Err(Error::unsupported(format!("ADD {} from {}", kind.keyword(), remote.scheme()))),
+        remote => Ok(remote.into()),
     }
+}
+
+/// A scratch directory with a copy of a file, or of a directory's data files, under its own name.
+async fn download(scope: &Scope, source: &Location) -> Result<TempDir> {
+    let failed = || Error::io(format!("add {source}"));
+    let adapter = scope.warehouse.storage().adapter(source)?;
+    let files = match adapter.stat(source).await?.ok_or_else(|| failed()(io::ErrorKind::NotFound.into()))?.kind {
+        EntryKind::File => vec![source.clone()],
+        EntryKind::Directory => adapter
+            .list_data_files(std::slice::from_ref(source))
+            .await?
+            .concat()
+            .into_iter()
+            .map(|file| file.location)
+            .collect(),
+    };
+    let directory = TempDir::with_prefix("skep-resource-").map_err(failed())?;
+    let top = Location::from_path(&directory)?.join(source.name());
+    for file in files {
+        let (mut bytes, copy) = (scope.open(&file).await?, file.rebase(source, &top).unwrap_or_else(|| top.clone()));
+        fs::create_dir_all(copy.join("..").path()).map_err(failed())?;
+        File::create(copy.path()).and_then(|mut copy| io::copy(&mut bytes, &mut copy)).map_err(failed())?;
+    }
+    Ok(directory)
 }
 
 fn provide(kind: ResourceKind, source: &Path, place: &Path) -> io::Result<()> {

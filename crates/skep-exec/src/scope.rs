@@ -95,11 +95,6 @@ impl Scope {
         Err(ErrorKind::UnknownTable { name: name.clone(), suggestion }.into())
     }
 
-    /// A path or URL in a statement. A relative one starts at the working directory.
-    pub(crate) fn location(&self, text: &str) -> Result<Location> {
-        locate(text)
-    }
-
     /// The bytes of a file that is no table's.
     pub(crate) async fn open(&self, file: &Location) -> Result<Box<dyn Read + Send>> {
         match self.warehouse.storage().adapter(file)?.open(file).await? {
@@ -229,12 +224,6 @@ impl Resolver for Scope {
     fn transform(&self, script: Script<'_>) -> Result<LogicalPlan, BoxError> {
         Ok(transform::plan(self, script)?)
     }
-}
-
-/// See [`Scope::location`].
-pub(crate) fn locate(text: &str) -> Result<Location> {
-    let base = std::env::current_dir().map_err(Error::io("find the working directory"))?;
-    Ok(Location::resolve(text, &Location::from_path(base)?)?)
 }
 
 /// Refuses tables whose directory is not their rows, which reading or writing as plain files would get wrong.

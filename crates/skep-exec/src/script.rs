@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub const MAX_SOURCE_DEPTH: usize = 64;
 
 /// HiveQL that a [`Session`](crate::Session) runs a statement at a time. Text may be added while it runs.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Script {
     splitter: Splitter,
     waiting: VecDeque<Pending>,
@@ -21,13 +21,19 @@ pub struct Script {
 }
 
 /// A statement and where it came from.
-#[derive(Debug)]
 pub(crate) struct Pending {
     pub(crate) text: String,
     pub(crate) start: Position,
     pub(crate) file: Option<Arc<Path>>,
     /// How many `SOURCE` commands led here.
     depth: usize,
+}
+
+/// The text is left out, since it can hold secrets.
+impl std::fmt::Debug for Script {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Script").field("waiting", &self.waiting.len()).finish_non_exhaustive()
+    }
 }
 
 impl Pending {

@@ -17,7 +17,7 @@ use crate::scope::{Macros, Scope};
 use crate::script::Pending;
 use crate::settings::Settings;
 use crate::stack::roomy;
-use crate::{Engine, Error, FileSchema, Monitor, Result, Rows, Script, command, statement};
+use crate::{Engine, Error, FileSchema, Monitor, Result, Rows, Script, command, secrets, statement};
 
 /// One user's conversation with a warehouse: a current database, settings, variables, macros and temporary tables.
 ///
@@ -40,7 +40,7 @@ impl Session {
         let user = whoami::username().unwrap_or_else(|_| "anonymous".into());
         Self {
             warehouse: engine.warehouse.session(),
-            settings: Arc::new(Settings::new(engine.warehouse.root().as_str(), &user)),
+            settings: Arc::new(Settings::new(engine.warehouse.declared_root().as_str(), &user)),
             engine,
             user,
             database: DatabaseName::default(),
@@ -65,18 +65,39 @@ impl Session {
     pub async fn run_next(&mut self, script: &mut Script) -> Result<Rows> {
         let Some(mut statement) = script.pop() else { return Ok(Rows::none()) };
         self.monitor.start_statement();
-        match roomy(self.run(&mut statement, script)).await {
-            Ok(rows) => Ok(rows.map_err(move |error| error.within(&statement))),
-            Err(error) => Err(error.within(&statement)),
+        let (outcome, settings) = (roomy(self.run(&mut statement, script)).await, Arc::clone(&self.settings));
+        let place = move |error: Error| error.within(&statement, &settings.secrets());
+        match outcome {
+            Ok(rows) => Ok(rows.map_err(place)),
+            Err(error) => Err(place(error)),
         }
     }
 
     /// Sets a setting, or a variable if the name starts with `hivevar:`, to a value that `RESET` goes back to.
     pub fn configure(&mut self, name: &str, value: &str) -> Result<()> {
-        let settings = Arc::make_mut(&mut self.settings);
-        settings.set(name, value)?;
-        settings.keep_on_reset(name);
+        self.change_settings(|settings| settings.set(name, value).map(|()| settings.keep_on_reset(name)))
+    }
+
+    /// A session with settings of its own for stores gets adapters of its own.
+    fn change_settings(&mut self, change: impl FnOnce(&mut Settings) -> Result<()>) -> Result<()> {
+        let before = Arc::clone(&self.settings);
+        change(Arc::make_mut(&mut self.settings))?;
+        if !self.settings.has_stores_of(&before) {
+            let shared = self.engine.warehouse.storage();
+            let own = shared.clone().with_configuration(self.settings.on_top_of(shared.configuration()));
+            self.warehouse = self.warehouse.with_storage(own);
+        }
         Ok(())
+    }
+
+    /// What `SET name` prints. A store's setting can also come from the builder or from Hadoop's files.
+    fn setting_line(&self, name: &str) -> Result<String> {
+        let configuration = self.warehouse.storage().configuration();
+        let is_shown = secrets::is_store_setting(name) && !secrets::is_secret_setting(name);
+        match is_shown.then(|| configuration.get(name)).transpose()?.flatten() {
+            Some(value) if !self.settings.is_set(name) => Ok(format!("{name}={value}")),
+            _ => self.settings.line(name),
+        }
     }
 
     /// The value of a setting or variable, as `SET name` shows it.
@@ -165,10 +186,16 @@ impl Session {
             Command::Source(path) => script.source(path.as_ref(), pending)?,
             Command::Quit => script.quit(),
             Command::ListSettings { all } => return Ok(Rows::message(self.settings.lines(all))),
-            Command::ShowSetting(name) => return Ok(Rows::message([self.settings.line(&name)?])),
-            Command::Set { name, value } => Arc::make_mut(&mut self.settings).set(&name, &value)?,
-            Command::Reset(names) => Arc::make_mut(&mut self.settings).reset(&names),
-            Command::AddResources(kind, paths) => Arc::make_mut(&mut self.resources).add(kind, &paths)?,
+            Command::ShowSetting(name) => return Ok(Rows::message([self.setting_line(&name)?])),
+            Command::Set { name, value } => self.change_settings(|settings| settings.set(&name, &value))?,
+            Command::Reset(names) => self.change_settings(|settings| {
+                settings.reset(&names);
+                Ok(())
+            })?,
+            Command::AddResources(kind, paths) => {
+                let scope = self.scope()?;
+                Arc::make_mut(&mut self.resources).add(&scope, kind, &paths).await?
+            }
             Command::DeleteResources(kind, paths) => Arc::make_mut(&mut self.resources).delete(kind, &paths)?,
             Command::ListResources(kind, paths) => return Ok(Rows::message(self.resources.list(kind, &paths)?)),
             Command::Dfs(text) => return Box::pin(command::dfs(&Arc::new(self.scope()?), &text)).await,

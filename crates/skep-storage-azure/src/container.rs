@@ -113,6 +113,17 @@ impl Bucket for Container {
         self.copy_and_wait(&from.key, to.as_ref()).await
     }
 
+    async fn mark(&self, directory: &Path) -> Result<(), Cause> {
+        let request = Request::put(self.endpoint.url(directory.as_ref(), &[]))
+            .header("x-ms-blob-type", "BlockBlob")
+            .header("x-ms-meta-hdi_isfolder", "true")
+            .header("if-none-match", "*");
+        match self.transport.send(request, String::new()).await {
+            Err(error) if !matches!(error.status(), Some(409 | 412)) => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
     async fn delete(&self, keys: &[String]) -> Result<(), Cause> {
         let requests: Vec<_> = self.delete_batches(keys).await.into_iter().map(|key| self.delete_one(key)).collect();
         stream::iter(requests).buffer_unordered(CONCURRENT_DELETES).try_collect().await

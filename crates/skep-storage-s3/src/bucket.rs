@@ -130,6 +130,12 @@ impl Bucket for S3Bucket {
         }
     }
 
+    async fn mark(&self, directory: &Path) -> Result<(), Cause> {
+        let request = Request::put(self.settings.endpoint.url(&format!("{directory}/"), &[]));
+        self.transport.send(request.header("content-type", "application/x-directory"), String::new()).await?;
+        Ok(())
+    }
+
     async fn delete(&self, keys: &[String]) -> Result<(), Cause> {
         let batches = keys.chunks(if self.settings.deletes_in_bulk { DELETED_AT_ONCE } else { 1 });
         let requests: Vec<_> = batches.map(|batch| self.delete_batch(batch)).collect();

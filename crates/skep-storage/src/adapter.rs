@@ -6,7 +6,7 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStore;
 
-use crate::bucket::{Bucket, Plain};
+use crate::bucket::{Bucket, Paging, Plain};
 use crate::objects::{CONCURRENT_REQUESTS, Objects, Upload, data_files};
 use crate::{Content, Entry, EntryKind, FileInfo, Location, Result, is_hidden};
 
@@ -45,9 +45,10 @@ pub trait StorageAdapter: Debug + Send + Sync {
     }
 
     /// For each directory, the files at any depth that Hive would read, in any order. It skips all that
-    /// [is hidden](is_hidden) below the directory.
+    /// [is hidden](is_hidden) below the directory. A location that names a file gives that file.
     async fn list_data_files(&self, directories: &[Location]) -> Result<Vec<Vec<FileInfo>>> {
-        if !self.has_directories() {
+        let bucket = directories.first().filter(|_| !self.has_directories()).map(|first| self.bucket(first));
+        if bucket.transpose()?.is_some_and(|bucket| bucket.paging() != Paging::None) {
             return data_files(directories, &|directory| self.bucket(directory)).await;
         }
         let walks = (0..directories.len()).map(|index| walk(self, &directories[index]));
@@ -67,6 +68,11 @@ pub trait StorageAdapter: Debug + Send + Sync {
     /// Creates a directory and those above it, and gives the ones that were missing.
     async fn create_directory(&self, _directory: &Location) -> Result<Vec<Location>> {
         Ok(Vec::new())
+    }
+
+    /// Makes a directory exist while it is empty, on a store that [has no directories](Self::has_directories).
+    async fn mark_directory(&self, directory: &Location) -> Result<()> {
+        Objects(self.bucket(directory)?).mark(directory).await
     }
 
     /// Fails if it is plain that the directory cannot be created, or that entries cannot be added to it and removed.
@@ -130,7 +136,14 @@ pub trait FileWriter: Send {
 async fn walk(adapter: &(impl StorageAdapter + ?Sized), top: &Location) -> Result<Vec<FileInfo>> {
     let (mut files, mut directories) = (Vec::new(), vec![top.clone()]);
     while let Some(directory) = directories.pop() {
-        for entry in adapter.list(&directory).await?.into_iter().filter(|entry| !is_hidden(&entry.name)) {
+        let entries = adapter.list(&directory).await?;
+        if entries.is_empty()
+            && directory == *top
+            && let Some(Entry { kind: EntryKind::File, size: size @ 1.., modified, .. }) = adapter.stat(top).await?
+        {
+            return Ok(vec![FileInfo::new(directory, size, modified)]);
+        }
+        for entry in entries.into_iter().filter(|entry| !is_hidden(&entry.name)) {
             let location = directory.child(&entry.name);
             match entry.kind {
                 EntryKind::File => files.push(FileInfo::new(location, entry.size, entry.modified)),

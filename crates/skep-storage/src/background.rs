@@ -3,13 +3,24 @@
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
-/// Each running task holds a receiver.
 static RUNNING: std::sync::LazyLock<watch::Sender<()>> = std::sync::LazyLock::new(|| watch::Sender::new(()));
+
+/// Keeps [`finished`] waiting while it lives. Hold one in whatever will start a clean-up when it is dropped.
+#[derive(Debug)]
+pub struct Pending {
+    _counted: watch::Receiver<()>,
+}
+
+impl Default for Pending {
+    fn default() -> Self {
+        Self { _counted: RUNNING.subscribe() }
+    }
+}
 
 /// Starts a clean-up on the current Tokio runtime. Outside of one it is dropped.
 pub fn spawn(clean_up: impl Future<Output = ()> + Send + 'static) {
     if let Ok(runtime) = Handle::try_current() {
-        let running = RUNNING.subscribe();
+        let running = Pending::default();
         runtime.spawn(async move {
             clean_up.await;
             drop(running);
@@ -17,7 +28,7 @@ pub fn spawn(clean_up: impl Future<Output = ()> + Send + 'static) {
     }
 }
 
-/// Waits until no clean-up is running. A program calls this before it ends, so that it leaves nothing on a store.
+/// Waits until no clean-up is running or [`Pending`]. A program calls this before it ends, so that it leaves nothing on a store.
 pub async fn finished() {
     RUNNING.closed().await;
 }

@@ -49,6 +49,11 @@ pub trait Bucket: Debug + Send + Sync {
         Ok(true)
     }
 
+    /// Writes the folder marker of a directory, whose key has no last slash. The default writes none.
+    async fn mark(&self, _directory: &Path) -> Result<(), Cause> {
+        Ok(())
+    }
+
     /// Deletes keys. Those that are missing are skipped.
     async fn delete(&self, keys: &[String]) -> Result<(), Cause> {
         let paths = keys.iter().map(Path::parse).collect::<Result<Vec<_>, _>>()?;

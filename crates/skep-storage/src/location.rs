@@ -30,10 +30,27 @@ impl Location {
             Some(rest) => rest.split_once('/').unwrap_or((rest, "")),
             None => ("", rest),
         };
-        if let Some((_, host)) = authority.rsplit_once('@').filter(|(user, _)| user.contains(':')) {
-            return invalid(&format!("{scheme}://{host}/{path}"), "a password cannot be part of a location");
+        if let Some(user) = rest.strip_prefix("//").and_then(Self::credentials_in) {
+            let bare = format!("{scheme}://{}", &rest["//@".len() + user.len()..]);
+            return invalid(&bare, "a password cannot be part of a location");
         }
         Ok(Self::root_of(scheme, authority).join(path))
+    }
+
+    /// The `user:password` at the start of what follows a URL's `//`. An AWS secret key may even hold slashes.
+    pub fn credentials_in(address: &str) -> Option<&str> {
+        const LONGEST: usize = 4096;
+        let address = address[..address.floor_char_boundary(LONGEST)].split([' ', '\n', '\'', '"']).next()?;
+        let authority = address.split('/').next()?;
+        match authority.rsplit_once('@') {
+            Some((user, _)) => user.contains(':').then_some(user),
+            None if authority.starts_with('[') => None,
+            None => {
+                let after = authority.split_once(':')?.1;
+                let is_port = after.len() > 1 && after.bytes().all(|byte| byte.is_ascii_digit());
+                address.split_once('@').map(|(user, _)| user).filter(|_| !is_port)
+            }
+        }
     }
 
     /// Reads a location as a statement gives it. A path with no scheme is on the store of `base`, and starts at `base`
@@ -234,7 +251,10 @@ mod tests {
 
     #[test]
     fn a_password_is_refused_and_not_repeated() {
-        let error = Location::parse("s3a://key:secret@bucket/t").unwrap_err().to_string();
-        assert!(error.contains("password") && !error.contains("secret"), "{error}");
+        for text in ["s3a://key:secret@bucket/t", "s3a://key:a/secret@bucket/t", "s3a://key:/secret@bucket/t"] {
+            let error = Location::parse(text).unwrap_err().to_string();
+            assert!(error.contains("password") && !error.contains("secret"), "{error}");
+        }
+        assert_eq!(at("hdfs://nn:8020/ada@example.org").name(), "ada@example.org");
     }
 }

@@ -77,6 +77,10 @@ impl StorageAdapter for Mounted {
         Ok(created.iter().map(|directory| self.outward(directory)).collect())
     }
 
+    async fn mark_directory(&self, directory: &Location) -> Result<()> {
+        self.inner.mark_directory(&self.inward(directory)).await
+    }
+
     async fn check_writable(&self, directory: &Location) -> Result<()> {
         self.inner.check_writable(&self.inward(directory)).await
     }

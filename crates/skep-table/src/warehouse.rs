@@ -42,25 +42,30 @@ pub struct Warehouse {
 }
 
 /// What all sessions of a warehouse share.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Core {
     pub(crate) catalog: Arc<dyn Catalog>,
     pub(crate) storage: Storage,
     pub(crate) root: Location,
+    /// The root as the catalog spells it.
+    declared_root: Location,
     /// The hidden directory for the trash and for temporary tables.
     pub(crate) private: Location,
     pub(crate) options: Options,
-    pub(crate) recent_moves: RecentMoves,
-    pub(crate) commits: AtomicU64,
+    pub(crate) recent_moves: Arc<RecentMoves>,
+    pub(crate) commits: Arc<AtomicU64>,
 }
 
 impl Warehouse {
     /// Opens a warehouse. A new catalog gets the database `default`, located at the root.
     pub fn open(catalog: Arc<dyn Catalog>, storage: Storage, root: &Location, options: Options) -> Result<Self> {
-        let root = storage.canonical(root)?;
+        let (given, root) = (root, storage.canonical(root)?);
+        // Other programs may know a store by one of its schemes only, and know nothing of a mount.
+        let is_plain = given.scheme() == "file" && storage.mounted(given).is_none();
+        let declared_root = if is_plain { &root } else { given }.clone();
         let private = storage.canonical(&root.child(PRIVATE_DIRECTORY))?;
         let (recent_moves, commits) = Default::default();
-        let core = Arc::new(Core { catalog, storage, root, private, options, recent_moves, commits });
+        let core = Arc::new(Core { catalog, storage, root, declared_root, private, options, recent_moves, commits });
         let warehouse = Self { temporary: Arc::new(Temporary::new(&core)), core };
         if !warehouse.is_read_only() && warehouse.catalog().database(&DatabaseName::default())?.is_none() {
             ensure_database(&**warehouse.catalog(), warehouse.default_database())?;
@@ -71,6 +76,16 @@ impl Warehouse {
     /// Another handle with temporary tables of its own. They vanish when its last clone is dropped.
     pub fn session(&self) -> Self {
         Self { core: Arc::clone(&self.core), temporary: Arc::new(Temporary::new(&self.core)) }
+    }
+
+    /// The same session on other adapters, such as those for its own credentials.
+    pub fn with_storage(&self, storage: Storage) -> Self {
+        Self { core: Arc::new(Core { storage, ..Core::clone(&self.core) }), temporary: Arc::clone(&self.temporary) }
+    }
+
+    /// The root as the locations in the catalog spell it.
+    pub fn declared_root(&self) -> &Location {
+        &self.core.declared_root
     }
 
     /// The canonical location of the root.
@@ -166,7 +181,12 @@ impl Warehouse {
     fn default_database(&self) -> Database {
         let comment = Some("Default Hive database".into());
         let owner = skep_catalog::Owner { name: "public".into(), is_role: true };
-        Database { location: self.root().to_string(), comment, owner, ..Database::new(DatabaseName::default()) }
+        Database {
+            location: self.declared_root().to_string(),
+            comment,
+            owner,
+            ..Database::new(DatabaseName::default())
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use skep_catalog::{DEFAULT_FILE, SqliteCatalog};
 use skep_exec::{Engine, ErrorKind, Result, Session};
 use skep_formats::FormatRegistry;
 use skep_functions::Functions;
-use skep_storage::{Location, Storage, StorageAdapter};
+use skep_storage::{Configuration, Location, Storage, StorageAdapter};
 use skep_storage_local::LocalAdapter;
 use skep_table::{Options, Warehouse};
 
@@ -21,7 +21,7 @@ pub struct Skep {
 }
 
 impl Skep {
-    /// Opens the warehouse in a directory, which is created if it is missing. The directory is a path or a `file:` URL.
+    /// Opens the warehouse in a directory, which is created if it is missing. The directory is a path or a URL.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
         Self::builder(directory).open()
     }
@@ -46,7 +46,7 @@ impl Skep {
             directory: directory.as_ref().into(),
             catalog: None,
             options: Options::default(),
-            storage: Storage::default().with("file", Arc::new(LocalAdapter::default())),
+            storage: built_in_stores(),
             threads: None,
             memory_limit: None,
             functions: None,
@@ -107,16 +107,42 @@ impl Builder {
         Self { formats: Some(formats), ..self }
     }
 
-    /// Makes an adapter serve the locations of a URL scheme. Only `file` is built in.
+    /// Makes an adapter serve the locations of a URL scheme, in place of any that is built in.
     pub fn adapter(self, scheme: &str, adapter: Arc<dyn StorageAdapter>) -> Self {
         Self { storage: self.storage.with(scheme, adapter), ..self }
+    }
+
+    /// Like [`Builder::adapter`], for an adapter that reads settings. It is built when one of the schemes is first used,
+    /// and again for each session that sets a key such as `fs.*` or `skep.storage.*`.
+    pub fn adapter_factory<A: StorageAdapter + 'static>(
+        self,
+        schemes: &[&str],
+        build: impl Fn(&Configuration) -> skep_storage::Result<A> + Send + Sync + 'static,
+    ) -> Self {
+        Self { storage: self.storage.with_factory(schemes, build), ..self }
+    }
+
+    /// Sets a key of Hadoop's for the stores, such as `fs.s3a.endpoint` or `fs.defaultFS`, in all sessions.
+    pub fn store_setting(self, key: &str, value: &str) -> Self {
+        let configuration = self.storage.configuration().clone().with(key, value);
+        self.store_configuration(configuration)
+    }
+
+    /// Replaces all settings of the stores. The default sees the environment, and Hadoop's files in `$HADOOP_CONF_DIR`.
+    pub fn store_configuration(self, configuration: Configuration) -> Self {
+        Self { storage: self.storage.with_configuration(configuration), ..self }
+    }
+
+    /// Sends all that is at or inside `prefix` to `target`. The catalog keeps the locations as they are written.
+    pub fn mount(self, prefix: Location, target: Location) -> Self {
+        Self { storage: self.storage.with_mount(prefix, target), ..self }
     }
 
     /// Opens the warehouse.
     pub fn open(self) -> Result<Skep> {
         let root = locate(&self.directory)?;
         // An unknown scheme is refused before any catalog is created.
-        self.storage.adapter(&root)?;
+        self.storage.canonical(&root)?;
         let file = self.catalog_file(&root)?;
         let catalog =
             if self.options.read_only { SqliteCatalog::open_read_only(file) } else { SqliteCatalog::open(file) };
@@ -125,6 +151,7 @@ impl Builder {
 
     fn catalog_file(&self, root: &Location) -> Result<PathBuf> {
         let file = self.catalog.as_deref().map_or_else(|| Ok(root.join(DEFAULT_FILE)), locate)?;
+        let file = self.storage.mounted(&file).unwrap_or(file);
         let refusal = match (file.scheme(), &self.catalog) {
             ("file", _) if file.authority().is_empty() => return Ok(file.path().into()),
             (_, None) => ErrorKind::Invalid(format!("the warehouse {root} needs a catalog file on a local disk")),
@@ -145,6 +172,18 @@ impl Builder {
         engine.formats = self.formats.unwrap_or(engine.formats);
         Ok(Skep { engine: Arc::new(engine) })
     }
+}
+
+/// No adapter but the local one is built, and no setting is read, until a location needs it.
+fn built_in_stores() -> Storage {
+    let storage = Storage::default().with_configuration(Configuration::from_environment());
+    #[cfg(feature = "azure")]
+    let storage = storage.with_factory(skep_storage_azure::SCHEMES, skep_storage_azure::AzureAdapter::new);
+    #[cfg(feature = "s3")]
+    let storage = storage.with_factory(skep_storage_s3::SCHEMES, skep_storage_s3::S3Adapter::new);
+    #[cfg(feature = "webhdfs")]
+    let storage = storage.with_factory(skep_storage_webhdfs::SCHEMES, skep_storage_webhdfs::WebHdfsAdapter::new);
+    storage.with("file", Arc::new(LocalAdapter::default()))
 }
 
 /// The location of a URL, or of a path that starts at the working directory.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use skep_catalog::{StorageDescriptor, Table, TableKind};
@@ -9,6 +10,7 @@ use skep_exec::arrow::array::AsArray;
 use skep_exec::{Error, ErrorKind, FileSchema, Result, Session};
 use skep_formats::{Classes, Descriptor, ScanRequest, Split};
 use skep_hql::ast::{ColumnDef, Ident, Literal, Property, Statement};
+use skep_storage::object_store::ObjectStoreExt;
 use skep_storage::{Content, EntryKind, Location, StorageAdapter, is_hidden};
 use skep_types::{Column, DEFAULT_PARTITION, HiveType, parse_partition_segment};
 
@@ -16,6 +18,9 @@ use crate::builder::locate;
 use crate::projection::{ENABLED, TEMPLATE, normal_value, template_keys};
 
 const DELIMITER: &str = "field.delim";
+
+/// How much of a remote file is fetched for its first line. Even compressed, it holds the first batch of rows.
+const SAMPLED_BYTES: u64 = 16 << 20;
 
 /// The formats whose files name their columns.
 const DESCRIBED: [&str; 3] = ["PARQUET", "ORC", "AVRO"];
@@ -269,14 +274,20 @@ async fn first_file(adapter: &dyn StorageAdapter, directories: &[Location]) -> R
 
 /// Read as a table of one column that takes the whole line, so that a compressed file works too.
 async fn first_line(session: &Session, file: &Location) -> Result<String> {
-    let Some((info, Content::File(source))) = session.warehouse().storage().adapter(file)?.open(file).await? else {
-        return Err(invalid(format!("the columns must be given, since {file} is not a local file")));
+    let split = match session.warehouse().storage().adapter(file)?.open(file).await? {
+        None => return Err(skep_table::Error::FileGone(file.clone()).into()),
+        Some((info, Content::File(source))) => Split::whole(file.name(), info.size, source),
+        Some((info, Content::Object { store, meta })) => {
+            let start = store.get_range(&meta.location, 0..info.size.min(SAMPLED_BYTES)).await;
+            let start = start.map_err(skep_storage::Error::failed("read", file))?;
+            Split::whole(file.name(), start.len() as u64, Cursor::new(start))
+        }
     };
     let properties = &[("serialization.last.column.takes.rest".into(), "true".into())].into();
     let columns = &[Column::new("line", HiveType::String)];
     let descriptor = Descriptor { classes: Classes::TEXTFILE, properties, columns, options: Default::default() };
     let mut scanner = session.engine().formats.open(&descriptor)?.scanner(&ScanRequest::new([0]))?;
-    let batch = scanner.open(Split::whole(file.name(), info.size, source)).and_then(|()| scanner.next_batch());
+    let batch = scanner.open(split).and_then(|()| scanner.next_batch());
     let batch = batch.map_err(|source| ErrorKind::File { location: file.clone(), source })?;
     Ok(batch.and_then(|batch| Some(batch.column(0).as_string_view().iter().next()??.into())).unwrap_or_default())
 }

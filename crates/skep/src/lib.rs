@@ -29,6 +29,7 @@ pub use directory::Directory;
 pub use skep_catalog as catalog;
 pub use skep_exec::{
     Error, ErrorKind, Monitor, Notice, Progress, Result, Rows, Script, Session, WAREHOUSE_SETTING, arrow, datafusion,
+    without_secrets,
 };
 pub use skep_formats as formats;
 pub use skep_functions as functions;
@@ -44,3 +45,7 @@ struct Extending;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
 struct Library;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/storage.md")]
+struct Storage;

@@ -29,7 +29,7 @@ pub(crate) fn check(record: &Record, shell: &mut Shell, here: &Path) -> Result<V
     let scratch = shell.folder().display().to_string();
     let text = record.body.replace(SCRATCH_FOLDER, &scratch).replace(CASE_FOLDER, &here.display().to_string());
     let reply = match record.kind {
-        Kind::System => bash(&text, shell.folder())?,
+        Kind::System => shell.with_files(|folder| bash(&text, folder))?,
         _ => shell.run(&text)?,
     };
     let rows = match (&record.kind, reply) {

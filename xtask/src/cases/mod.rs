@@ -2,17 +2,20 @@
 
 pub(crate) mod check;
 pub(crate) mod record;
+pub mod store;
 
 use std::fmt;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use self::check::{Verdict, check, contrast, has_wildcard};
 use self::record::Record;
+use self::store::Store;
 use crate::shell::{Engine, Shell};
 
 /// The seconds that one statement may take, unless the caller chooses otherwise.
@@ -24,10 +27,23 @@ pub const STATEMENT_SECONDS: u64 = 180;
 /// With each difference, if a record fails or there is none.
 #[track_caller]
 pub fn assert_pass(program: impl AsRef<Path>, path: impl AsRef<Path>) {
-    let engine = Engine::Skep(program.as_ref().into());
+    assert_runs(Engine::Skep(program.as_ref().into()), &[path.as_ref().into()]);
+}
+
+/// Like [`assert_pass`], with the warehouse on a remote store. Records marked `skipif remote` are left out.
+///
+/// # Panics
+/// With each difference, if a record fails or there is none.
+#[track_caller]
+pub fn assert_pass_on(store: Arc<dyn Store>, program: impl AsRef<Path>, paths: &[&str]) {
+    assert_runs(Engine::Remote(program.as_ref().into(), store), &Vec::from_iter(paths.iter().map(PathBuf::from)));
+}
+
+#[track_caller]
+fn assert_runs(engine: Engine, paths: &[PathBuf]) {
     let runner = Runner { engine, record: false, limit: Duration::from_secs(STATEMENT_SECONDS) };
     let mut differences = Vec::new();
-    match runner.run(&[path.as_ref().into()], &mut differences) {
+    match runner.run(paths, &mut differences) {
         Ok(tally) => assert!(tally.is_success(), "\n{}records: {tally}", String::from_utf8_lossy(&differences)),
         Err(error) => panic!("{error:#}"),
     }
@@ -69,11 +85,13 @@ pub struct Runner {
 impl Runner {
     /// Runs the files in `paths` and the `.slt` files under its folders, and writes each failure to `report`.
     pub fn run(&self, paths: &[PathBuf], report: &mut dyn Write) -> Result<Tally> {
-        ensure!(!self.record || self.engine == Engine::Hive, "only Hive's answers are recorded");
+        ensure!(!self.record || matches!(self.engine, Engine::Hive), "only Hive's answers are recorded");
         let mut files = Vec::new();
         for path in paths {
             collect_files(path, &mut files).with_context(|| format!("listing {}", path.display()))?;
         }
+        // Its cases are about links, permissions and a catalog inside the warehouse.
+        files.retain(|file| !(matches!(self.engine, Engine::Remote(..)) && file.ends_with("safety.slt")));
         let mut tally = Tally::default();
         for file in files {
             self.run_file(&file, &mut tally, report).with_context(|| file.display().to_string())?;
@@ -86,7 +104,7 @@ impl Runner {
         let mut here = path.canonicalize()?;
         here.pop();
         let mut shell = Shell::start(&self.engine, self.limit)?;
-        let mut wanted = records.iter_mut().filter(|record| record.applies_to(self.engine.label()));
+        let mut wanted = records.iter_mut().filter(|record| record.applies_to(self.engine.labels()));
         while let Some(record) = wanted.next() {
             let fault = check(record, &mut shell, &here).map(|verdict| self.settle(record, verdict));
             let fault = fault.unwrap_or_else(|end| {

@@ -83,10 +83,10 @@ impl Record {
     }
 
     /// Whether the engine with this label runs the record.
-    pub(crate) fn applies_to(&self, label: &str) -> bool {
+    pub(crate) fn applies_to(&self, labels: &[&str]) -> bool {
         let allows = |line: &String| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            ["onlyif", name, ..] => name == label,
-            ["skipif", name, ..] => name != label,
+            ["onlyif", name, ..] => labels.contains(&name),
+            ["skipif", name, ..] => !labels.contains(&name),
             _ => true,
         };
         !matches!(self.kind, Kind::Comment) && self.preamble.iter().all(allows)
@@ -116,7 +116,7 @@ mod tests {
     #[test]
     fn conditions_pick_the_records_of_an_engine() {
         let lines = |label| -> Vec<usize> {
-            parse(FILE).unwrap().iter().filter(|record| record.applies_to(label)).map(|record| record.line).collect()
+            parse(FILE).unwrap().iter().filter(|record| record.applies_to(&[label])).map(|record| record.line).collect()
         };
         assert_eq!(lines("hive"), [3, 9]);
         assert_eq!(lines("skep"), [9, 14]);

@@ -75,10 +75,10 @@ impl Witness {
 
     fn start(&self) -> Result<Shell> {
         let mut shell = Shell::start(&self.engine, Duration::from_secs(STATEMENT_SECONDS))?;
-        let label = self.engine.label();
-        for record in record::parse(TABLES)?.iter().filter(|record| record.applies_to(label)) {
+        let labels = self.engine.labels();
+        for record in record::parse(TABLES)?.iter().filter(|record| record.applies_to(labels)) {
             let verdict = check(record, &mut shell, Path::new(""))?;
-            ensure!(verdict == Verdict::Passed, "{label} could not set up the tables: {verdict:?}");
+            ensure!(verdict == Verdict::Passed, "{labels:?} could not set up the tables: {verdict:?}");
         }
         if let Some(setting) = self.setting {
             shell.run(setting)?.map_err(anyhow::Error::msg)?;

@@ -40,7 +40,7 @@ pub(crate) fn run(runner: &mut Runner) -> Result<(), Failure> {
             Err(ReadlineError::Eof) => break,
             Err(error) => return Err(error.into()),
         };
-        editor.add_history_entry(&entry)?;
+        editor.add_history_entry(skep::without_secrets(&entry))?;
         if let Some(Err(error)) = history.as_ref().map(|file| editor.append_history(file)) {
             tell(&format!("NOTICE: the history is not being saved: {error}"));
             history = None;

@@ -7,6 +7,8 @@ mod errors;
 mod output;
 mod processes;
 mod program;
+mod remote;
 mod safety;
 mod statements;
+mod stores;
 mod terminal;

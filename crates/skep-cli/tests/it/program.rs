@@ -40,7 +40,7 @@ impl Scratch {
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path()).env("HOME", self.0.path()).env("TZ", "UTC").env("TERM", "xterm");
-        command.env_remove("SKEP_WAREHOUSE").env_remove("SKEP_HISTORY");
+        command.env_remove("SKEP_WAREHOUSE").env_remove("SKEP_HISTORY").env_remove("HADOOP_CONF_DIR");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -44,3 +44,11 @@ fn a_long_write_shows_progress_and_ctrl_c_undoes_it() {
     enter(&mut shell, "INSERT INTO t VALUES (6);\r", "Time taken");
     assert!(enter(&mut shell, "SELECT sum(n) FROM t;\r", "Time taken").contains("|  11 |"));
 }
+
+#[test]
+fn the_history_keeps_no_secret() {
+    let scratch = Scratch::new();
+    enter(&mut shell(&scratch), "SET fs.s3a.secret.key=hunter2;\r", "Time taken");
+    let history = std::fs::read_to_string(scratch.path(".skep_history")).unwrap();
+    assert!(history.contains("SET fs.s3a.secret.key=*******;"), "{history}");
+}

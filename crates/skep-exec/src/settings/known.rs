@@ -27,7 +27,11 @@ pub const WAREHOUSE_SETTING: &str = "hive.metastore.warehouse.dir";
 
 /// Each name with Hive 4.1's default, except that Parquet and Avro are written in the calendar that loses no day.
 pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
-    ("fs.defaultFS", "file:///", Words(&["file:///", "file:/"])),
+    (
+        "fs.defaultFS",
+        "file:///",
+        Checked(|url| skep_storage::Location::parse(url).is_ok(), "a URL such as hdfs://prod"),
+    ),
     ("fs.permissions.umask-mode", "022", Default),
     ("hive.autogen.columnalias.prefix.includefuncname", "false", Default),
     ("hive.autogen.columnalias.prefix.label", "_c", Default),

@@ -7,12 +7,15 @@ use std::collections::BTreeMap;
 pub use known::WAREHOUSE_SETTING;
 use skep_formats::value::Zone;
 use skep_formats::{Codec, CompressionType};
+use skep_storage::Configuration;
 
+use crate::secrets::{SECRET_VARIABLES, SHORTEST_RECOGNISED, is_secret_setting, is_store_setting};
 use crate::{Error, Result};
 
 type Values = BTreeMap<String, String>;
 
-#[derive(Debug, Clone, Default)]
+/// It has no `Debug`, since it holds secrets.
+#[derive(Clone, Default)]
 pub(crate) struct Settings {
     /// What `RESET` goes back to.
     initial: Values,
@@ -38,6 +41,12 @@ fn split_name(name: &str) -> (Namespace, &str) {
         Some(("env", name)) => (Namespace::Environment, name),
         _ => (Namespace::Bare, name),
     }
+}
+
+/// A secret is hidden under its own name, and under any other that it was copied to or from.
+fn is_hidden(name: &str, value: &str, secrets: &[String]) -> bool {
+    let name = split_name(name).1;
+    is_secret_setting(name) || SECRET_VARIABLES.contains(&name) || secrets.iter().any(|secret| value.contains(secret))
 }
 
 /// Hive takes any mode but `strict` as `nonstrict`, and scripts spell that in many ways.
@@ -116,6 +125,10 @@ impl Settings {
 
     /// What `SET name` shows.
     pub(crate) fn show(&self, name: &str) -> Option<String> {
+        self.look_up(name).filter(|value| !is_hidden(name, value, &self.secrets()))
+    }
+
+    fn look_up(&self, name: &str) -> Option<String> {
         match split_name(name) {
             (Namespace::Bare, name) => self.value(name).map(str::to_owned).or_else(|| self.variable(name)),
             _ => self.variable(name),
@@ -124,7 +137,11 @@ impl Settings {
 
     /// What `SET name` prints. As in Hive, only a name with no namespace may be undefined.
     pub(crate) fn line(&self, name: &str) -> Result<String> {
-        match (self.show(name), split_name(name).0) {
+        match (self.look_up(name), split_name(name).0) {
+            (value, _) if is_hidden(name, value.as_deref().unwrap_or_default(), &self.secrets()) => {
+                // What follows a name may be a secret whose `=` is missing.
+                Ok(format!("{} is a hidden config", name.split(' ').next().unwrap_or(name)))
+            }
             (Some(value), _) => Ok(format!("{name}={value}")),
             (None, Namespace::Bare) => Ok(format!("{name} is undefined")),
             (None, _) => Err(Error::invalid(format!("{name} is undefined"))),
@@ -146,7 +163,30 @@ impl Settings {
         let mut values = if all { self.with_defaults() } else { self.configuration.clone() };
         values.extend(self.variables.iter().map(|(name, value)| (format!("hivevar:{name}"), value.clone())));
         values.extend(self.system.iter().map(|(name, value)| (format!("system:{name}"), value.clone())));
-        values.iter().map(|(name, value)| format!("{name}={value}")).collect()
+        self.visible(values).map(|(name, value)| format!("{name}={value}")).collect()
+    }
+
+    fn visible(&self, values: Values) -> impl Iterator<Item = (String, String)> {
+        let secrets = self.secrets();
+        values.into_iter().filter(move |(name, value)| !is_hidden(name, value, &secrets))
+    }
+
+    /// The credentials that the session knows of and that could be recognised in a text.
+    pub(crate) fn secrets(&self) -> Vec<String> {
+        let set = self.configuration.iter().filter(|(name, _)| is_secret_setting(name)).map(|(_, value)| value.clone());
+        let inherited = SECRET_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
+        set.chain(inherited).filter(|value| value.len() >= SHORTEST_RECOGNISED && !value.starts_with("${")).collect()
+    }
+
+    /// Whether the two would configure the adapters alike.
+    pub(crate) fn has_stores_of(&self, other: &Self) -> bool {
+        let is_kept = |(name, _): &(&String, &String)| is_store_setting(name);
+        self.configuration.iter().filter(is_kept).eq(other.configuration.iter().filter(is_kept))
+    }
+
+    /// The configuration of the session's own adapters.
+    pub(crate) fn on_top_of(&self, base: &Configuration) -> Configuration {
+        self.configuration.iter().fold(base.clone(), |all, (name, value)| all.with(name, value))
     }
 
     fn with_defaults(&self) -> Values {
@@ -157,7 +197,7 @@ impl Settings {
     /// The settings as a script gets them, with `_` for all but the letters and digits in a name.
     pub(crate) fn environment(&self) -> Vec<(String, String)> {
         let safe = |name: String| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        self.with_defaults().into_iter().map(|(name, value)| (safe(name), value)).collect()
+        self.visible(self.with_defaults()).map(|(name, value)| (safe(name), value)).collect()
     }
 
     /// The settings that are defaults for the table properties of the same names.
@@ -170,10 +210,18 @@ impl Settings {
         settings.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
-    /// A setting's value, or its default if Skep knows one.
+    /// A setting's value, or its default if Skep knows one. Only adapters get a secret.
     pub(crate) fn value(&self, name: &str) -> Option<&str> {
         let name = known::present_name(name);
-        self.configuration.get(name).map(String::as_str).or_else(|| Some(known::find(name)?.0))
+        self.configuration
+            .get(name)
+            .filter(|_| !is_secret_setting(name))
+            .map(String::as_str)
+            .or_else(|| Some(known::find(name)?.0))
+    }
+
+    pub(crate) fn is_set(&self, name: &str) -> bool {
+        self.configuration.contains_key(name)
     }
 
     pub(crate) fn is(&self, name: &str, word: &str) -> bool {

@@ -42,7 +42,7 @@ async fn inserting(scope: &Scope, insert: &Insert) -> Result<Vec<String>> {
             }
             Destination::Table(_) => {}
             Destination::Directory(directory) => {
-                let location = scope.location(&directory.path)?;
+                let location = scope.location_or_local(&directory.path, directory.local)?;
                 let adapter = scope.warehouse.storage().adapter(&location)?;
                 let found = adapter.list_data_files(std::slice::from_ref(&location)).await?.concat();
                 lines.push(format!("Replaces {} in {location}", files(found.len())));

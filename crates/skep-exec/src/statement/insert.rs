@@ -52,7 +52,7 @@ impl<'a> Branches<'a> {
         for clause in &insert.branches {
             let (destination, target) = match &clause.destination {
                 ast::Destination::Directory(directory) => {
-                    (Destination::Directory(scope.location(&directory.path)?), None)
+                    (Destination::Directory(scope.location_or_local(&directory.path, directory.local)?), None)
                 }
                 ast::Destination::Table(into) => {
                     let Some(target) = TableTarget::new(scope, into).await.at(into.table.span())? else { continue };

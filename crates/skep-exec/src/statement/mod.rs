@@ -34,6 +34,13 @@ use crate::{Error, Result, Rows, report};
 
 /// Runs a statement that leaves the session itself as it is. `text` is what the tree's spans point into.
 pub(crate) async fn run(scope: &Arc<Scope>, statement: &Statement, text: &str) -> Result<Rows> {
+    let is_kept = !matches!(statement, Statement::Query(_) | Statement::Explain(_) | Statement::Insert(_));
+    if is_kept && crate::secrets::find(text, &scope.settings.secrets()).iter().any(|secret| secret.is_of_store) {
+        return Err(Error::invalid(
+            "a store's password, key or signature cannot be part of a location or a definition; give it with SET, \
+             --hiveconf or the environment",
+        ));
+    }
     match statement {
         Statement::Query(query) => return select::select(scope, query).await,
         Statement::Explain(explain) => return explain::explain(scope, explain).await,

@@ -18,14 +18,14 @@ pub(super) async fn run(scope: &Scope, statement: &Recovery) -> Result<()> {
         Recovery::PurgeTrash(days) => {
             warehouse.empty_trash(Duration::from_hours(24 * u64::from(days.unwrap_or(0)))).await?;
         }
-        Recovery::BackUpCatalog(file) => warehouse.back_up_catalog(&local_file(scope, file)?)?,
-        Recovery::RestoreCatalog(file) => scope.report(warehouse.restore_catalog(&local_file(scope, file)?).await?),
+        Recovery::BackUpCatalog(file) => warehouse.back_up_catalog(&local_file(file)?)?,
+        Recovery::RestoreCatalog(file) => scope.report(warehouse.restore_catalog(&local_file(file)?).await?),
     }
     Ok(())
 }
 
-fn local_file(scope: &Scope, text: &str) -> Result<PathBuf> {
-    let file = scope.location(text)?;
+fn local_file(text: &str) -> Result<PathBuf> {
+    let file = crate::paths::local(text)?;
     if file.scheme() != "file" || !file.authority().is_empty() {
         return Err(Error::invalid(format!("a backup of the catalog is a file on a local disk, and {file} is not")));
     }

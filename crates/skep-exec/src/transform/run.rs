@@ -106,6 +106,9 @@ impl Job {
         let directory = self.resources.working_directory()?;
         let added = directory.path().join(&self.words[0]);
         let mut command = if added.is_file() { Command::new(added) } else { Command::new(&self.words[0]) };
+        for name in crate::secrets::SECRET_VARIABLES {
+            command.env_remove(name);
+        }
         command.args(&self.words[1..]).envs(self.environment.clone()).current_dir(&directory).stderr(Stdio::piped());
         Ok((Program::start(&mut command, &self.text)?, directory))
     }

@@ -164,7 +164,13 @@ impl Writer {
             // A file that fills one chunk is likely to fill the next, which then need not grow by copying.
             file.bytes.reserve(CHUNK_BYTES + CHUNK_BYTES / 2);
         }
-        self.buffered += file.bytes.len();
+        // A bucket is one file, however large.
+        if !file.staged.is_full() || self.sink.buckets.is_some() {
+            self.buffered += file.bytes.len();
+        } else if let Some(full) = self.files.remove(&part) {
+            self.encoding -= full.encoder.held_bytes();
+            full.finish().await?;
+        }
         if self.encoding >= MOST_ENCODING_BYTES {
             self.release_fullest()?;
         }

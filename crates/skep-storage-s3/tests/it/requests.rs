@@ -35,13 +35,14 @@ async fn many_partitions_are_listed_by_the_page() {
     let listings = s3.list_data_files(&directories).await.unwrap();
     let found: Vec<_> = listings.concat().into_iter().map(|file| file.location.join("..")).collect();
     assert_eq!((found, server.requests().len()), (directories, 2));
-    assert!(server.request_lines()[1].ends_with("prefix=t%2Fn%3D0&start-after=t%2Fn%3D059"));
+    assert!(server.request_lines()[1].ends_with("prefix=t%2Fn%3D0&start-after=t%2Fn%3D05"));
 }
 
 #[tokio::test]
 async fn partitions_are_listed_one_by_one_where_access_ends_at_them() {
     let server = Server::answering(|request| match request.contains("%2F HTTP") {
         true => listing([("t/n=3/f", 1)], None),
+        false if request.starts_with("HEAD") => missing(),
         false => refusal(403, "AccessDenied"),
     });
     let directories: Vec<_> = (0..9).map(|n| at(&format!("t/n={n}"))).collect();

@@ -45,6 +45,7 @@ pub const CHECKS: &[Check] = checks![
     reading::what_is_missing_is_empty,
     reading::a_listing_has_one_level_and_hidden_names,
     reading::data_files_are_found_at_any_depth_and_not_hidden,
+    reading::a_file_is_its_own_data_file,
     reading::sibling_directories_keep_their_own_files,
     reading::a_listing_is_longer_than_a_page,
     reading::listing_and_opening_agree_on_the_version,

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
 use object_store::path::Path;
 
@@ -60,7 +60,18 @@ impl Objects {
             self.0.delete(&copied).await.map_err(Error::failed("move", from))?;
             obstacle?;
         }
+        let marked = |marker: &Object| to.join(marker.key[from.path().len() - 1..].trim_end_matches(FOLDER_SUFFIX));
+        let directories: Vec<_> = markers.iter().map(marked).collect();
+        let marks = stream::iter(0..directories.len()).map(|index| self.mark(&directories[index]));
+        marks.buffer_unordered(CONCURRENT_REQUESTS).try_collect::<()>().await?;
         self.delete_markers(from, markers).await
+    }
+
+    pub(crate) async fn mark(&self, directory: &Location) -> Result<()> {
+        if directory.name().is_empty() {
+            return Ok(());
+        }
+        self.0.mark(&directory.key()?).await.map_err(Error::failed("create the directory", directory))
     }
 
     /// Gives the key that can go.

@@ -48,10 +48,11 @@ pub(crate) async fn data_files(directories: &[Location], buckets: &Buckets<'_>) 
 async fn sweep(mut run: &[Wanted<'_>], buckets: &Buckets<'_>) -> Result<Vec<Vec<FileInfo>>> {
     let (bucket, mut found) = (buckets(run[0].directory)?, Vec::new());
     let is_ordered = bucket.paging() == Paging::Ordered;
-    while run.len() >= WORTHWHILE && bucket.paging() != Paging::None {
-        let (first, last) = (&run[0].prefix, &run[run.len() - 1].prefix);
+    while run.len() >= WORTHWHILE {
+        let (first, last) = (run.iter().map(Wanted::key).min().unwrap_or_default(), &run[run.len() - 1].prefix);
         let shared = first.chars().zip(last.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
-        let after = first.strip_suffix('/').filter(|after| is_ordered && after.len() > shared);
+        let just_before = &first[..first.floor_char_boundary(first.len().saturating_sub(1))];
+        let after = Some(just_before).filter(|after| is_ordered && after.len() > shared);
         // Access may be granted to the directories and not to what is around them. Any other fault will show again.
         let Ok(mut page) = bucket.list(Query { prefix: &first[..shared], after, ..Query::default() }).await else {
             break;
@@ -61,6 +62,11 @@ async fn sweep(mut run: &[Wanted<'_>], buckets: &Buckets<'_>) -> Result<Vec<Vec<
         let is_passed = |each: &Wanted| end.is_some_and(|end| *end > each.prefix && !end.starts_with(&each.prefix));
         let covered = run.iter().take_while(|each| page.next.is_none() || is_passed(each)).count();
         found.extend(run[..covered].iter().map(|each| {
+            if let Ok(own) = page.objects.binary_search_by(|object| object.key.as_str().cmp(each.key()))
+                && let Some(file) = each.as_file(&page.objects[own])
+            {
+                return vec![file];
+            }
             let rest = &page.objects[page.objects.partition_point(|object| object.key < each.prefix)..];
             each.files(&rest[..rest.partition_point(|object| object.key.starts_with(&each.prefix))])
         }));
@@ -74,7 +80,20 @@ async fn sweep(mut run: &[Wanted<'_>], buckets: &Buckets<'_>) -> Result<Vec<Vec<
 
 impl Wanted<'_> {
     async fn list(&self, buckets: &Buckets<'_>) -> Result<Vec<FileInfo>> {
-        Ok(self.files(&Objects(buckets(self.directory)?).below(self.directory, None).await?))
+        let objects = Objects(buckets(self.directory)?);
+        match objects.below(self.directory, None).await? {
+            none if none.is_empty() => Ok(Vec::from_iter(objects.head(self.directory).await?.and_then(|(own, _)| self.as_file(&own)))),
+            below => Ok(self.files(&below)),
+        }
+    }
+
+    fn key(&self) -> &str {
+        &self.directory.path()[1..]
+    }
+
+    /// As in Hive, a location that names a file gives that file.
+    fn as_file(&self, own: &Object) -> Option<FileInfo> {
+        (own.size > 0).then(|| own.file(self.directory.clone()))
     }
 
     fn files(&self, objects: &[Object]) -> Vec<FileInfo> {

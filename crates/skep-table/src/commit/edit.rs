@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use skep_catalog::{Change, IfExists, Move, Partition, Plan, Stage, Table, TableId};
 use skep_storage::{EntryKind, Location};
 
-use super::{Transaction, each};
+use super::{Transaction, check_name, each};
 use crate::places::{LocationSet, copy_name};
 use crate::{Error, Notice, Result, Warehouse};
 
@@ -17,8 +17,10 @@ pub(crate) struct Edit<'a> {
     temporary_changes: Vec<Change>,
     /// What leaves its place: for the trash, or with no destination for good.
     pub(super) leaving: BTreeMap<Location, Option<Location>>,
-    arriving: Vec<(Location, Location)>,
-    create: BTreeSet<Location>,
+    pub(super) arriving: Vec<(Location, Location)>,
+    pub(super) create: BTreeSet<Location>,
+    /// The directories that must exist on stores where a file inside is enough.
+    pub(super) implied: BTreeSet<Location>,
     prune: BTreeSet<Location>,
     unsynced: BTreeSet<Location>,
     /// The tables that the statement drops, which are not warned about losing files.
@@ -39,6 +41,7 @@ impl<'a> Edit<'a> {
             leaving: BTreeMap::new(),
             arriving: Vec::new(),
             create: BTreeSet::new(),
+            implied: BTreeSet::new(),
             prune: BTreeSet::new(),
             unsynced: BTreeSet::new(),
             dropped_tables: BTreeSet::new(),
@@ -73,6 +76,8 @@ impl<'a> Edit<'a> {
                 Some(entry) if entry.kind == EntryKind::File => return Err(Error::NotADirectory(directory.clone())),
                 Some(_) => {}
             }
+        } else {
+            self.implied.insert(directory.clone());
         }
         Ok(())
     }
@@ -80,6 +85,11 @@ impl<'a> Edit<'a> {
     /// Moves a file or directory that is already durable.
     pub(crate) fn bring(&mut self, from: Location, to: Location) {
         self.arriving.push((from, to));
+    }
+
+    /// How many moves are planned.
+    pub(crate) fn arrivals(&self) -> usize {
+        self.arriving.len()
     }
 
     /// Moves a file, which is first made durable together with its directory and that directory's entry.
@@ -100,7 +110,7 @@ impl<'a> Edit<'a> {
         }
         // A name that the store refuses must fail the statement before its commit.
         if adapter.stat(to).await?.is_none() {
-            adapter.check_writable(to).await?;
+            check_name(&**adapter, to).await?;
         }
         Ok(())
     }
@@ -108,10 +118,18 @@ impl<'a> Edit<'a> {
     /// Moves a table's or partition's directory to a free place.
     pub(crate) async fn move_directory(&mut self, from: &Location, to: &Location) -> Result<()> {
         let adapter = self.warehouse.storage().adapter(from)?;
-        self.refuse_if_unmovable(from, to).await?;
+        let is_near = from.is_on_store_of(to);
+        if is_near {
+            self.refuse_if_unmovable(from, to).await?
+        } else {
+            self.refuse_if_protected(from)?
+        }
         self.create_directory(to).await?;
-        if !adapter.list(to).await?.is_empty() {
+        if !self.warehouse.storage().adapter(to)?.list(to).await?.is_empty() {
             return Err(Error::Occupied(to.clone()));
+        }
+        if !is_near {
+            return self.carry_directory(from, to).await;
         }
         if adapter.stat(from).await?.is_some() {
             adapter.check_writable(from).await?;
@@ -145,7 +163,7 @@ impl<'a> Edit<'a> {
             if adapter.stat(place).await?.is_some() {
                 return Err(Error::Occupied(place.clone()));
             }
-            Ok(adapter.check_writable(place).await?)
+            check_name(&**adapter, place).await
         };
         each(places.0.iter().map(check).collect()).await.map(drop)
     }
@@ -168,6 +186,7 @@ impl<'a> Edit<'a> {
     }
 
     pub(crate) async fn commit_alone(mut self) -> Result<Vec<Notice>> {
+        self.keep_empty_directories().await?;
         self.check_directories().await?;
         self.check_sources().await?;
         self.warehouse.core.sync(std::mem::take(&mut self.unsynced)).await?;

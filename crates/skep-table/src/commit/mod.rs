@@ -1,6 +1,7 @@
 //! The path that every change takes: [`locks`], a [`Transaction`], an [`Edit`], one commit, and [`publish`]ing.
 
 mod edit;
+mod flat;
 mod guard;
 mod locks;
 mod publish;
@@ -8,6 +9,7 @@ mod removal;
 mod transaction;
 
 pub(crate) use self::edit::Edit;
+pub(crate) use self::flat::check_name;
 pub(crate) use self::locks::{Locks, Patience};
 pub(crate) use self::publish::each;
 pub use self::removal::Disposal;

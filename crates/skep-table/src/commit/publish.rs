@@ -93,6 +93,12 @@ impl Core {
             // An earlier attempt may have created any of them without syncing.
             changed.extend(directory.ancestors().take(if repeated { usize::MAX } else { created.len() + 1 }));
         }
+        let marked = parse_all(&stage.create)?;
+        let mark = async |directory| match self.storage.adapter(directory)? {
+            adapter if adapter.has_directories() => Ok(()),
+            adapter => Ok(adapter.mark_directory(directory).await?),
+        };
+        each(marked.iter().map(mark).collect()).await?;
         let moves = (0..from.len()).map(|index| self.move_into_place(&from[index], &to[index]));
         stream::iter(moves).buffer_unordered(CONCURRENT_STEPS).try_collect::<()>().await?;
         let remove = async |location| Ok(self.storage.adapter(location)?.delete(location).await?);

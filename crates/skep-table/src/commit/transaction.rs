@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use futures::FutureExt;
 use futures::lock::Mutex;
 use skep_catalog::{Change, Intent, Lease, Lock, Plan};
-use skep_storage::Location;
+use skep_storage::{Location, background};
 
 use super::locks::is_temporary;
 use super::publish::Staged;
@@ -30,6 +30,7 @@ pub(crate) struct Transaction {
     pub(crate) tag: String,
     /// Gone once the write has ended, or has been left for others to end.
     open: Mutex<Option<Open>>,
+    _clean_up: background::Pending,
 }
 
 #[derive(Debug)]
@@ -45,7 +46,8 @@ impl Transaction {
         let lease = core.catalog.begin_write(&intent)?;
         let id = lease.id();
         let open = Mutex::new(Some(Open { lease, staging: HashMap::new() }));
-        let transaction = Self { core: Arc::clone(core), intent, tag: unique_tag(), open };
+        let transaction =
+            Self { core: Arc::clone(core), intent, tag: unique_tag(), open, _clean_up: Default::default() };
         core.wait_for_turn(id, &transaction.intent).await?;
         Ok(transaction)
     }
@@ -122,12 +124,14 @@ impl Transaction {
 }
 
 impl Drop for Transaction {
-    /// Local files can be deleted without waiting. For others, dropping the lease hands the job to the next writer.
+    /// Local files can be deleted without waiting. If the deletion of others is cut short, the next writer ends it.
     fn drop(&mut self) {
-        if let Some(Open { lease, .. }) = self.open.get_mut().take()
-            && self.core.catalog.scratch(&lease).is_ok_and(|all| all.iter().all(|place| place.starts_with("file:")))
-        {
+        let Some(Open { lease, .. }) = self.open.get_mut().take() else { return };
+        if self.core.catalog.scratch(&lease).is_ok_and(|all| all.iter().all(|place| place.starts_with("file:"))) {
             self.core.end_or_leave(&lease, Staged::Abandoned).now_or_never();
+        } else {
+            let core = Arc::clone(&self.core);
+            background::spawn(async move { core.end_or_leave(&lease, Staged::Abandoned).await });
         }
     }
 }

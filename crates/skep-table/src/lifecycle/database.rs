@@ -91,7 +91,7 @@ impl Warehouse {
 
     fn locate_database(&self, database: &mut Database) -> Result<()> {
         if database.location.is_empty() {
-            database.location = self.root().child(&database.name.directory_name()).into();
+            database.location = self.declared_root().child(&database.name.directory_name()).into();
         }
         let mut locations = database.managed_location.iter_mut().chain([&mut database.location]);
         locations.try_for_each(|location| declare(self.storage(), location).map(drop))

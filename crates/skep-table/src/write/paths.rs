@@ -99,19 +99,19 @@ impl Warehouse {
     }
 
     /// Stages each file near its place, and plans its move there.
-    pub(super) async fn stage_files(
+    pub(crate) async fn stage_files(
         &self,
         edit: &mut Edit<'_>,
         transaction: &Transaction,
         files: Vec<(Location, Origin)>,
     ) -> Result<()> {
-        for (number, (place, origin)) in files.into_iter().enumerate() {
+        for (place, origin) in files {
             let adapter = self.storage().adapter(&place)?;
             // A name that the store refuses must fail the statement before its commit.
             if self.stat(&place).await?.is_none() {
-                adapter.check_writable(&place).await?;
+                crate::commit::check_name(&**adapter, &place).await?;
             }
-            let staged = transaction.staging(&place.join("..")).await?.child(&number.to_string());
+            let staged = transaction.staging(&place.join("..")).await?.child(&edit.arrivals().to_string());
             let mut writer = adapter.create_file(&staged).await?;
             match origin {
                 Origin::File(source) => {

@@ -15,6 +15,9 @@ use crate::commit::{Edit, Transaction};
 use crate::places::LocationSet;
 use crate::{Destination, Error, Notice, Result, Warehouse, WriteMode};
 
+/// With its last piece such a file stays below the 5 GB that S3 copies in one request.
+const LARGEST_OBJECT: u64 = 4_000_000_000;
+
 /// A write that holds its locks and collects files, from any number of threads, until one commit publishes them all.
 ///
 /// Destinations are counted from 0 in the order given to [`Warehouse::begin_write`]. Partition values are always given
@@ -250,8 +253,9 @@ impl Write {
             progress.files.push((staged.clone(), place));
             staged
         };
-        let writer = self.0.warehouse.storage().adapter(&staged)?.create_file(&staged).await?;
-        Ok(StagedFile { writer, write: self.clone(), damaged: false })
+        let adapter = self.0.warehouse.storage().adapter(&staged)?;
+        let room = if adapter.has_directories() { u64::MAX } else { LARGEST_OBJECT };
+        Ok(StagedFile { writer: adapter.create_file(&staged).await?, write: self.clone(), room, damaged: false })
     }
 
     fn target(&self, destination: usize) -> Result<&Target> {
@@ -272,6 +276,7 @@ fn check_extension(extension: &str) -> Result<()> {
 pub struct StagedFile {
     pub(super) writer: Box<dyn FileWriter>,
     write: Write,
+    room: u64,
     /// Whether a piece failed or was cancelled, and so may be missing.
     damaged: bool,
 }
@@ -280,9 +285,15 @@ impl StagedFile {
     /// Appends bytes. Each call reaches the store, so pass large pieces.
     pub async fn write(&mut self, bytes: Bytes) -> Result<()> {
         let was_damaged = std::mem::replace(&mut self.damaged, true);
+        self.room = self.room.saturating_sub(bytes.len() as u64);
         self.writer.write(bytes).await?;
         self.damaged = was_damaged;
         Ok(())
+    }
+
+    /// Whether further rows are better put in a new file.
+    pub fn is_full(&self) -> bool {
+        self.room == 0
     }
 
     /// Completes the file. A write with a file that is dropped instead cannot commit.

@@ -9,5 +9,8 @@ mod memory;
 mod objects;
 mod opening;
 mod pruning;
+#[cfg(feature = "s3")]
+mod requests;
 mod sessions;
 mod skipping;
+mod stores;

@@ -41,13 +41,14 @@ pub(super) async fn touchz(call: Call<'_>) -> Result<Vec<String>> {
 
 /// Each source with its new place: the last path, or a name in it if that is a directory.
 async fn placed(call: &mut Call<'_>) -> Result<Vec<(Item, Location)>> {
+    let is_download = ["-get", "-copyToLocal"].contains(&call.verb);
     let last = match call.paths[..] {
-        [_] if ["-get", "-copyToLocal"].contains(&call.verb) => Some("."),
+        [_] if is_download => Some("."),
         [_] => None,
         _ => call.paths.pop(),
     };
     let last = last.ok_or_else(|| Error::invalid(format!("dfs {} needs a source and a destination", call.verb)))?;
-    let (sources, target) = (call.items().await?, call.scope.location(last)?);
+    let (sources, target) = (call.items().await?, call.scope.location_or_local(last, is_download)?);
     let is_directory = call.stat(&target).await?.is_some_and(|entry| entry.kind == EntryKind::Directory);
     if !is_directory && (sources.len() > 1 || (last.ends_with('/') && !sources[0].is_directory())) {
         return Err(call.refuse(last, "Is not a directory"));

@@ -94,7 +94,9 @@ impl<'a> Call<'a> {
 
     /// What a path or a glob names, which may be nothing.
     async fn matches(&self, path: &str) -> Result<Vec<Item>> {
-        let (pattern, here) = (self.scope.location(path)?, self.scope.location(".")?);
+        let is_local = ["-put", "-copyFromLocal"].contains(&self.verb);
+        let (pattern, here) =
+            (self.scope.location_or_local(path, is_local)?, self.scope.location_or_local(".", is_local)?);
         let shown = |location: &Location| match Location::parse(path) {
             _ if *location == pattern && !path.ends_with('/') => path.to_owned(),
             Ok(_) if !path.starts_with('/') => location.to_string(),
