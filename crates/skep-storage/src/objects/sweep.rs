@@ -82,7 +82,9 @@ impl Wanted<'_> {
     async fn list(&self, buckets: &Buckets<'_>) -> Result<Vec<FileInfo>> {
         let objects = Objects(buckets(self.directory)?);
         match objects.below(self.directory, None).await? {
-            none if none.is_empty() => Ok(Vec::from_iter(objects.head(self.directory).await?.and_then(|(own, _)| self.as_file(&own)))),
+            none if none.is_empty() => {
+                Ok(Vec::from_iter(objects.head(self.directory).await?.and_then(|(own, _)| self.as_file(&own))))
+            }
             below => Ok(self.files(&below)),
         }
     }
