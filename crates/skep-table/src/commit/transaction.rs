@@ -124,14 +124,16 @@ impl Transaction {
 }
 
 impl Drop for Transaction {
-    /// Local files can be deleted without waiting. If the deletion of others is cut short, the next writer ends it.
+    /// Local files can be deleted without waiting. Others are left to a background task or the next writer.
     fn drop(&mut self) {
         let Some(Open { lease, .. }) = self.open.get_mut().take() else { return };
-        if self.core.catalog.scratch(&lease).is_ok_and(|all| all.iter().all(|place| place.starts_with("file:"))) {
+        let Ok(scratch) = self.core.catalog.scratch(&lease) else { return };
+        if scratch.iter().all(|place| place.starts_with("file:")) {
             self.core.end_or_leave(&lease, Staged::Abandoned).now_or_never();
         } else {
-            let core = Arc::clone(&self.core);
-            background::spawn(async move { core.end_or_leave(&lease, Staged::Abandoned).await });
+            let (core, id) = (Arc::clone(&self.core), lease.id());
+            drop(lease);
+            background::spawn(async move { drop(core.recover(id).await) });
         }
     }
 }
