@@ -130,20 +130,29 @@ fn short_values(bytes: &[u8], starts: &[u32], longest: usize, wanted: &Wanted) -
     if longest == 1 {
         return wanted.gather(bytes, |byte| unzigzag(byte.into()).into());
     }
-    let word = |at: usize| {
-        let word = u64::from_le_bytes(eight_bytes(bytes, starts[at] as usize));
-        let last_bytes = !word & 0x8080_8080_8080_8080;
-        word & (last_bytes ^ last_bytes.wrapping_sub(1))
-    };
+    let word = |start: u32| u64::from_le_bytes(eight_bytes(bytes, start as usize));
     // The loads are apart from the arithmetic, so that the arithmetic is vectorised.
     let squeeze = |word: u64| {
+        let last_bytes = !word & 0x8080_8080_8080_8080;
+        let word = word & (last_bytes ^ last_bytes.wrapping_sub(1));
         let word = word & 0x007f_007f_007f_007f | (word & 0x7f00_7f00_7f00_7f00) >> 1;
         let word = word & 0x0000_3fff_0000_3fff | (word & 0x3fff_0000_3fff_0000) >> 2;
         unzigzag((word & 0x0fff_ffff | (word >> 32) << 28) as i64)
     };
-    let mut words = wanted.map(word);
-    words.iter_mut().for_each(|word| *word = squeeze(*word) as u64);
-    words.iter().map(|&word| i128::from(word as i64)).collect()
+    let mut values = Vec::with_capacity(wanted.rows());
+    let mut words = [0; 256];
+    for first in (0..wanted.rows()).step_by(words.len()) {
+        let words = &mut words[..(wanted.rows() - first).min(256)];
+        match wanted.picks {
+            Some(picks) => {
+                words.iter_mut().zip(&picks[first..]).for_each(|(out, &at)| *out = word(starts[at as usize]))
+            }
+            None => words.iter_mut().zip(&starts[first..]).for_each(|(out, &start)| *out = word(start)),
+        }
+        words.iter_mut().for_each(|word| *word = squeeze(*word) as u64);
+        values.extend(words.iter().map(|&word| i128::from(word as i64)));
+    }
+    values
 }
 
 fn long_value(varint: &[u8]) -> i128 {

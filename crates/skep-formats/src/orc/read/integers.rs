@@ -1,5 +1,7 @@
 //! Streams of integers, in both versions of the run-length encoding.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::{Level, dispatch};
 
 use super::unpack::{WIDTHS, eight_bytes, unpack, unzigzag, width_code};
@@ -65,12 +67,16 @@ fn runs(mut bytes: Cursor, reserve: usize, spelling: Spelling, out: &mut [i64]) 
     let mut made = 0;
     loop {
         let (header, run) = (bytes.byte()?, &mut out[made..made + RUN_ROOM]);
-        made += match (spelling.is_version_2, header >> 6) {
-            (false, _) => version_1(&mut bytes, header, spelling.is_signed, run)?,
-            (true, 0) => short_repeat(&mut bytes, header, spelling.is_signed, run)?,
-            (true, 1) => direct(&mut bytes, header, spelling.is_signed, run)?,
-            (true, 2) => patched_base(&mut bytes, header, run)?,
-            (true, _) => delta(&mut bytes, header, spelling.is_signed, run)?,
+        made += if !spelling.is_version_2 {
+            version_1(&mut bytes, header, spelling.is_signed, run)?
+        } else if let Some(short) = ShortRun::of(header, bytes.padded[bytes.at]) {
+            short.decode(&mut bytes, spelling.is_signed, run)?
+        } else {
+            match header >> 6 {
+                1 => direct(&mut bytes, header, spelling.is_signed, run)?,
+                2 => patched_base(&mut bytes, header, run)?,
+                _ => delta(&mut bytes, header, spelling.is_signed, run)?,
+            }
         };
         if made + RUN_ROOM >= out.len() || bytes.end - bytes.at < reserve {
             return Some((bytes.at, made));
@@ -92,11 +98,44 @@ fn version_1(bytes: &mut Cursor, header: u8, is_signed: bool, out: &mut [i64]) -
     Some(count)
 }
 
-#[inline(always)]
-fn short_repeat(bytes: &mut Cursor, header: u8, is_signed: bool, out: &mut [i64]) -> Option<usize> {
-    let value = bytes.big_endian(usize::from(header >> 3 & 7) + 1)?;
-    out[..16].fill(if is_signed { unzigzag(value) } else { value });
-    Some(usize::from(header & 7) + 3)
+/// A short repeat, or a direct run that fits one word. Columns of few distinct values switch between the two at random,
+/// so both take one path, with no branch to mispredict.
+struct ShortRun {
+    count: usize,
+    width: u32,
+    /// The bits from one value to the next, which are none in a repeat.
+    step: u32,
+    /// The bytes after the header's first: the rest of it, and the values.
+    header_bytes: usize,
+    value_bytes: usize,
+}
+
+impl ShortRun {
+    const MOST_VALUES: usize = 16;
+
+    #[inline(always)]
+    fn of(header: u8, second: u8) -> Option<Self> {
+        let is_repeat = header < 0x40;
+        let choose = |repeat: usize, direct: usize| select_unpredictable(is_repeat, repeat, direct);
+        let count = choose(usize::from(header & 7) + 3, (usize::from(header & 1) << 8 | usize::from(second)) + 1);
+        let width = choose(usize::from(header & 0x38) + 8, width(header >> 1).into());
+        let bits = choose(width, count * width);
+        let (step, header_bytes, value_bytes) = (choose(0, width) as u32, choose(0, 1), bits.div_ceil(8));
+        let is_short = (header < 0x80) & (count <= Self::MOST_VALUES) & (bits <= 64);
+        is_short.then_some(Self { count, width: width as u32, step, header_bytes, value_bytes })
+    }
+
+    #[inline(always)]
+    fn decode(self, bytes: &mut Cursor, is_signed: bool, out: &mut [i64]) -> Option<usize> {
+        let word =
+            u64::from_be_bytes(eight_bytes(bytes.take(self.header_bytes + self.value_bytes)?, self.header_bytes));
+        let sign = u64::from(is_signed);
+        for (value, lane) in out[..Self::MOST_VALUES].iter_mut().zip(0..) {
+            let stored = word << (lane * u64::from(self.step) % 64) >> (64 - self.width);
+            *value = (stored >> sign ^ (stored & sign).wrapping_neg()) as i64;
+        }
+        Some(self.count)
+    }
 }
 
 #[inline(always)]
@@ -104,9 +143,7 @@ fn direct(bytes: &mut Cursor, header: u8, is_signed: bool, out: &mut [i64]) -> O
     let count = bytes.run_length(header)?;
     bytes.unpack(width(header >> 1), count, out)?;
     if is_signed {
-        for eight in out[..count.next_multiple_of(8)].as_chunks_mut::<8>().0 {
-            *eight = eight.map(unzigzag);
-        }
+        out[..count.next_multiple_of(8)].iter_mut().for_each(|value| *value = unzigzag(*value));
     }
     Some(count)
 }

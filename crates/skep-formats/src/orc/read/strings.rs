@@ -54,10 +54,10 @@ impl Strings {
             });
             (views, kept)
         } else {
-            let views = wanted.map(|at| {
-                let (start, length) = value(at);
-                view(&padded[start..], length, start)
-            });
+            let whole = |at: usize| (starts[at] as usize, (starts[at + 1] - starts[at]) as usize);
+            let in_place = |(start, length)| view(&padded[start..], length, start);
+            let views =
+                if is_char { wanted.map(|at| in_place(value(at))) } else { wanted.map(|at| in_place(whole(at))) };
             let any_long = lengths.iter().fold(false, |any, &length| any | (length > INLINE as i64));
             (views, if any_long { bytes.to_vec() } else { Vec::new() })
         };

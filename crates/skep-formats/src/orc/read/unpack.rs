@@ -14,26 +14,32 @@ pub(in crate::orc) fn width_code(bits: u32) -> usize {
 /// Unpacks `count` values of one of the [`WIDTHS`]. It works in eights, so both slices need room to spare.
 #[inline(always)]
 pub(super) fn unpack(width: u8, bytes: &[u8], count: usize, out: &mut [i64]) {
-    let out = out[..count.next_multiple_of(8)].as_chunks_mut().0;
+    let out = &mut out[..count.next_multiple_of(8)];
+    match width {
+        8 => whole_bytes(bytes, out, |[byte]| byte.into()),
+        16 => whole_bytes(bytes, out, |bytes| u16::from_be_bytes(bytes).into()),
+        32 => whole_bytes(bytes, out, |bytes| u32::from_be_bytes(bytes).into()),
+        _ => other_widths(width, bytes, out),
+    }
+}
+
+#[inline(always)]
+fn whole_bytes<const BYTES: usize>(bytes: &[u8], out: &mut [i64], value: impl Fn([u8; BYTES]) -> i64) {
+    out.iter_mut().zip(bytes.as_chunks().0).for_each(|(out, packed)| *out = value(*packed));
+}
+
+/// These stay out of the callers that use wide vectors, where the compiler makes slow gathers and scatters of them.
+#[inline(never)]
+fn other_widths(width: u8, bytes: &[u8], out: &mut [i64]) {
     macro_rules! kernels {
         ($($width:literal)*) => {
             match width {
-                8 => whole_bytes(bytes, out, |[byte]| byte.into()),
-                16 => whole_bytes(bytes, out, |bytes| u16::from_be_bytes(bytes).into()),
-                32 => whole_bytes(bytes, out, |bytes| u32::from_be_bytes(bytes).into()),
-                $($width => bits::<$width>(bytes, out),)*
+                $($width => bits::<$width>(bytes, out.as_chunks_mut().0),)*
                 _ => whole_bytes(bytes, out, i64::from_be_bytes),
             }
         };
     }
     kernels!(1 2 3 4 5 6 7 9 10 11 12 13 14 15 17 18 19 20 21 22 23 24 26 28 30 40 48 56);
-}
-
-#[inline(always)]
-fn whole_bytes<const BYTES: usize>(bytes: &[u8], out: &mut [[i64; 8]], value: impl Fn([u8; BYTES]) -> i64) {
-    for (eight, packed) in out.iter_mut().zip(bytes.as_chunks::<BYTES>().0.as_chunks::<8>().0) {
-        *eight = std::array::from_fn(|lane| value(packed[lane]));
-    }
 }
 
 /// Eight values take `WIDTH` bytes, so every shift is a constant.
