@@ -79,6 +79,12 @@ impl Input {
         M::decode(Bytes::copy_from_slice(stream.bytes())).map_err(|error| corrupt(error.to_string()))
     }
 
+    /// The error for a file of another format.
+    pub(super) fn not_orc(&mut self) -> crate::Error {
+        self.held = None;
+        crate::text::not_the_format(super::MAGIC, &mut *self.source, self.length)
+    }
+
     fn in_window(&self, range: &Range<u64>) -> Option<Range<usize>> {
         let held = self.held.as_ref().filter(|held| held.start <= range.start && range.end <= held.end)?;
         Some((range.start - held.start) as usize..(range.end - held.start) as usize)

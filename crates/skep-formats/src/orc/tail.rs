@@ -8,7 +8,7 @@ use super::compression::{Codec, Compression, DEFAULT_BLOCK, LARGEST_BLOCK};
 use super::input::Input;
 use super::proto::{self, Footer, Metadata, PostScript, StripeInformation, StripeStatistics};
 use super::{MAGIC, corrupt, types, unsupported};
-use crate::{Error, Result};
+use crate::Result;
 
 /// The first read takes this much of a file's end. That is most footers, and the whole of a small file.
 const FIRST_READ: u64 = 64 << 10;
@@ -129,10 +129,7 @@ fn read_postscript(input: &mut Input) -> Result<(PostScript, u64)> {
     // Hive 0.11 put the magic word only at the start of the file.
     let has_magic = found.as_ref().is_some_and(|(postscript, _)| postscript.magic.as_deref() == Some(MAGIC));
     if !has_magic && !input.bytes(0..input.length.min(MAGIC.len() as u64))?.starts_with(MAGIC.as_bytes()) {
-        return Err(Error::NotTheFormat {
-            expected: MAGIC,
-            remedy: "read it with a table that is STORED AS the file's own format",
-        });
+        return Err(input.not_orc());
     }
     found.ok_or_else(|| corrupt("it does not end with a postscript"))
 }

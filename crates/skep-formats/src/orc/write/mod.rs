@@ -41,6 +41,8 @@ pub struct OrcWriter {
     container: Container,
     /// The stripe being written and its rows, once it has any.
     stripe: Option<(Column, u64)>,
+    /// About how much memory that stripe takes.
+    held_bytes: usize,
     zone: StripeZone,
     stripe_ends: Vec<u64>,
 }
@@ -68,6 +70,7 @@ impl OrcWriter {
             container: Container::new(footer, postscript, Compressor::new(options.compression, options.is_thorough)),
             options,
             stripe: None,
+            held_bytes: 0,
             zone: StripeZone::default(),
             stripe_ends: Vec::new(),
         })
@@ -89,6 +92,7 @@ impl OrcWriter {
     /// Writes out the stripe being made, if it has any rows.
     pub fn end_stripe(&mut self, out: &mut dyn Write) -> Result<()> {
         let Some((root, rows)) = self.stripe.take() else { return Ok(()) };
+        self.held_bytes = 0;
         let (container, mut finished) = (&mut self.container, Finished::default());
         root.finish(&mut container.compressor, self.options.stride > 0, &mut finished)?;
         let Finished { indexes, data, encodings, statistics } = finished;
@@ -127,7 +131,8 @@ impl OrcWriter {
             STEP_ROWS.min(stride - *written % stride).min(options.stripe_rows - *written).min(rows.len() as u64);
         root.write(&rows.slice(0, count as usize))?;
         *written += count;
-        if root.settle(&mut self.container.compressor)? >= options.stripe_bytes || *written == options.stripe_rows {
+        self.held_bytes = root.settle(&mut self.container.compressor)?;
+        if self.held_bytes >= options.stripe_bytes || *written == options.stripe_rows {
             self.end_stripe(out)?;
         }
         Ok(count as usize)
@@ -164,6 +169,14 @@ impl FileWriter for OrcWriter {
 
     fn write(&mut self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
         self.write_rows(Arc::new(StructArray::from(batch.clone())), out)
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.held_bytes
+    }
+
+    fn release(&mut self, out: &mut dyn Write) -> Result<()> {
+        self.end_stripe(out)
     }
 
     fn finish(mut self: Box<Self>, out: &mut dyn Write) -> Result<()> {

@@ -126,7 +126,7 @@ impl<T: Send> Sink for Runs<T> {
 
     fn settle(&mut self, compressor: &mut Compressor) -> Result<usize> {
         self.encode(self.values.len() - self.values.len() % HELD_BACK);
-        Ok(self.plain.settle(compressor)? + self.values.len())
+        Ok(self.plain.settle(compressor)? + size_of_val(&self.values[..]))
     }
 
     fn finish(&mut self, compressor: &mut Compressor, entries: &mut [Vec<u64>]) -> Result<Vec<Vec<u8>>> {

@@ -18,8 +18,9 @@ fn a_writer_tells_where_stripes_end_and_keeps_metadata() {
     writer.set_metadata("keeper", b"Olaf");
     writer.write(&rows(&table.columns, 100, 1), &mut file).unwrap();
     assert_eq!(writer.stripe_ends(), [40, 80]);
-    writer.end_stripe(&mut file).unwrap();
-    assert_eq!(writer.stripe_ends(), [40, 80, 100]);
+    assert!(writer.held_bytes() > 0);
+    writer.release(&mut file).unwrap();
+    assert_eq!((writer.stripe_ends(), writer.held_bytes()), (&[40, 80, 100][..], 0));
     writer.set_metadata("keeper", b"Ines");
     writer.finish(&mut file).unwrap();
 
