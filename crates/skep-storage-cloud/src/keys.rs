@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use skep_storage::{Configuration, Error, Result};
 
+type Spellings<'a> = dyn Fn(&str) -> Vec<String> + 'a;
+
 /// A configuration in which each setting has several spellings.
 pub struct Keys<'a> {
     configuration: &'a Configuration,
-    spellings: Box<dyn Fn(&str) -> Vec<String> + 'a>,
+    spellings: Box<Spellings<'a>>,
 }
 
 impl<'a> Keys<'a> {
