@@ -12,12 +12,16 @@ use skep_table::ReadPoint;
 
 use crate::Result;
 use crate::guard::guarded;
-use crate::scan::{self, ListedTable, RowOrder, attach_files, hive_scan};
+use crate::scan::{self, ListedTable, RowOrder, attach_files, attach_files_and_order_joins, hive_scan};
 use crate::scope::Scope;
 use crate::stack;
 
 /// Below this many bytes of input, handing batches between threads costs more than it gains.
 const SMALL_INPUT_BYTES: u64 = 1 << 20;
+
+/// One thread builds a join's table for all to share if its rows, times the threads that wait, are fewer than this.
+/// Otherwise both sides are parted among the threads, which costs a copy of each row.
+const SHARED_BUILD_ROWS: usize = 4 << 20;
 
 /// Who takes a plan's rows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,7 +96,10 @@ async fn plan_at(
             || !reads_a_table(&bound.plan)?;
         state.config_mut().options_mut().execution.target_partitions =
             if is_serial { 1 } else { scope.engine.threads.get() };
-        bound.plan = attach_files(bound.plan, &mut listed, order)?;
+        bound.plan = match is_small {
+            true => attach_files(bound.plan, &mut listed, order)?,
+            false => attach_files_and_order_joins(bound.plan, &mut listed, order).await?,
+        };
         let plan = guarded(planner.create_physical_plan(&bound.plan, &state).await?, stack_need)?;
         planned.push(PlannedQuery { bound, plan, task: state.task_ctx() });
     }
@@ -101,9 +108,13 @@ async fn plan_at(
 
 /// A state with no default functions or catalogs: the binder has resolved every name.
 pub(crate) fn session_state(scope: &Scope) -> SessionState {
-    let config = skep_plan::session_config()
+    let mut config = skep_plan::session_config()
         .with_create_default_catalog_and_schema(false)
         .with_sort_spill_reservation_bytes(crate::memory::MERGE_BYTES);
+    let joins = &mut config.options_mut().optimizer;
+    joins.hash_join_single_partition_threshold_rows = SHARED_BUILD_ROWS / scope.engine.threads;
+    // Our joins hand their keys to the scans themselves.
+    joins.enable_join_dynamic_filter_pushdown = false;
     SessionStateBuilder::new()
         .with_session_id(String::new())
         .with_config(config)

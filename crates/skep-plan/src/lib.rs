@@ -42,6 +42,7 @@ mod bind;
 mod binder;
 mod error;
 mod evaluate;
+mod joins;
 pub mod limits;
 mod nodes;
 mod resolver;
@@ -50,6 +51,7 @@ mod settings;
 
 pub use binder::{Binder, BoundQuery, InsertSource, Target};
 pub use error::{BoxError, Error, ErrorKind};
+pub use joins::{Estimate, join_columns, order_joins};
 pub use nodes::{extension_planners, is_row_by_row, without_known_order};
 pub use resolver::{Buckets, Macro, Relation, Resolver, Script, Table, View, virtual_columns};
 pub use rules::{analyzer_rules, optimizer_rules, physical_rules, session_config};

@@ -24,6 +24,7 @@ use futures::stream;
 use futures::{FutureExt, Stream, StreamExt, TryFutureExt, TryStreamExt};
 
 use super::buckets::{BUCKETS, Buckets, Keys};
+use crate::scan::share_keys;
 use crate::stand_in::{Batches, StandIn};
 
 type Plan = Arc<dyn ExecutionPlan>;
@@ -64,6 +65,7 @@ impl Join {
         };
         let gathered = side_by_side((0..left.output_partitioning().partition_count()).map(gather)).await?;
         if !is_full.load(Relaxed) {
+            share_keys(&self.planned, &Vec::from_iter(gathered.iter().flat_map(|(load, _)| &load.batches)))?;
             return self.with_left(gathered.into_iter().map(|(load, _)| load.into_stream()).collect());
         }
         let mut sides = gathered.into_iter().map(|(load, rest)| load.into_stream().chain(stream::iter(rest).flatten()));

@@ -15,8 +15,10 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::filter::FilterExec;
 use skep_catalog::StorageDescriptor;
 use skep_formats::Format;
+use skep_plan::Estimate;
 use skep_table::DataFile;
 
+use super::layout::Layout;
 use super::pieces::OPENING_COST;
 use super::source::FileScan;
 use super::totals::Totals;
@@ -62,6 +64,12 @@ impl TableFiles {
         Ok(Self { scope: Arc::clone(scope), source, keys: selected.keys, formats, files, totals: OnceLock::new() })
     }
 
+    /// For each of [`Self::formats`], how to get these fields of the rows that pass the filters.
+    pub(super) fn layouts(&self, projection: &[usize], filters: &[Expr]) -> Result<Vec<Layout>> {
+        let formats = self.formats.iter();
+        formats.map(|(storage, format)| Layout::new(self, &storage.columns, projection, filters, !format.is_sequential())).collect()
+    }
+
     pub(super) fn bytes(&self) -> u64 {
         self.files.iter().map(|file| file.data.size).sum()
     }
@@ -75,7 +83,8 @@ impl TableFiles {
 /// The provider that takes a [`HiveTable`]'s place for physical planning.
 #[derive(Clone)]
 pub(crate) struct ListedTable {
-    files: Arc<TableFiles>,
+    pub(super) files: Arc<TableFiles>,
+    pub(super) estimate: Option<Arc<Estimate>>,
     order: RowOrder,
     monitor: Monitor,
 }
@@ -88,7 +97,7 @@ impl ListedTable {
         directories: Vec<Vec<DataFile>>,
     ) -> Result<Self> {
         let files = Arc::new(TableFiles::new(scope, source.clone(), selected, directories)?);
-        Ok(Self { files, order: RowOrder::Any, monitor: scope.monitor.clone() })
+        Ok(Self { files, estimate: None, order: RowOrder::Any, monitor: scope.monitor.clone() })
     }
 
     /// For a second reading, which must not count in the statement's progress and notices.
@@ -141,7 +150,7 @@ impl TableProvider for ListedTable {
         };
         let scan =
             FileScan::new(Arc::clone(&self.files), self.monitor.clone(), &projection, filters, self.order, threads)?;
-        let scan = DataSourceExec::from_data_source(scan);
+        let scan = DataSourceExec::from_data_source(scan.with_estimate(self.estimate.clone()));
         // A filter that was accepted for the decoder may since have been simplified to one that reads no column.
         match conjunction(filters.iter().filter(|filter| !filter.any_column_refs()).cloned()) {
             Some(constant) => Ok(Arc::new(FilterExec::try_new(compile(&constant, &scan.schema())?, scan)?)),

@@ -6,19 +6,23 @@
 
 mod bounds;
 mod joins;
+mod key_set;
 mod layout;
 mod listed;
 mod opener;
 mod pieces;
 mod reader;
+mod sample;
+mod sideways;
 mod snapshot;
 mod source;
 mod table;
 mod totals;
 
 pub(crate) use listed::ListedTable;
+pub(crate) use sideways::share_keys;
 use snapshot::scans_in;
-pub(crate) use snapshot::{attach_files, hive_scan, list};
+pub(crate) use snapshot::{attach_files, attach_files_and_order_joins, hive_scan, list};
 pub(crate) use source::RowOrder;
 pub(crate) use table::{HiveTable, as_bare_scan};
 pub(crate) use totals::count_totals;

@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode};
-use datafusion::datasource::provider_as_source;
+use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::{Expr, LogicalPlan, TableScan, lit};
+use futures::future::join_all;
 use skep_table::{ReadPoint, Selection};
 
 use super::joins::{self, Link};
-use super::{HiveTable, ListedTable, RowOrder};
+use super::{HiveTable, ListedTable, RowOrder, sample};
 use crate::scope::Scope;
 use crate::{Result, bucket, partition};
 
@@ -105,6 +106,29 @@ pub(super) fn scans_in(plan: &LogicalPlan) -> Vec<(&TableScan, &HiveTable)> {
         pending.extend(node.inputs().into_iter().rev());
     }
     scans
+}
+
+/// Like [`attach_files`], and then orders any joins by samples of those files.
+pub(crate) async fn attach_files_and_order_joins(
+    plan: LogicalPlan,
+    listed: &mut (impl Iterator<Item = ListedTable> + Send),
+    order: RowOrder,
+) -> Result<LogicalPlan> {
+    let Some(keys) = skep_plan::join_columns(&plan)? else { return attach_files(plan, listed, order) };
+    let samples = scans_in(&plan).into_iter().zip(listed).map(|((scan, _), mut table)| {
+        let estimate = sample::estimate(&table.files, scan, &keys);
+        async move {
+            table.estimate = Some(Arc::new(estimate.await));
+            table
+        }
+    });
+    let sampled = join_all(samples.collect::<Vec<_>>()).await;
+    let estimate = |scan: &TableScan| {
+        let provider = source_as_provider(&scan.source).ok()?;
+        provider.downcast_ref::<ListedTable>()?.estimate.as_deref().cloned()
+    };
+    let plan = attach_files(plan, &mut sampled.into_iter(), order)?;
+    Ok(skep_plan::order_joins(plan, &|scan| estimate(scan).unwrap_or_default())?)
 }
 
 /// Gives each scan its files, in the order of [`scans_in`].

@@ -2,10 +2,10 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::Statistics;
 use datafusion::common::stats::Precision;
@@ -14,19 +14,23 @@ use datafusion::config::ConfigOptions;
 use datafusion::datasource::source::{DataSource, OpenArgs};
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::logical_expr::Expr;
+use datafusion::logical_expr::{Expr, ident};
 use datafusion::physical_expr::projection::{ProjectionExprs, Projector};
 use datafusion::physical_expr::{EquivalenceProperties, Partitioning, PhysicalExpr};
 use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_plan::DisplayFormatType;
 use datafusion::physical_plan::stream::{RecordBatchReceiverStream, RecordBatchStreamAdapter};
 use futures::{Stream, StreamExt, future, stream};
+use skep_plan::Estimate;
 
+use super::key_set::KeySet;
 use super::layout::Layout;
 use super::listed::TableFiles;
-use super::pieces::{self, Piece};
+use super::pieces::{self, FileRange, Piece};
 use super::reader;
+use super::table::Field;
 use crate::Monitor;
+use crate::expression::evaluate_once;
 use crate::guard::time_sliced;
 use crate::partition::mentions_only;
 
@@ -52,7 +56,11 @@ pub(super) struct FileScan {
     monitor: Monitor,
     layouts: Arc<[Layout]>,
     pieces: Arc<[Piece]>,
-    filters: Vec<Expr>,
+    fields: Vec<usize>,
+    filters: Arc<[Expr]>,
+    estimate: Option<Arc<Estimate>>,
+    /// What joins have said of the values that they want, by position among the fields.
+    key_sets: Arc<Mutex<Vec<(usize, Arc<KeySet>)>>>,
     /// Expressions of the query that run on the decoding threads.
     projections: Vec<Arc<Projector>>,
     schema: SchemaRef,
@@ -71,10 +79,7 @@ impl FileScan {
     ) -> crate::Result<Self> {
         let filters =
             by_columns(filters.iter().filter(|filter| mentions_only(filter, &files.source.table.storage.columns)));
-        let layout = |(storage, format): &(Arc<skep_catalog::StorageDescriptor>, Arc<dyn skep_formats::Format>)| {
-            Layout::new(&files, &storage.columns, projection, &filters, !format.is_sequential())
-        };
-        let layouts = files.formats.iter().map(layout).collect::<crate::Result<_>>()?;
+        let layouts = files.layouts(projection, &filters)?.into();
         let sizes = files
             .files
             .iter()
@@ -86,16 +91,66 @@ impl FileScan {
             threads: threads.min(pieces.len()).max(1),
             pieces: pieces.into(),
             projections: Vec::new(),
+            fields: projection.to_vec(),
+            estimate: None,
+            key_sets: Arc::default(),
             files,
             monitor,
             layouts,
-            filters,
+            filters: filters.into(),
             order,
         })
     }
 
     pub(super) fn files(&self) -> &TableFiles {
         &self.files
+    }
+
+    pub(super) fn with_estimate(self, estimate: Option<Arc<Estimate>>) -> Self {
+        Self { estimate, ..self }
+    }
+
+    /// Whether testing rows against so many keys is likely to save time.
+    pub(super) fn wants_keys(&self, keys: usize) -> bool {
+        let is_selective = self.estimate.as_ref().is_none_or(|estimate| (2 * keys) as f64 <= estimate.unfiltered_rows);
+        is_selective && self.projections.is_empty()
+    }
+
+    /// Lets streams that are opened from here on leave out the rows whose value in a field is not in the set.
+    pub(super) fn keep_only(&self, position: usize, keys: Arc<KeySet>) {
+        self.key_sets.lock().unwrap_or_else(PoisonError::into_inner).push((position, keys));
+    }
+
+    /// This scan with the joins' key sets among its filters, those that keep the fewest rows first.
+    fn narrowed(&self) -> crate::Result<Self> {
+        let (mut scan, mut filters) = (self.clone(), Vec::new());
+        for (position, keys) in self.key_sets.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            let field = self.schema.field(*position);
+            let values = self.estimate.iter().flat_map(|estimate| &estimate.distinct);
+            let values = values.filter(|(column, _)| column.name == *field.name()).map(|(_, values)| *values).next();
+            let filter = Arc::clone(keys).filter(ident(field.name()), field.data_type());
+            match self.files.source.field(self.fields[*position]) {
+                Field::Column(_) => filters.push((keys.kept_of(values.unwrap_or(1.0)), filter)),
+                Field::Key(_) => scan.keep_partitions(evaluate_once(&filter, &self.files.keys)?.as_boolean()),
+                _ => {}
+            }
+        }
+        if !filters.is_empty() {
+            let kept = self.estimate.as_ref().map_or(0.0, |estimate| estimate.rows / estimate.unfiltered_rows);
+            filters.extend(self.filters.iter().map(|filter| (kept, filter.clone())));
+            filters.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let filters = Vec::from_iter(filters.into_iter().map(|(_, filter)| filter));
+            scan.layouts = self.files.layouts(&self.fields, &filters)?.into();
+        }
+        Ok(scan)
+    }
+
+    fn keep_partitions(&mut self, kept: &BooleanArray) {
+        let is_kept = |range: &&FileRange| {
+            let partition = self.files.files[range.file].partition;
+            kept.is_valid(partition) && kept.value(partition)
+        };
+        self.pieces = self.pieces.iter().map(|piece| piece.iter().filter(is_kept).cloned().collect()).collect();
     }
 
     /// Decodes the pieces at these positions, one after another.
@@ -149,13 +204,14 @@ impl DataSource for FileScan {
     }
 
     fn open_with_args(&self, args: OpenArgs) -> Result<SendableRecordBatchStream> {
+        let scan = self.narrowed()?;
         let batches = match (self.order, args.sibling_state.and_then(|state| state.downcast::<AtomicUsize>().ok())) {
-            _ if self.threads == 1 => self.read(0..).boxed(),
-            (RowOrder::Files, _) => self.clone().read_ahead().boxed(),
+            _ if self.threads == 1 => scan.read(0..).boxed(),
+            (RowOrder::Files, _) => scan.read_ahead().boxed(),
             (RowOrder::Any, Some(next)) => {
-                self.read(std::iter::repeat_with(move || next.fetch_add(1, Ordering::Relaxed))).boxed()
+                scan.read(std::iter::repeat_with(move || next.fetch_add(1, Ordering::Relaxed))).boxed()
             }
-            (RowOrder::Any, None) => self.read((args.partition..).step_by(self.threads)).boxed(),
+            (RowOrder::Any, None) => scan.read((args.partition..).step_by(self.threads)).boxed(),
         };
         Ok(time_sliced(Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), batches))))
     }
@@ -173,6 +229,7 @@ impl DataSource for FileScan {
         let row_bytes = BYTES_A_FIELD * self.files.source.table.storage.columns.len().max(1);
         let rows = usize::try_from(self.files.bytes()).unwrap_or(usize::MAX).div_ceil(row_bytes * share);
         let rows = self.filters.iter().fold(rows, |rows, _| rows.div_ceil(ROWS_A_FILTER_DIVIDES_BY));
+        let rows = self.estimate.as_ref().map_or(rows, |estimate| estimate.rows as usize / share);
         let statistics = Statistics::new_unknown(&self.schema)
             .with_num_rows(Precision::Inexact(rows))
             .with_total_byte_size(Precision::Inexact(rows.saturating_mul(BYTES_A_FIELD * self.schema.fields().len())));

@@ -1,5 +1,6 @@
 //! The operators and functions that bound plans need beyond DataFusion's own.
 
+mod expected;
 mod fence;
 mod in_order;
 mod ordered_aggregate;
@@ -17,6 +18,7 @@ use datafusion::logical_expr::{Extension, LogicalPlan, UserDefinedLogicalNode};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{ExtensionPlanner, PhysicalPlanner};
 
+pub(crate) use expected::Expected;
 pub(crate) use fence::Fence;
 pub use fence::is_row_by_row;
 pub(crate) use in_order::InOrder;
@@ -56,6 +58,9 @@ impl ExtensionPlanner for Planner {
             return node.plan(input).map(Some);
         }
         if let Some(node) = node.downcast_ref::<Fence>() {
+            return node.plan(input).map(Some);
+        }
+        if let Some(node) = node.downcast_ref::<Expected>() {
             return node.plan(input).map(Some);
         }
         Ok(node.downcast_ref::<Spool>().map(|node| node.plan(input)))

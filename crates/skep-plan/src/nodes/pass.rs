@@ -1,9 +1,10 @@
-//! The operator that runs fences and ordered inputs.
+//! The operator that runs fences, ordered inputs and estimates.
 
 use std::fmt;
 use std::sync::Arc;
 
 use datafusion::arrow::compute::SortOptions;
+use datafusion::common::stats::Precision;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Result, Statistics};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
@@ -27,17 +28,36 @@ pub(crate) struct PassExec {
     input: Arc<dyn ExecutionPlan>,
     keys: Vec<SortOptions>,
     kept: Vec<usize>,
+    expected_rows: Option<usize>,
     properties: Arc<PlanProperties>,
 }
 
 impl PassExec {
     pub(crate) fn over(input: Arc<dyn ExecutionPlan>, keys: Vec<SortOptions>) -> Result<Arc<dyn ExecutionPlan>> {
+        Self::with(input, keys, None)
+    }
+
+    /// One whose statistics are just this number of rows.
+    pub(crate) fn expecting(input: Arc<dyn ExecutionPlan>, rows: usize) -> Result<Arc<dyn ExecutionPlan>> {
+        Self::with(input, Vec::new(), Some(rows))
+    }
+
+    /// The input of one that was made by [`Self::expecting`].
+    pub(crate) fn expected_input(plan: &dyn ExecutionPlan) -> Option<Arc<dyn ExecutionPlan>> {
+        plan.downcast_ref::<Self>().filter(|pass| pass.expected_rows.is_some()).map(|pass| Arc::clone(&pass.input))
+    }
+
+    fn with(
+        input: Arc<dyn ExecutionPlan>,
+        keys: Vec<SortOptions>,
+        expected_rows: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         let kept: Vec<_> = (0..input.schema().fields().len() - keys.len()).collect();
         let columns = EquivalenceProperties::new(Arc::new(input.schema().project(&kept)?));
         let (emission, boundedness) = (input.properties().emission_type, input.properties().boundedness);
         let partitioning = Partitioning::UnknownPartitioning(input.properties().partitioning.partition_count());
         let properties = PlanProperties::new(columns, partitioning, emission, boundedness);
-        Ok(Arc::new(Self { input, keys, kept, properties: Arc::new(properties) }))
+        Ok(Arc::new(Self { input, keys, kept, expected_rows, properties: Arc::new(properties) }))
     }
 }
 
@@ -75,10 +95,13 @@ impl ExecutionPlan for PassExec {
     }
 
     fn child_stats_requests(&self, partition: Option<usize>) -> Vec<ChildStats> {
-        vec![ChildStats::At(partition)]
+        vec![if self.expected_rows.is_some() { ChildStats::Skip } else { ChildStats::At(partition) }]
     }
 
     fn statistics_from_inputs(&self, inputs: &[Arc<Statistics>], _: &StatisticsArgs) -> Result<Arc<Statistics>> {
+        if let Some(rows) = self.expected_rows {
+            return Ok(Arc::new(Statistics::new_unknown(&self.schema()).with_num_rows(Precision::Inexact(rows))));
+        }
         Ok(Arc::new(only(inputs.to_vec())?.as_ref().clone().project(Some(&self.kept)).to_inexact()))
     }
 
@@ -87,7 +110,7 @@ impl ExecutionPlan for PassExec {
     }
 
     fn with_new_children(self: Arc<Self>, children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
-        Self::over(only(children)?, self.keys.clone())
+        Self::with(only(children)?, self.keys.clone(), self.expected_rows)
     }
 
     fn apply_expressions(

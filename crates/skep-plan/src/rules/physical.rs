@@ -11,6 +11,7 @@ use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::aggregate_statistics::AggregateStatistics;
 use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
 use datafusion::physical_optimizer::filter_pushdown::FilterPushdown;
+use datafusion::physical_optimizer::join_selection::JoinSelection;
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::aggregates::AggregateExec;
@@ -30,8 +31,31 @@ pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     }
     let sorts_chosen = rules.iter().position(|rule| rule.name() == EnsureRequirements::new().name());
     rules.insert(sorts_chosen.unwrap_or(0), Arc::new(ForgetConstantKeys));
+    let sides_chosen = rules.iter().position(|rule| rule.name() == JoinSelection::new().name());
+    rules.insert(sides_chosen.map_or(0, |position| position + 1), Arc::new(DropEstimates));
     rules.push(Arc::new(UnlimitOrderedDistinct));
     rules
+}
+
+/// Takes out the operators that [`order_joins`](crate::order_joins) put under each join.
+#[derive(Debug)]
+struct DropEstimates;
+
+impl PhysicalOptimizerRule for DropEstimates {
+    fn name(&self) -> &str {
+        "drop_estimates"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        let bare = plan.transform_up(|node| {
+            Ok(PassExec::expected_input(node.as_ref()).map_or_else(|| Transformed::no(node), Transformed::yes))
+        });
+        Ok(bare?.data)
+    }
 }
 
 /// Takes the limit off a `DISTINCT` whose input turned out to be ordered after it got one, as DataFusion cannot run

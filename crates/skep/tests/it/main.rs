@@ -2,6 +2,7 @@
 
 mod directory;
 mod dynamic_inserts;
+mod joins;
 mod lab;
 mod limits;
 mod listing;

@@ -1,0 +1,193 @@
+//! Estimating a scan's rows from a few places in its files, for the order of joins.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch};
+use datafusion::arrow::compute::concat_batches;
+use datafusion::common::Column;
+use datafusion::common::hash_utils::{RandomState, create_hashes};
+use datafusion::common::runtime::SpawnedTask;
+use datafusion::logical_expr::utils::conjunction;
+use datafusion::logical_expr::{Expr, TableScan};
+use futures::future::try_join_all;
+use futures::{Stream, StreamExt, TryStreamExt};
+use skep_plan::Estimate;
+
+use super::layout::Layout;
+use super::listed::TableFiles;
+use super::pieces::FileRange;
+use super::reader;
+use crate::expression::evaluate_once;
+use crate::partition::mentions_only;
+use crate::{Error, Monitor, Result};
+
+/// How many places are read, and how much of each. A place in a columnar file costs a page of each column.
+const ROW_PLACES: u64 = 6;
+const COLUMNAR_PLACES: u64 = 2;
+const PLACE_BYTES: u64 = 64 << 10;
+const PLACE_ROWS: usize = 2048;
+
+/// For files whose rows cannot be counted cheaply, such as compressed text.
+const BYTES_A_FIELD: f64 = 2.0;
+
+/// A large table may be sorted by what is filtered, so that no sampled row passes though many do.
+const LARGE_ROWS: f64 = 1e6;
+const LEAST_KEPT_OF_A_LARGE_TABLE: f64 = 0.002;
+
+/// `keys` are the columns whose numbers of values are wanted. A file that cannot be read is left for the query to find.
+pub(super) fn estimate(
+    files: &Arc<TableFiles>,
+    scan: &TableScan,
+    keys: &HashSet<Column>,
+) -> impl Future<Output = Estimate> + use<> {
+    let columns = &files.source.table.storage.columns;
+    let filter = conjunction(scan.filters.iter().filter(|filter| mentions_only(filter, columns)).cloned());
+    let keys = scan.projected_schema.columns().into_iter().filter(|column| keys.contains(column)).collect();
+    let sampler = Sampler { files: Arc::clone(files), filter, keys };
+    let guess = sampler.guessed_rows();
+    async move {
+        let sampled = SpawnedTask::spawn(async move { sampler.estimate().await }).join_unwind().await;
+        let guess = || Estimate { rows: guess, unfiltered_rows: guess, distinct: HashMap::new() };
+        sampled.ok().and_then(Result::ok).unwrap_or_else(guess)
+    }
+}
+
+struct Sampler {
+    files: Arc<TableFiles>,
+    filter: Option<Expr>,
+    keys: Vec<Column>,
+}
+
+impl Sampler {
+    fn guessed_rows(&self) -> f64 {
+        self.files.bytes() as f64 / (BYTES_A_FIELD * self.files.source.table.storage.columns.len().max(1) as f64)
+    }
+
+    async fn estimate(&self) -> Result<Estimate> {
+        let schema = &self.files.source.schema;
+        let wanted = self.filter.iter().flat_map(Expr::column_refs).chain(&self.keys);
+        let mut positions = wanted.map(|column| schema.index_of(&column.name)).collect::<Result<Vec<_>, _>>()?;
+        positions.sort_unstable();
+        positions.dedup();
+        let places = try_join_all(self.places().into_iter().map(|place| self.look_at(place, &positions))).await?;
+        let counted = places.iter().filter_map(|place| place.count);
+        let (rows, bytes) = counted.fold((0, 0), |(rows, bytes), count| (rows + count.0, bytes + count.1));
+        let unfiltered_rows =
+            if rows == 0 { self.guessed_rows() } else { rows as f64 * self.files.bytes() as f64 / bytes as f64 };
+
+        let sample = places.iter().flat_map(|place| &place.rows);
+        let sample = concat_batches(&Arc::new(schema.project(&positions)?), sample)?;
+        let values = |key: &Column| {
+            let values = sample.column(sample.schema_ref().index_of(&key.name)?);
+            Ok::<_, Error>((key.clone(), distinct(values, unfiltered_rows)?))
+        };
+        let distinct = self.keys.iter().map(values).collect::<Result<_>>()?;
+        Ok(Estimate { rows: unfiltered_rows * self.kept(&sample, unfiltered_rows)?, unfiltered_rows, distinct })
+    }
+
+    /// Ranges that start evenly spread over all the bytes.
+    fn places(&self) -> Vec<FileRange> {
+        let (files, bytes) = (&self.files, self.files.bytes());
+        let is_columnar = files.formats.iter().any(|(_, format)| !format.is_sequential());
+        let count = (bytes / (4 * PLACE_BYTES)).clamp(1, if is_columnar { COLUMNAR_PLACES } else { ROW_PLACES });
+        let mut starts = (0..count).map(|place| place * (bytes / count)).peekable();
+        let (mut places, mut passed) = (Vec::new(), 0);
+        for (file, listed) in files.files.iter().enumerate() {
+            let (size, format) = (listed.data.size, &files.formats[listed.format].1);
+            while let Some(start) = starts.next_if(|start| *start < passed + size).map(|start| start - passed) {
+                let bytes = match (format.is_splittable(listed.data.location.name()), format.is_sequential()) {
+                    _ if size <= PLACE_BYTES => 0..size,
+                    (false, _) => 0..size,
+                    (true, true) => start..size.min(start + PLACE_BYTES),
+                    (true, false) => start..size,
+                };
+                places.push(FileRange { file, bytes });
+            }
+            passed += size;
+        }
+        places.dedup();
+        places
+    }
+
+    async fn look_at(&self, place: FileRange, positions: &[usize]) -> Result<Place> {
+        let listed = &self.files.files[place.file];
+        let (file, length) = (place.file, place.bytes.end - place.bytes.start);
+        let counted = match self.files.formats[listed.format].1.is_sequential() {
+            false => Some(0..listed.data.size),
+            true => (length <= PLACE_BYTES).then(|| place.bytes.clone()),
+        };
+        let mut found = Place { rows: None, count: None };
+        if let Some(bytes) = counted {
+            let length = bytes.end - bytes.start;
+            let batches = self.read(FileRange { file, bytes }, &[], usize::MAX >> 40)?;
+            found.count = Some((batches.try_fold(0, async |rows, batch| Ok(rows + batch.num_rows())).await?, length));
+        }
+        if !positions.is_empty() {
+            found.rows = self.read(place, positions, PLACE_ROWS)?.boxed().try_next().await?;
+        }
+        Ok(found)
+    }
+
+    fn read(
+        &self,
+        range: FileRange,
+        positions: &[usize],
+        batch_rows: usize,
+    ) -> Result<impl Stream<Item = Result<RecordBatch>> + use<>> {
+        let mut layouts = self.files.layouts(positions, &[])?;
+        layouts.iter_mut().for_each(|layout: &mut Layout| layout.request.batch_rows = batch_rows);
+        Ok(reader::read(Arc::clone(&self.files), layouts.into(), Monitor::default(), std::iter::once(range)))
+    }
+
+    /// The share of rows that pass the filter.
+    fn kept(&self, sample: &RecordBatch, rows: f64) -> Result<f64> {
+        let Some(filter) = self.filter.as_ref().filter(|_| sample.num_rows() > 0) else { return Ok(1.0) };
+        let passed = evaluate_once(filter, sample)?.as_boolean_opt().map_or(0, |passed| passed.true_count());
+        let least = if rows > LARGE_ROWS { LEAST_KEPT_OF_A_LARGE_TABLE } else { 0.0 };
+        Ok(((passed as f64).max(0.5) / sample.num_rows() as f64).max(least))
+    }
+}
+
+struct Place {
+    rows: Option<RecordBatch>,
+    /// So many rows in so many bytes.
+    count: Option<(usize, u64)>,
+}
+
+/// How many different values a column of so many rows holds, by Chao's estimator.
+///
+/// Neighbours are often equal, which says nothing about distant rows. So a run of equal values counts as one draw.
+fn distinct(sample: &ArrayRef, rows: f64) -> Result<f64> {
+    let mut draws = vec![0; sample.len()];
+    create_hashes([sample], &RandomState::default(), &mut draws)?;
+    draws.dedup();
+    let runs = if sample.is_empty() { rows } else { rows * draws.len() as f64 / sample.len() as f64 };
+    draws.sort_unstable();
+    let (mut seen, mut once, mut twice) = (0.0, 0.0, 0.0);
+    for same in draws.chunk_by(u64::eq) {
+        seen += 1.0;
+        once += f64::from(same.len() == 1);
+        twice += f64::from(same.len() == 2);
+    }
+    Ok(if once == seen { runs } else { runs.min(seen + once * (once - 1.0) / (2.0 * (twice + 1.0))) })
+}
+
+#[cfg(test)]
+mod tests {
+    use datafusion::arrow::array::Int64Array;
+
+    use super::*;
+
+    #[test]
+    fn the_number_of_values_is_about_right_for_keys_runs_and_few_values() {
+        let of = |value: fn(i64) -> i64| {
+            distinct(&(Arc::new(Int64Array::from_iter_values((0..4000).map(value))) as ArrayRef), 1e6).unwrap()
+        };
+        assert_eq!(of(|row| row), 1e6);
+        assert_eq!(of(|row| row / 4), 250_000.0);
+        assert_eq!(of(|row| row % 25), 25.0);
+        let scattered = of(|row| (row.pow(3) * 7919 + row * row * 31) % 1_000_003 % 20_000);
+        assert!((15_000.0..25_000.0).contains(&scattered), "{scattered}");
+    }
+}

@@ -1,0 +1,82 @@
+//! Choosing the order of joins, and which side of each is held in memory, from estimates of the scans.
+
+mod estimate;
+mod graph;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::{Column, Result};
+use datafusion::logical_expr::{LogicalPlan, TableScan};
+
+pub use self::estimate::Estimate;
+use self::graph::Graph;
+use crate::nodes::Expected;
+use crate::with_stack;
+
+/// The columns by which a plan joins, under each name that they have on their way up from a scan. An [`Estimate`] is
+/// better for knowing how many values these hold. `None` if the plan has no join.
+pub fn join_columns(plan: &LogicalPlan) -> Result<Option<HashSet<Column>>> {
+    let mut columns: Option<HashSet<Column>> = None;
+    plan.apply(|node| {
+        match (node, &mut columns) {
+            (LogicalPlan::Join(join), columns) => {
+                let keys = join.on.iter().flat_map(|(left, right)| [left, right]);
+                columns.get_or_insert_default().extend(keys.filter_map(estimate::source_column).cloned());
+            }
+            (LogicalPlan::Projection(projection), Some(columns)) => {
+                for (expr, column) in projection.expr.iter().zip(projection.schema.columns()) {
+                    if columns.contains(&column) {
+                        columns.extend(estimate::source_column(expr).cloned());
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(TreeNodeRecursion::Continue)
+    })?;
+    Ok(columns)
+}
+
+/// Reorders the inner joins of an optimized plan so that few rows pass between them, and tells the physical planner how
+/// large each side of every join is. Estimates change only the speed, and the order of rows that have none.
+pub fn order_joins(plan: LogicalPlan, scans: &dyn Fn(&TableScan) -> Estimate) -> Result<LogicalPlan> {
+    Ok(Orderer { scans }.visit(plan)?.plan)
+}
+
+/// A plan, and a guess at its rows.
+struct Estimated {
+    plan: LogicalPlan,
+    estimate: Estimate,
+}
+
+impl Estimated {
+    fn into_join_input(self) -> Arc<LogicalPlan> {
+        Arc::new(Expected::over(self.plan, self.estimate.rows))
+    }
+}
+
+struct Orderer<'a> {
+    scans: &'a dyn Fn(&TableScan) -> Estimate,
+}
+
+impl Orderer<'_> {
+    fn visit(&self, plan: LogicalPlan) -> Result<Estimated> {
+        if let LogicalPlan::TableScan(scan) = &plan {
+            return Ok(Estimated { estimate: (self.scans)(scan), plan });
+        }
+        if let Some((graph, inputs)) = Graph::of(&plan) {
+            let inputs = inputs.into_iter().map(|input| with_stack(|| self.visit(input.clone())));
+            return graph.join(inputs.collect::<Result<_>>()?);
+        }
+        let (mut inputs, is_join) = (Vec::new(), matches!(plan, LogicalPlan::Join(_)));
+        let plan = plan.map_children(|input| {
+            let Estimated { plan, estimate } = with_stack(|| self.visit(input))?;
+            let plan = if is_join { Expected::over(plan, estimate.rows) } else { plan };
+            inputs.push(estimate);
+            Ok(Transformed::yes(plan))
+        })?;
+        Ok(Estimated { estimate: Estimate::of(&plan.data, inputs), plan: plan.data })
+    }
+}
