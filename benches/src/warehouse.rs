@@ -22,6 +22,7 @@ impl Warehouse {
             "CREATE TABLE sales ({})",
             sales::COLUMNS.map(|(name, kind)| format!("{name} {kind}")).join(", ")
         ));
+        warehouse.run("SET hive.query.results.cache.enabled=false");
         std::fs::write(file, &*sales::TEXT).expect("room for the table");
         warehouse
     }

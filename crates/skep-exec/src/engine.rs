@@ -1,4 +1,5 @@
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use datafusion::execution::runtime_env::RuntimeEnv;
@@ -25,6 +26,8 @@ pub struct Engine {
     pub runtime: Arc<RuntimeEnv>,
     /// How many threads one statement keeps busy.
     pub threads: NonZeroUsize,
+    /// Where results are cached, if anywhere. The user's number is added to the name.
+    pub cache_directory: Option<PathBuf>,
 }
 
 impl Engine {
@@ -36,6 +39,7 @@ impl Engine {
             formats: FormatRegistry::default(),
             functions: Functions::default(),
             runtime: memory::runtime(None).unwrap_or_default(),
+            cache_directory: None,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
         }
     }

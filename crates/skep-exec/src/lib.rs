@@ -9,6 +9,7 @@
 
 mod backlog;
 mod bucket;
+mod cache;
 mod classes;
 mod command;
 mod engine;

@@ -1,7 +1,7 @@
 //! What a running statement tells its session's user: progress and notices.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use skep_formats::Hint;
@@ -73,6 +73,7 @@ struct State {
     bytes_read: AtomicU64,
     bytes_total: AtomicU64,
     rows_written: AtomicU64,
+    has_doubts: AtomicBool,
     notices: Mutex<Vec<Notice>>,
 }
 
@@ -93,6 +94,7 @@ impl Monitor {
 
     pub(crate) fn start_statement(&self) {
         self.set_bytes(0, 0);
+        self.0.has_doubts.store(false, Relaxed);
         self.0.rows_written.store(0, Relaxed);
     }
 
@@ -115,6 +117,7 @@ impl Monitor {
 
     /// Adds to the one notice of this column.
     pub(crate) fn count_unparsed(&self, name: String, more: u64, file: &Location) {
+        self.0.has_doubts.store(true, Relaxed);
         let mut notices = self.notices();
         for notice in notices.iter_mut() {
             if let Notice::Unparsed { column, count, first_file } = notice
@@ -129,6 +132,7 @@ impl Monitor {
 
     /// Adds to the one notice of this table and kind of hint.
     pub(crate) fn hint(&self, name: String, more: Hint, file: &Location) {
+        self.0.has_doubts.store(true, Relaxed);
         let mut notices = self.notices();
         for notice in notices.iter_mut() {
             if let Notice::Misread { table, hint, first_file } = notice
@@ -139,6 +143,11 @@ impl Monitor {
             }
         }
         notices.push(Notice::Misread { table: name, hint: more, first_file: file.clone() });
+    }
+
+    /// Whether this statement has had something to say about the files that it read.
+    pub(crate) fn has_doubts(&self) -> bool {
+        self.0.has_doubts.load(Relaxed)
     }
 
     fn notices(&self) -> MutexGuard<'_, Vec<Notice>> {

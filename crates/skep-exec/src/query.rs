@@ -8,7 +8,6 @@ use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use skep_plan::{Binder, BoundQuery, is_row_by_row};
-use skep_table::ReadPoint;
 
 use crate::Result;
 use crate::guard::guarded;
@@ -48,37 +47,49 @@ pub(crate) async fn plan_one(
     Ok(plan_all(scope, consumer, |binder| Ok(vec![bind(binder)?])).await?.remove(0))
 }
 
-/// Plans queries over one snapshot of all their tables. `bind` runs again if a write commits in between.
+/// Plans queries over one snapshot of all their tables.
 pub(crate) async fn plan_all(
     scope: &Arc<Scope>,
     consumer: Consumer,
     bind: impl Fn(Binder) -> Result<Vec<BoundQuery>> + Sync,
 ) -> Result<Vec<PlannedQuery>> {
+    choose_operators(scope, consumer, list_files(scope, bind).await?).await
+}
+
+/// Optimized queries, and the files of each of their scans.
+pub(crate) struct ListedQueries {
+    pub(crate) queries: Vec<BoundQuery>,
+    pub(crate) listed: Vec<ListedTable>,
+    state: SessionState,
+}
+
+/// `bind` runs again if a write commits before the files are listed.
+pub(crate) async fn list_files(
+    scope: &Arc<Scope>,
+    bind: impl Fn(Binder) -> Result<Vec<BoundQuery>> + Sync,
+) -> Result<ListedQueries> {
+    let state = session_state(scope);
     loop {
         let point = scope.warehouse.read_point()?;
-        let queries = bind(scope.binder())?;
-        if let Some(planned) = plan_at(scope, point, consumer, queries).await? {
-            return Ok(planned);
+        let mut queries = bind(scope.binder())?;
+        for query in &mut queries {
+            query.plan = match scan::as_bare_scan(&query.plan) {
+                Some(scan) => LogicalPlan::TableScan(scan),
+                None => state.optimize(&query.plan)?,
+            };
+        }
+        let plans: Vec<_> = queries.iter().map(|query| &query.plan).collect();
+        if let Some(listed) = scan::list(scope, point, &state, &plans).await? {
+            return Ok(ListedQueries { queries, listed, state });
         }
     }
 }
 
-async fn plan_at(
+pub(crate) async fn choose_operators(
     scope: &Arc<Scope>,
-    point: ReadPoint,
     consumer: Consumer,
-    mut queries: Vec<BoundQuery>,
-) -> Result<Option<Vec<PlannedQuery>>> {
-    let mut state = session_state(scope);
-
-    for query in &mut queries {
-        query.plan = match scan::as_bare_scan(&query.plan) {
-            Some(scan) => LogicalPlan::TableScan(scan),
-            None => state.optimize(&query.plan)?,
-        };
-    }
-    let plans: Vec<_> = queries.iter().map(|query| &query.plan).collect();
-    let Some(listed) = scan::list(scope, point, &state, &plans).await? else { return Ok(None) };
+    ListedQueries { queries, listed, mut state }: ListedQueries,
+) -> Result<Vec<PlannedQuery>> {
     scope.monitor.set_bytes(0, listed.iter().map(ListedTable::bytes).sum());
     let is_small = !listed.is_empty() && listed.iter().map(ListedTable::work).sum::<u64>() < SMALL_INPUT_BYTES;
 
@@ -103,7 +114,7 @@ async fn plan_at(
         let plan = guarded(planner.create_physical_plan(&bound.plan, &state).await?, stack_need)?;
         planned.push(PlannedQuery { bound, plan, task: state.task_ctx() });
     }
-    Ok(Some(planned))
+    Ok(planned)
 }
 
 /// A state with no default functions or catalogs: the binder has resolved every name.

@@ -1,5 +1,6 @@
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use skep_formats::value::Zone;
@@ -15,6 +16,7 @@ pub struct Context {
     database: String,
     user: String,
     settings: Arc<Settings>,
+    varies: Arc<AtomicBool>,
 }
 
 impl Default for Context {
@@ -26,6 +28,7 @@ impl Default for Context {
             database: DEFAULT_DATABASE.into(),
             user: "anonymous".into(),
             settings: Arc::new(|_| None),
+            varies: Arc::default(),
         }
     }
 }
@@ -93,6 +96,16 @@ impl Context {
     /// The value of a true-or-false setting. As in Hadoop, any other text means the default.
     pub fn flag(&self, name: &str, default: bool) -> bool {
         self.setting(name).and_then(|text| text.trim().to_ascii_lowercase().parse().ok()).unwrap_or(default)
+    }
+
+    /// Whether all that has been bound in this context, or a clone, gives the same answers for the same rows, settings,
+    /// user and date. The clock, random numbers, files and functions registered from Rust may not.
+    pub fn is_repeatable(&self) -> bool {
+        !self.varies.load(Relaxed)
+    }
+
+    pub(crate) fn note_variation(&self) {
+        self.varies.store(true, Relaxed);
     }
 }
 

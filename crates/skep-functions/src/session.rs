@@ -40,6 +40,7 @@ pub(crate) static DEFINITIONS: &[Definition] = &[
         "The groups that the session's user has in the operating system.",
         0..=0,
         |call| {
+            call.context().note_variation();
             let groups = uzers::get_user_by_name(call.context().user()).and_then(|user| user.groups());
             let mut names: Vec<_> = groups.iter().flatten().map(|group| group.name().to_string_lossy()).collect();
             names.dedup();
@@ -75,5 +76,6 @@ pub(crate) static DEFINITIONS: &[Definition] = &[
 ];
 
 fn start_time(context: &Context) -> TypedExpr {
+    context.note_variation();
     TypedExpr::unscaled(context.wall_clock(), HiveType::Timestamp)
 }

@@ -61,6 +61,7 @@ impl UserFunction {
     }
 
     fn arguments(&self, call: &Call) -> Result<Vec<Expr>> {
+        call.context().note_variation();
         if call.len() != self.signature.arguments.len() {
             return Err(call.invalid(format!(
                 "is called as {}, not with {} arguments",

@@ -35,6 +35,7 @@ impl Skep {
         let (builder, root) = (Self::builder(&scratch), Location::from_path(&scratch)?);
         builder.start(
             &root,
+            scratch.path().join(".results"),
             SqliteCatalog::in_memory().map_err(skep_table::Error::from)?,
             Paths { _scratch: Some(scratch) },
         )
@@ -144,9 +145,10 @@ impl Builder {
         // An unknown scheme is refused before any catalog is created.
         self.storage.canonical(&root)?;
         let file = self.catalog_file(&root)?;
+        let results = file.with_added_extension("results");
         let catalog =
             if self.options.read_only { SqliteCatalog::open_read_only(file) } else { SqliteCatalog::open(file) };
-        self.start(&root, catalog.map_err(skep_table::Error::from)?, Paths::default())
+        self.start(&root, results, catalog.map_err(skep_table::Error::from)?, Paths::default())
     }
 
     fn catalog_file(&self, root: &Location) -> Result<PathBuf> {
@@ -161,9 +163,10 @@ impl Builder {
         Err(refusal.into())
     }
 
-    fn start(self, root: &Location, catalog: SqliteCatalog, paths: Paths) -> Result<Skep> {
+    fn start(self, root: &Location, results: PathBuf, catalog: SqliteCatalog, paths: Paths) -> Result<Skep> {
         let warehouse = Warehouse::open(Arc::new(catalog), self.storage, root, self.options)?;
         let mut engine = Engine::new(warehouse, Arc::new(paths));
+        engine.cache_directory = Some(results);
         engine.threads = self.threads.unwrap_or(engine.threads);
         if let Some(bytes) = self.memory_limit {
             engine.limit_memory(bytes)?;

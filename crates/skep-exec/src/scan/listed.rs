@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
+use datafusion::common::ScalarValue;
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, TableType};
@@ -67,7 +68,9 @@ impl TableFiles {
     /// For each of [`Self::formats`], how to get these fields of the rows that pass the filters.
     pub(super) fn layouts(&self, projection: &[usize], filters: &[Expr]) -> Result<Vec<Layout>> {
         let formats = self.formats.iter();
-        formats.map(|(storage, format)| Layout::new(self, &storage.columns, projection, filters, !format.is_sequential())).collect()
+        formats
+            .map(|(storage, format)| Layout::new(self, &storage.columns, projection, filters, !format.is_sequential()))
+            .collect()
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -111,6 +114,18 @@ impl ListedTable {
 
     pub(crate) fn bytes(&self) -> u64 {
         self.files.bytes()
+    }
+
+    /// All that the partitions add to the meaning of the files.
+    pub(crate) fn descriptors(&self) -> impl fmt::Debug {
+        let storages = Vec::from_iter(self.files.formats.iter().map(|(storage, _)| storage));
+        let values = |key| (0..self.files.keys.num_rows()).map(move |row| ScalarValue::try_from_array(key, row).ok());
+        (storages, Vec::from_iter(self.files.keys.columns().iter().map(Arc::as_ref).flat_map(values)))
+    }
+
+    /// Each file, after the positions of its partition and of its descriptor.
+    pub(crate) fn data_files(&self) -> impl Iterator<Item = ([usize; 2], &DataFile)> {
+        self.files.files.iter().map(|file| ([file.partition, file.format], &file.data))
     }
 
     pub(crate) fn work(&self) -> u64 {

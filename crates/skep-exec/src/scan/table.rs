@@ -37,7 +37,11 @@ impl HiveTable {
 
     /// The table that a scan reads, unless it reads constants.
     pub(crate) fn of(scan: &TableScan) -> Option<&Self> {
-        (scan.source.as_ref() as &dyn Any).downcast_ref()
+        Self::behind(&*scan.source)
+    }
+
+    pub(crate) fn behind(source: &dyn TableSource) -> Option<&Self> {
+        (source as &dyn Any).downcast_ref()
     }
 
     pub(super) fn field(&self, position: usize) -> Field {

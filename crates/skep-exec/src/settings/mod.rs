@@ -189,6 +189,11 @@ impl Settings {
         self.configuration.iter().fold(base.clone(), |all, (name, value)| all.with(name, value))
     }
 
+    /// The settings that have been set.
+    pub(crate) fn configuration(&self) -> &Values {
+        &self.configuration
+    }
+
     fn with_defaults(&self) -> Values {
         let defaults = known::KNOWN.iter().map(|&(name, default, _)| (name.into(), default.into()));
         defaults.chain(self.configuration.clone()).collect()

@@ -14,10 +14,10 @@ use skep_hql::ast::{self, Explain, Statement};
 use skep_plan::BoundQuery;
 use skep_types::TableName;
 
-use super::effects;
 use super::insert::Branches;
 use super::touched::{Touched, operation, subject};
-use crate::query::{Consumer, PlannedQuery, plan_all};
+use super::{effects, select};
+use crate::query::{Consumer, PlannedQuery, choose_operators, plan_all};
 use crate::scan::{HiveTable, count_totals};
 use crate::scope::Scope;
 use crate::{Error, Result, Rows, partition, report};
@@ -91,12 +91,17 @@ pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Row
         View::Dependencies => dependencies(scope, queries.bind(scope.binder())?).await?.to_string(),
         View::Definitions => definitions(scope, &queries.bind(scope.binder())?)?,
         _ => {
-            let consumer = if matches!(statement, Statement::Query(_)) { Consumer::Reader } else { Consumer::Writers };
-            let planned = plan_all(scope, consumer, |binder| queries.bind(binder)).await?;
+            let (planned, effects) = if let Statement::Query(query) = statement {
+                let (listed, entry) = select::look_up(scope, query).await?;
+                let hit = entry.and_then(|entry| entry.read()).map(|_| "Cached Query Result: true".to_owned());
+                (choose_operators(scope, Consumer::Reader, listed).await?, Vec::from_iter(hit))
+            } else {
+                let planned = plan_all(scope, Consumer::Writers, |binder| queries.bind(binder)).await?;
+                (planned, effects::describe(scope, statement).await?)
+            };
             for query in &planned {
                 count_totals(&query.plan).await;
             }
-            let effects = effects::describe(scope, statement).await?;
             plans(view, as_json, statement, queries.titles(statement), planned, effects).await?
         }
     };

@@ -27,7 +27,7 @@ use std::sync::Arc;
 pub(crate) use definition::{set_format, text_storage};
 pub(crate) use remove::{disposal, may_be_absent};
 use skep_catalog::{Table, TableKind};
-use skep_hql::ast::Statement;
+use skep_hql::ast::{AlterAction, Recovery, Statement};
 
 use crate::scope::Scope;
 use crate::{Error, Result, Rows, report};
@@ -73,7 +73,19 @@ pub(crate) async fn run(scope: &Arc<Scope>, statement: &Statement, text: &str) -
         Statement::Merge(merge) => return Err(refuse_managed_only(&scope.stored_table(&merge.target)?, "MERGE")),
         other => return Err(Error::unsupported(other.name())),
     }
+    if purges(statement) {
+        crate::cache::clear(scope);
+    }
     Ok(Rows::none())
+}
+
+fn purges(statement: &Statement) -> bool {
+    match statement {
+        Statement::DropTable(drop) => drop.purge,
+        Statement::AlterTable(alter) => matches!(alter.action, AlterAction::DropPartitions { purge: true, .. }),
+        Statement::Recovery(recovery) => matches!(recovery, Recovery::PurgeTrash(_) | Recovery::PurgeTrashEntry(_)),
+        _ => false,
+    }
 }
 
 /// The refusal of something that only a managed table could do, and that Skep does not.

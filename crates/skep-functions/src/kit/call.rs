@@ -147,6 +147,7 @@ impl<'a> Call<'a> {
         F: Fn(&Batch) -> Result<ArrayRef> + Send + Sync + 'static,
     {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
+        self.context().note_variation();
         let serial = Some(SERIAL.fetch_add(1, Ordering::Relaxed));
         let identity = Identity { serial, ..self.identity(TypeId::of::<F>(), result, args.len()) };
         let types = self.carriers_of(&args);

@@ -1,5 +1,6 @@
 //! Uses the library as a program that embeds it would.
 
+mod cache;
 mod directory;
 mod dynamic_inserts;
 mod joins;

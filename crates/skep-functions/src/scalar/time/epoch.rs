@@ -123,6 +123,7 @@ fn unix_timestamp(call: Call) -> Result<TypedExpr> {
     let zone = call.context().time_zone();
     let seconds = move |wall_clock| split_seconds(zone.to_utc(wall_clock)).0;
     if call.len() == 0 {
+        call.context().note_variation();
         let since_1970 = call.context().start_time().duration_since(std::time::UNIX_EPOCH);
         return Ok(TypedExpr::bigint(since_1970.map_or(0, |elapsed| elapsed.as_secs().cast_signed())));
     }
