@@ -23,6 +23,16 @@ const SOURCES: [(&str, &str); 8] = [
     ("classes/log4j2.properties", include_str!("../hive/log4j2.properties")),
 ];
 
+/// What Hive needs beyond that for transactional tables. Other sessions do not pay for it.
+const TRANSACTIONS: Package = Package {
+    name: "transactions",
+    files: &[
+        ("TransactionalShell.java", include_str!("../transactions/TransactionalShell.java")),
+        ("pom.xml", include_str!("../transactions/pom.xml")),
+    ],
+    install: install_transactions,
+};
+
 /// The flags that Hive shares with the `skep` program.
 #[derive(Debug, Default, clap::Args)]
 pub struct Flags {
@@ -53,6 +63,9 @@ pub struct Flags {
     /// A setting
     #[arg(long, value_name = "K=V")]
     hiveconf: Vec<String>,
+    /// Run with Hive's transaction manager and a compaction worker
+    #[arg(long)]
+    transactions: bool,
     /// Jars and folders whose classes win over Hive's own.
     #[arg(skip)]
     first_classes: Vec<PathBuf>,
@@ -62,6 +75,11 @@ impl Flags {
     /// Reads standard input, and outlives a failed statement.
     pub(crate) fn piped(warehouse: PathBuf, first_classes: Vec<PathBuf>) -> Self {
         Self { warehouse, first_classes, force: true, ..Self::default() }
+    }
+
+    /// The same, with transactional tables.
+    pub(crate) fn transactional(warehouse: PathBuf) -> Self {
+        Self { transactions: true, ..Self::piped(warehouse, Vec::new()) }
     }
 }
 
@@ -92,6 +110,19 @@ fn install(home: &Path) -> Result<()> {
     finish(java(home, &archive, &warm_up)?.stdout(Stdio::null()))
 }
 
+fn install_transactions(home: &Path) -> Result<()> {
+    fetch_jars(home, &["-Dmdep.stripVersion"])?;
+    let mut compile = Command::new("javac");
+    compile.arg("-cp").arg(env::join_paths(class_path(&PACKAGE.installed()?)?)?);
+    finish(compile.args(["-proc:none", "-d", "classes", "TransactionalShell.java"]).current_dir(home))?;
+    let script = "apache-hive-metastore-4.0.1-bin/scripts/metastore/upgrade/derby/hive-schema-4.0.0.derby.sql";
+    let archive = "lib/hive-standalone-metastore-server-bin.tar.gz";
+    finish(
+        Command::new("tar").args(["xf", archive, "-C", "classes", "--strip-components=5", script]).current_dir(home),
+    )?;
+    Ok(fs::remove_file(home.join(archive))?)
+}
+
 fn java(home: &Path, class_sharing: &str, flags: &Flags) -> Result<Command> {
     fs::create_dir_all(flags.warehouse.join(".hive/tmp"))
         .with_context(|| format!("creating the warehouse {}", flags.warehouse.display()))?;
@@ -107,7 +138,13 @@ fn java(home: &Path, class_sharing: &str, flags: &Flags) -> Result<Command> {
         ("java.io.tmpdir", &state.join("tmp")),
     ];
     command.args(folders.map(|(property, folder)| format!("-D{property}={}", folder.display())));
-    command.arg("-cp").arg(env::join_paths(flags.first_classes.iter().chain(&class_path(home)?))?).arg("HiveShell");
+    let mut classes = [flags.first_classes.clone(), class_path(home)?].concat();
+    if flags.transactions {
+        let more = TRANSACTIONS.installed()?;
+        classes.extend([more.join("classes"), more.join("lib/cron-utils.jar")]);
+    }
+    command.arg("-cp").arg(env::join_paths(classes)?);
+    command.arg(if flags.transactions { "TransactionalShell" } else { "HiveShell" });
     for (flag, value) in shell_arguments(flags) {
         command.arg(flag).arg(value);
     }

@@ -16,6 +16,7 @@ use anyhow::{Context, Result, ensure};
 use self::check::{Verdict, check, contrast, has_wildcard};
 use self::record::Record;
 use self::store::Store;
+use crate::hive;
 use crate::shell::{Engine, Shell};
 
 /// The seconds that one statement may take, unless the caller chooses otherwise.
@@ -100,10 +101,15 @@ impl Runner {
     }
 
     fn run_file(&self, path: &Path, tally: &mut Tally, report: &mut dyn Write) -> Result<()> {
-        let mut records = record::parse(&fs::read_to_string(path)?)?;
+        let text = fs::read_to_string(path)?;
+        let mut records = record::parse(&text)?;
         let mut here = path.canonicalize()?;
         here.pop();
-        let mut shell = Shell::start(&self.engine, self.limit)?;
+        let mut shell = if matches!(self.engine, Engine::Hive) && text.contains("DbTxnManager") {
+            Shell::start_with(|warehouse| hive::command(&hive::Flags::transactional(warehouse)), self.limit)?
+        } else {
+            Shell::start(&self.engine, self.limit)?
+        };
         let mut wanted = records.iter_mut().filter(|record| record.applies_to(self.engine.labels()));
         while let Some(record) = wanted.next() {
             let fault = check(record, &mut shell, &here).map(|verdict| self.settle(record, verdict));

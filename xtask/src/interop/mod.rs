@@ -3,6 +3,7 @@
 pub mod formats;
 mod process;
 mod servers;
+pub mod transactions;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -17,6 +18,7 @@ use servers::Server::{self, Azurite, Hdfs, KerberizedHdfs, Minio};
 /// Suites run one after another, in this order.
 const SUITES: &[Suite] = &[
     Suite { name: "formats", tests: "on_formats", servers: &[], features: &[] },
+    Suite { name: "transactions", tests: "on_transactions", servers: &[], features: &[] },
     Suite { name: "s3", tests: "on_s3", servers: &[Minio], features: &[] },
     Suite { name: "azure", tests: "on_azure", servers: &[Azurite], features: &[] },
     Suite { name: "hdfs", tests: "on_hdfs", servers: &[Hdfs], features: &[] },
