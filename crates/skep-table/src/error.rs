@@ -46,6 +46,16 @@ pub enum Error {
         /// The table.
         table: TableName,
     },
+    /// A directory or file does not fit what the table says of transactions.
+    #[error("cannot read {place} in {table}: {reason}")]
+    Transactional {
+        /// The table.
+        table: TableName,
+        /// The directory or file.
+        place: Location,
+        /// Why not.
+        reason: String,
+    },
     /// A view has no files or partitions to change.
     #[error("{0} is a view, not a table")]
     IsView(TableName),

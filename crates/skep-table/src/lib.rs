@@ -42,6 +42,7 @@
 //! # Ok(()) }
 //! ```
 
+pub mod acid;
 mod commit;
 mod error;
 mod lifecycle;

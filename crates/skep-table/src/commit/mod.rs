@@ -13,5 +13,5 @@ pub(crate) use self::flat::check_name;
 pub(crate) use self::locks::{Locks, Patience};
 pub(crate) use self::publish::each;
 pub use self::removal::Disposal;
-pub(crate) use self::removal::{Removal, Swap};
+pub(crate) use self::removal::{Removal, Swap, is_leftover};
 pub(crate) use self::transaction::{Transaction, unique_tag};

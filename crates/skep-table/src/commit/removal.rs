@@ -36,6 +36,15 @@ pub(crate) struct Removal {
 pub(crate) struct Swap {
     pub(crate) removed: LocationSet,
     pub(crate) added: LocationSet,
+    /// Whether the new files hold the same rows, so that there is nothing to restore.
+    pub(crate) is_compaction: bool,
+}
+
+/// How the subject of a compaction's entry starts. No table's name and no URL does.
+const LEFTOVER: &str = "compacted..";
+
+pub(crate) fn is_leftover(entry: &TrashEntry) -> bool {
+    entry.subject.starts_with(LEFTOVER)
 }
 
 /// One directory, and the files or directories that leave with it or from it.
@@ -65,7 +74,17 @@ impl Edit<'_> {
         each(removed.0.iter().map(find).collect()).await?;
         let texts = |set: LocationSet| set.0.into_iter().map(String::from).collect();
         let rewrite = Rewrite { removed: texts(removed), added: texts(swap.added) };
-        self.dispose(removal, departures.into_iter().collect(), Some(rewrite)).await
+        let departures = Vec::from_iter(departures);
+        match removal.table.as_ref().filter(|table| swap.is_compaction && !table.temporary && !departures.is_empty()) {
+            // Running queries need the files, whatever the table says of purging.
+            Some(table) => {
+                let (subject, contents) = (format!("{LEFTOVER}{}", table.name), self.keep(departures).await?);
+                let entry = TrashEntry { id: TrashId::default(), removed_at: now(), cause: removal.cause, subject };
+                self.changes.push(Change::AddTrash(entry, contents.into()));
+                Ok(())
+            }
+            None => self.dispose(removal, departures, Some(rewrite)).await,
+        }
     }
 
     async fn dispose(&mut self, removal: Removal, departures: Vec<Departure>, rewrite: Option<Rewrite>) -> Result<()> {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use futures::FutureExt;
 use futures::lock::Mutex;
-use skep_catalog::{Change, Intent, Lease, Lock, Plan};
+use skep_catalog::{Change, Intent, Lease, Lock, Plan, WriteId};
 use skep_storage::{Location, background};
 
 use super::locks::is_temporary;
@@ -26,6 +26,7 @@ pub(crate) fn unique_tag() -> String {
 pub(crate) struct Transaction {
     core: Arc<Core>,
     intent: Intent,
+    pub(crate) id: WriteId,
     /// Part of each name that this write makes up.
     pub(crate) tag: String,
     /// Gone once the write has ended, or has been left for others to end.
@@ -47,7 +48,7 @@ impl Transaction {
         let id = lease.id();
         let open = Mutex::new(Some(Open { lease, staging: HashMap::new() }));
         let transaction =
-            Self { core: Arc::clone(core), intent, tag: unique_tag(), open, _clean_up: Default::default() };
+            Self { core: Arc::clone(core), intent, id, tag: unique_tag(), open, _clean_up: Default::default() };
         core.wait_for_turn(id, &transaction.intent).await?;
         Ok(transaction)
     }

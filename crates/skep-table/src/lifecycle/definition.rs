@@ -7,7 +7,7 @@ use skep_storage::Location;
 
 use crate::commit::Locks;
 use crate::places::declare;
-use crate::{Error, Result, Warehouse};
+use crate::{Error, Result, Warehouse, acid};
 
 impl Warehouse {
     /// The descriptor that would be stored for a new table. It locks the name, which must be free.
@@ -45,11 +45,11 @@ impl Warehouse {
         if !keeps_keys && (old.kind != TableKind::View || !self.partitions(old, &PartitionFilter::All)?.is_empty()) {
             return Err(invalid(old, "partition keys cannot be added, removed or renamed"));
         }
-        self.complete(&mut new, Some(&old.location))?;
+        self.complete(&mut new, Some(old))?;
         Ok(new)
     }
 
-    fn complete(&self, table: &mut Table, old_location: Option<&String>) -> Result<()> {
+    fn complete(&self, table: &mut Table, old: Option<&Table>) -> Result<()> {
         let mut names = HashSet::new();
         if let Some(twice) = table.storage.columns.iter().chain(&table.partition_keys).find(|c| !names.insert(&c.name))
         {
@@ -57,14 +57,14 @@ impl Warehouse {
         }
         if table.kind == TableKind::View {
             table.location.clear();
-        } else if old_location != Some(&table.location) {
+        } else if old.is_none_or(|old| old.location != table.location) {
             if table.location.is_empty() {
                 table.location = self.default_location(table)?.into();
             }
             table.real_location = declare(self.storage(), &mut table.location)?;
         }
         table.properties.insert("transient_lastDdlTime".into(), now().to_string());
-        Ok(())
+        acid::complete(table, old)
     }
 
     /// Where a table lives if it has no location of its own.

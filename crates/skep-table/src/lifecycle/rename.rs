@@ -6,6 +6,7 @@ use skep_types::TableName;
 
 use super::partition::{checked_values, partition_exists, prune_above};
 use super::table::lock_table_and;
+use crate::acid::Transactional;
 use crate::commit::Edit;
 use crate::places::{LocationSet, TablePlace, canonical_entry, declare};
 use crate::{Error, Notice, Result, Warehouse};
@@ -104,6 +105,13 @@ impl Warehouse {
         let (transaction, (source, target, old, directories)) = self
             .lock(&format!("ALTER TABLE {to} {verb} PARTITION"), |locks| {
                 let (source, target) = (self.stored_table(from)?, self.stored_table(to)?);
+                if let Some(table) =
+                    [&source, &target].into_iter().find(|t| from != to && Transactional::of(t).is_some())
+                {
+                    let reason =
+                        "a transactional table exchanges no partitions, since its write ids are its own".into();
+                    return Err(Error::InvalidDefinition { table: table.name.clone(), reason });
+                }
                 if !have_same_schema(&source, &target) {
                     return Err(Error::SchemaMismatch(from.clone(), to.clone()));
                 }

@@ -7,6 +7,7 @@ use skep_storage::{EntryKind, Location};
 use skep_types::TableName;
 
 use super::partition::partition_exists;
+use crate::acid::Transactional;
 use crate::commit::{Edit, Locks, Removal, Swap};
 use crate::places::{LocationSet, TablePlace};
 use crate::{Disposal, Error, Notice, Result, Warehouse};
@@ -123,6 +124,10 @@ impl Warehouse {
         if let Some(old) = restoration.table.take() {
             if let Some(present) = self.catalog_of(&old)?.table_by_id(old.id)? {
                 locks.table(&present, LockMode::Exclusive);
+                if restoration.swap.is_some() && Transactional::of(&present).is_some() {
+                    let reason = format!("{} has become transactional, and its rows go by their files", present.name);
+                    return Err(Error::CannotRestore { entry: id, reason });
+                }
                 self.adapt(&mut restoration, &old, present)?;
             } else if cause == TrashCause::DropTable {
                 self.claim_name(locks, &old)?;
@@ -184,7 +189,9 @@ impl Restoration {
         let moves = directories.iter().map(|d| Ok((Location::parse(&d.kept)?, Location::parse(&d.original)?)));
         let parse = |texts: &[String]| texts.iter().map(|text| Location::parse(text)).collect::<Result<_, _>>();
         let swap = match rewrite {
-            Some(rewrite) => Some(Swap { removed: parse(&rewrite.added)?, added: parse(&rewrite.removed)? }),
+            Some(rewrite) => {
+                Some(Swap { removed: parse(&rewrite.added)?, added: parse(&rewrite.removed)?, is_compaction: false })
+            }
             None => None,
         };
         let (moves, (present, directories)) = (moves.collect::<Result<_>>()?, Default::default());

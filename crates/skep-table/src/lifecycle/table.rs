@@ -62,6 +62,7 @@ impl Warehouse {
             run.iter_mut().for_each(|partition| partition.storage = Arc::clone(&storage));
         }
         let mut edit = Edit::new(self, &transaction);
+        self.plan_conversion(&mut edit, &old, &table).await?;
         edit.change(&old, Change::AlterTable(table));
         edit.put_partitions(&old, partitions, IfExists::Replace);
         Ok(edit.commit().await?)

@@ -6,7 +6,7 @@ use skep_catalog::{Change, Database, TrashEntry, TrashId, now};
 use skep_storage::Location;
 use skep_types::DatabaseName;
 
-use crate::commit::Edit;
+use crate::commit::{Edit, is_leftover};
 use crate::{Error, Result, Warehouse};
 
 /// The property of the database `default` that says for how many days the trash keeps an entry. It is stored in the
@@ -15,6 +15,9 @@ pub const TRASH_DAYS: &str = "skep.trash.days";
 
 /// How many expired entries one statement clears, so that none pays for a whole week's.
 const CLEARED_PER_WRITE: usize = 8;
+
+/// How long a query can go on reading the files that a compaction has replaced.
+const LEFTOVER_RETENTION: Duration = Duration::from_hours(24);
 
 const EMPTYING: &str = "emptying the trash";
 
@@ -25,9 +28,9 @@ pub(super) fn retention_of(database: &Database) -> Result<Option<Duration>> {
 }
 
 impl Warehouse {
-    /// The entries of the trash, oldest first.
+    /// The entries of the trash, oldest first. What compactions leave there for running queries is not among them.
     pub fn trash(&self) -> Result<Vec<TrashEntry>> {
-        Ok(self.catalog().trash(u64::MAX)?)
+        Ok(self.catalog().trash(u64::MAX)?.into_iter().filter(|entry| !is_leftover(entry)).collect())
     }
 
     pub(super) fn trash_entry(&self, id: TrashId) -> Result<TrashEntry> {
@@ -52,8 +55,18 @@ impl Warehouse {
 
     /// The statement that calls this has succeeded, so a failure here is only logged.
     pub(crate) async fn clear_expired_trash(&self) {
+        self.clear(self.expired_trash().unwrap_or_default()).await;
+    }
+
+    /// Each compaction clears what earlier ones left, so that it does not pile up for a week.
+    pub(crate) async fn clear_leftovers(&self) {
+        let old = self.trash_older_than(LEFTOVER_RETENTION).unwrap_or_default();
+        self.clear(old.into_iter().filter(is_leftover).collect()).await;
+    }
+
+    async fn clear(&self, entries: Vec<TrashEntry>) {
         let mut cleared = 0;
-        for entry in self.expired_trash().unwrap_or_default() {
+        for entry in entries {
             match self.delete_from_trash(entry.id).await {
                 Ok(()) => cleared += 1,
                 Err(error) => tracing::warn!(%error, entry = %entry.id, "an expired entry stays in the trash"),

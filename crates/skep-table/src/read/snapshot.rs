@@ -3,9 +3,10 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use skep_catalog::{Commit, Partition, Plan, Table};
-use skep_storage::{FileInfo, Location};
+use skep_storage::{EntryKind, FileInfo, Location};
 
-use crate::commit::Patience;
+use crate::acid::{VALID_WRITES, WriteDirectory};
+use crate::commit::{Patience, each};
 use crate::places::{LocationSet, TablePlace};
 use crate::{Result, Warehouse};
 
@@ -121,7 +122,27 @@ impl Warehouse {
 
     async fn list(&self, selection: &Selection<'_>) -> Result<Vec<Vec<FileInfo>>> {
         let directories = selection.directories().into_iter().map(Location::parse).collect::<Result<Vec<_>, _>>()?;
-        Ok(self.storage().list_data_files(&directories).await?)
+        self.list_directories(selection.table, &directories).await
+    }
+
+    /// A base that Hive left without rows still hides all that is older, so it is listed as a file of no bytes.
+    pub(crate) async fn list_directories(&self, table: &Table, directories: &[Location]) -> Result<Vec<Vec<FileInfo>>> {
+        let mut listings = self.storage().list_data_files(directories).await?;
+        if table.properties.contains_key(VALID_WRITES) {
+            let entries = async |directory| Ok(self.storage().adapter(directory)?.list(directory).await?);
+            let found = each(directories.iter().map(entries).collect()).await?;
+            for ((directory, files), entries) in directories.iter().zip(&mut listings).zip(found) {
+                for entry in entries.iter().filter(|entry| entry.kind == EntryKind::Directory) {
+                    let base = directory.child(&entry.name);
+                    let is_base = matches!(WriteDirectory::parse(&entry.name), Some((WriteDirectory::Base(_), _)));
+                    if is_base && !files.iter().any(|file| base.contains(&file.location)) {
+                        let (location, modified) = (base.child("_empty"), SystemTime::UNIX_EPOCH);
+                        files.push(FileInfo { location, size: 0, modified, tag: None });
+                    }
+                }
+            }
+        }
+        Ok(listings)
     }
 }
 

@@ -10,6 +10,7 @@ use skep_types::TableName;
 use super::copy::{copy, open};
 use super::glob;
 use super::target::Target;
+use crate::acid::{MOST_BUCKETS, Transactional, bucket_of};
 use crate::lifecycle::checked_values;
 use crate::places::{LocationSet, canonical_entry, copy_name};
 use crate::{Destination, Error, Notice, PartitionSource, Result, Warehouse, Write, WriteMode};
@@ -50,7 +51,9 @@ impl Warehouse {
         let adapter = self.storage().adapter(&load.source)?;
         let sources = glob::find(&**adapter, &load.source).await?;
         let mut names = Names::default();
-        if load.mode != WriteMode::Overwrite {
+        let inside = write.directory(0).map(|name| directory.child(&name.to_string()));
+        let is_full = write.table(0).and_then(Transactional::of) == Some(Transactional::Full);
+        if load.mode != WriteMode::Overwrite && inside.is_none() {
             names.taken.extend(self.storage().adapter(&directory)?.list(&directory).await?.into_iter().map(|e| e.name));
         }
         let (total, mut done) = (sources.files.iter().map(|file| file.size).sum(), 0);
@@ -74,8 +77,9 @@ impl Warehouse {
                 (Some(path), WriteMode::Overwrite) if !is_hidden(path) => keeps = true,
                 _ => {}
             }
-            let name = names.take_free(source.name());
-            let place = directory.child(&name);
+            let name = if is_full { names.take_numbered(source.name()) } else { names.take_free(source.name()) };
+            let place = inside.as_ref().unwrap_or(&directory).child(&name);
+            write.progress()?.chosen.0.extend(inside.as_ref().map(|_| place.clone()));
             if name.len() > LONGEST_NAME {
                 return Err(Error::CannotMove { from: source, to: place, reason: "the name is too long" });
             }
@@ -128,6 +132,12 @@ pub(super) struct Names {
 }
 
 impl Names {
+    /// A name by which Hive numbers the rows of a file in a transactional table. One that claims a bucket keeps it.
+    fn take_numbered(&mut self, given: &str) -> String {
+        let bucket = bucket_of(given).unwrap_or(self.taken.len() as u32);
+        self.take_free(&format!("{:06}_0", bucket % MOST_BUCKETS))
+    }
+
     pub(super) fn take_free(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         while !self.taken.insert(name.clone()) {

@@ -7,6 +7,7 @@ mod load;
 mod paths;
 mod staged;
 mod target;
+mod transactional;
 
 pub use self::import::Import;
 pub use self::load::Load;

@@ -1,16 +1,17 @@
 //! A write in progress and its staged files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use skep_catalog::{Change, StorageDescriptor, Table};
+use skep_catalog::{Change, StorageDescriptor, Table, WriteId};
 use skep_storage::{FileWriter, Location};
 
 use super::load::Names;
 use super::target::{Slot, Target, Work};
+use super::transactional::{assign_directories, with_write_ids};
 use crate::commit::{Edit, Transaction};
 use crate::places::LocationSet;
 use crate::{Destination, Error, Notice, Result, Warehouse, WriteMode};
@@ -38,15 +39,15 @@ struct Shared {
 }
 
 #[derive(Debug, Default)]
-struct Progress {
-    work: Vec<Work>,
+pub(super) struct Progress {
+    pub(super) work: Vec<Work>,
     /// The places of the files whose names the caller chose.
-    chosen: LocationSet,
+    pub(super) chosen: LocationSet,
     /// Where each file is staged and where it goes.
     files: Vec<(Location, Location)>,
     named: usize,
     /// The names in each directory that gets the files of buckets.
-    buckets: BTreeMap<Location, Names>,
+    pub(super) buckets: BTreeMap<Location, Names>,
     unfinished: usize,
     closed: bool,
 }
@@ -58,15 +59,21 @@ impl Warehouse {
     /// own destination cannot lose a concurrent append.
     pub async fn begin_write(&self, destinations: Vec<Destination>) -> Result<Write> {
         let operation = destinations.iter().map(Destination::describe).collect::<Vec<_>>().join(", ");
+        self.begin_write_as(&operation, destinations).await
+    }
+
+    /// Like [`Warehouse::begin_write`], for a statement that the journal should show under another name.
+    pub async fn begin_write_as(&self, operation: &str, destinations: Vec<Destination>) -> Result<Write> {
         let (transaction, targets) = self
-            .lock(&operation, |locks| destinations.iter().map(|each| Target::lock(self, locks, each)).collect())
+            .lock(operation, |locks| destinations.iter().map(|each| Target::lock(self, locks, each)).collect())
             .await?;
         Write::new(self, transaction, targets).await
     }
 }
 
 impl Write {
-    pub(super) async fn new(warehouse: &Warehouse, transaction: Transaction, targets: Vec<Target>) -> Result<Self> {
+    pub(super) async fn new(warehouse: &Warehouse, transaction: Transaction, mut targets: Vec<Target>) -> Result<Self> {
+        assign_directories(warehouse, &mut targets).await?;
         let mut trial = Edit::new(warehouse, &transaction);
         for target in &targets {
             target.check(warehouse, &mut trial).await?;
@@ -93,6 +100,17 @@ impl Write {
         self.0.targets.get(destination)?.table.as_ref()
     }
 
+    /// The write's number in the journal.
+    pub fn id(&self) -> WriteId {
+        self.0.transaction.id
+    }
+
+    /// The values of the partitions that a destination has touched so far. An unpartitioned table has one, of no values.
+    pub fn partitions(&self, destination: usize) -> Result<Vec<Vec<String>>> {
+        self.target(destination)?;
+        Ok(self.progress()?.work[destination].slots.keys().cloned().collect())
+    }
+
     /// The columns and format in which files must be written: an existing partition's own unless it is overwritten,
     /// and otherwise the table's. A directory has none.
     pub fn storage_for(&self, destination: usize, values: &[String]) -> Result<Option<Arc<StorageDescriptor>>> {
@@ -106,6 +124,9 @@ impl Write {
     /// The extension is empty or starts with a dot.
     pub async fn create_file(&self, destination: usize, values: &[String], extension: &str) -> Result<StagedFile> {
         check_extension(extension)?;
+        if self.directory(destination).is_some() {
+            return Ok(self.create_transactional_file(destination, values, None, extension).await?.0);
+        }
         let directory = self.claim_slot(destination, values)?;
         let name = {
             let mut progress = self.progress()?;
@@ -129,6 +150,10 @@ impl Write {
         if !target.is_bucketed() {
             return Err(Error::InvalidWrite("its table has no buckets"));
         }
+        if self.directory(destination).is_some() {
+            let (file, _, name) = self.create_transactional_file(destination, values, Some(bucket), extension).await?;
+            return Ok((file, name));
+        }
         let mut old = Vec::new();
         if target.mode != WriteMode::Overwrite && !self.progress()?.buckets.contains_key(&directory) {
             old = self.0.warehouse.storage().adapter(&directory)?.list(&directory).await?;
@@ -149,6 +174,15 @@ impl Write {
             return Err(Error::InvalidWrite("an append cannot choose the names of its files"));
         }
         let (directory, place) = self.place(destination, values, path)?;
+        self.stage_chosen(destination, &directory, place).await
+    }
+
+    pub(super) async fn stage_chosen(
+        &self,
+        destination: usize,
+        directory: &Location,
+        place: Location,
+    ) -> Result<StagedFile> {
         {
             let chosen = &mut self.progress()?.chosen;
             if chosen.overlaps(&place) {
@@ -156,7 +190,7 @@ impl Write {
             }
             chosen.0.insert(place.clone());
         }
-        self.stage(destination, &directory, place).await
+        self.stage(destination, directory, place).await
     }
 
     /// Has the commit of a [rewrite](WriteMode::Rewrite) move a file or subdirectory of a partition to the trash.
@@ -176,13 +210,13 @@ impl Write {
         Ok(())
     }
 
-    fn require_rewrite(&self, destination: usize) -> Result<()> {
+    pub(super) fn require_rewrite(&self, destination: usize) -> Result<()> {
         let is_rewrite = self.target(destination)?.mode == WriteMode::Rewrite;
         if is_rewrite { Ok(()) } else { Err(Error::InvalidWrite("only a rewrite removes files or changes its table")) }
     }
 
     /// A partition's directory, and the place of a path below it.
-    fn place(&self, destination: usize, values: &[String], path: &str) -> Result<(Location, Location)> {
+    pub(super) fn place(&self, destination: usize, values: &[String], path: &str) -> Result<(Location, Location)> {
         let directory = self.claim_slot(destination, values)?;
         let place = directory.join(path);
         if place.relative_to(&directory).is_none_or(str::is_empty) {
@@ -195,8 +229,13 @@ impl Write {
     /// table's present columns and format. Every [`StagedFile`] must be finished.
     pub async fn commit(self) -> Result<Vec<Notice>> {
         let mut edit = self.edit();
-        edit.only_adds = self.0.targets.iter().all(|target| target.mode == WriteMode::Append);
-        self.commit_with(edit).await
+        edit.only_adds = self.0.targets.iter().all(Target::has_unique_names);
+        let is_compaction = self.progress()?.work.iter().any(|work| work.compacted.is_some());
+        let notices = self.commit_with(edit).await?;
+        if is_compaction {
+            self.0.warehouse.clear_leftovers().await;
+        }
+        Ok(notices)
     }
 
     /// Deletes what was staged and frees the locks. What a store fails to delete is left to the next write.
@@ -214,8 +253,12 @@ impl Write {
             if progress.unfinished > 0 {
                 return Err(Error::InvalidWrite("a staged file is not finished"));
             }
+            let mut numbered = HashSet::new();
             for (target, work) in self.0.targets.iter().zip(progress.work) {
-                target.plan(&self.0.warehouse, &mut edit, work).await?;
+                let table =
+                    target.table.as_ref().filter(|table| target.directory.is_some() && numbered.insert(table.id));
+                let altered = table.map(|table| with_write_ids(table, &self.0.targets)).transpose()?;
+                target.plan(&self.0.warehouse, &mut edit, work, altered).await?;
             }
             edit.require_free(&progress.chosen).await?;
             progress.files.into_iter().for_each(|(staged, place)| edit.bring_unsynced(staged, place));
@@ -258,17 +301,17 @@ impl Write {
         Ok(StagedFile { writer: adapter.create_file(&staged).await?, write: self.clone(), room, damaged: false })
     }
 
-    fn target(&self, destination: usize) -> Result<&Target> {
+    pub(super) fn target(&self, destination: usize) -> Result<&Target> {
         self.0.targets.get(destination).ok_or(Error::InvalidWrite("it has no such destination"))
     }
 
-    fn progress(&self) -> Result<MutexGuard<'_, Progress>> {
+    pub(super) fn progress(&self) -> Result<MutexGuard<'_, Progress>> {
         let progress = self.0.progress.lock().unwrap_or_else(PoisonError::into_inner);
         Some(progress).filter(|progress| !progress.closed).ok_or(Error::InvalidWrite("it is already committed"))
     }
 }
 
-fn check_extension(extension: &str) -> Result<()> {
+pub(super) fn check_extension(extension: &str) -> Result<()> {
     if extension.contains('/') { Err(Error::InvalidWrite("an extension cannot hold a slash")) } else { Ok(()) }
 }
 

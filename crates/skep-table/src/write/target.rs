@@ -7,6 +7,7 @@ use skep_catalog::{Change, IfExists, LockMode, Partition, Table, TableKind, Tras
 use skep_storage::Location;
 use skep_types::TableName;
 
+use crate::acid::{Transactional, WriteDirectory};
 use crate::commit::{Edit, Locks, Removal, Swap};
 use crate::lifecycle::checked_values;
 use crate::places::{LocationSet, TablePlace};
@@ -59,7 +60,7 @@ impl Destination {
 #[derive(Debug)]
 pub(super) struct Target {
     pub(super) table: Option<Table>,
-    is_new: bool,
+    pub(super) is_new: bool,
     pub(super) mode: WriteMode,
     static_values: Vec<String>,
     source: Arc<dyn PartitionSource>,
@@ -67,6 +68,8 @@ pub(super) struct Target {
     place: TablePlace,
     /// The locked directories.
     pub(super) roots: LocationSet,
+    /// Where the rows go in each partition, if the table is transactional.
+    pub(super) directory: Option<WriteDirectory>,
 }
 
 /// A directory that gets files.
@@ -85,6 +88,8 @@ pub(super) struct Work {
     /// Filled only for a rewrite.
     pub(super) swap: Swap,
     pub(super) changes: Vec<Change>,
+    /// Where the next files go, if the rewrite is a compaction.
+    pub(super) compacted: Option<WriteDirectory>,
 }
 
 impl Target {
@@ -99,6 +104,7 @@ impl Target {
             registers: true,
             roots: [place.real.clone()].into_iter().collect(),
             place,
+            directory: None,
         };
         let target = match destination {
             Destination::Directory(location) => {
@@ -114,7 +120,8 @@ impl Target {
             }
             Destination::Table { name, mode, static_values, source } => {
                 let table = warehouse.stored_table(name)?;
-                locks.table(&table, if *mode == WriteMode::Rewrite { LockMode::Exclusive } else { LockMode::Shared });
+                let is_alone = *mode == WriteMode::Rewrite || Transactional::of(&table).is_some();
+                locks.table(&table, if is_alone { LockMode::Exclusive } else { LockMode::Shared });
                 let place = TablePlace::of(storage, &table)?;
                 let mut target = Self { mode: *mode, registers: source.is_none(), ..whole(None, place) };
                 target.source = source.clone().unwrap_or(target.source);
@@ -122,9 +129,7 @@ impl Target {
                 Self { table: Some(table), ..target }
             }
         };
-        // The files of buckets have fixed names, and choosing a free one needs the directory alone.
-        let shares = target.mode == WriteMode::Append && !target.is_bucketed();
-        locks.locations(&target.roots, if shares { LockMode::Shared } else { LockMode::Exclusive });
+        locks.locations(&target.roots, if target.has_unique_names() { LockMode::Shared } else { LockMode::Exclusive });
         Ok(target)
     }
 
@@ -162,6 +167,15 @@ impl Target {
         Ok(())
     }
 
+    /// Whether it only adds files whose names nothing else has. Those of buckets and of deltas repeat.
+    pub(super) fn has_unique_names(&self) -> bool {
+        self.mode == WriteMode::Append && !self.is_bucketed() && !self.takes_write_id()
+    }
+
+    pub(super) fn takes_write_id(&self) -> bool {
+        self.mode != WriteMode::Rewrite && self.table.as_ref().and_then(Transactional::of).is_some()
+    }
+
     pub(super) fn is_bucketed(&self) -> bool {
         self.table.as_ref().is_some_and(|table| table.storage.buckets.is_some())
     }
@@ -189,15 +203,24 @@ impl Target {
         Ok(Slot { partition: Some(partition), directory })
     }
 
-    /// Plans all but the moves of the new files.
-    pub(super) async fn plan(&self, warehouse: &Warehouse, edit: &mut Edit<'_>, work: Work) -> Result<()> {
-        let Work { slots, swap, changes } = work;
+    /// Plans all but the moves of the new files. `altered` is what the write makes of the table's definition.
+    pub(super) async fn plan(
+        &self,
+        warehouse: &Warehouse,
+        edit: &mut Edit<'_>,
+        work: Work,
+        altered: Option<Table>,
+    ) -> Result<()> {
+        let Work { slots, mut swap, mut changes, compacted } = work;
+        swap.is_compaction = compacted.is_some();
         let mut directories: LocationSet = slots.values().map(|slot| slot.directory.clone()).collect();
         let mut partitions: Vec<_> =
             slots.into_values().filter_map(|s| s.partition).filter(|_| self.registers).collect();
         if let Some(table) = self.table.as_ref().filter(|_| self.is_new) {
-            warehouse.plan_create(edit, table).await?;
+            warehouse.plan_create(edit, altered.as_ref().unwrap_or(table)).await?;
             directories = self.roots.clone();
+        } else {
+            changes.extend(altered.map(Change::AlterTable));
         }
         if self.is_new || self.fixed_values().is_some() {
             for directory in &directories.0 {

@@ -14,5 +14,6 @@ mod partitions;
 mod paths;
 mod rewrite;
 mod sweep;
+mod transactions;
 mod trash;
 mod writes;

@@ -7,9 +7,11 @@ use skep_catalog::{Change, Table};
 use skep_storage::Location;
 use skep_table::Disposal::{Purge, Trash};
 use skep_table::WriteMode::{Append, Overwrite, Rewrite};
+use skep_table::acid::Transactional::Full;
 use skep_table::{Destination, Import, Origin, Warehouse};
 
 use crate::lab::*;
+use crate::transactions::{compact, convert, of_kind};
 
 /// The type also shows that the future of each statement is `Send`.
 type Step = for<'a> fn(&'a Warehouse) -> BoxFuture<'a, Done>;
@@ -44,6 +46,7 @@ const DROPPED: Step = step!(|w| w.drop_table(&name("plain"), Trash).await);
 const SQUATTER: Step = step!(|w| filled(w, Table { location: at(w, "plain").into(), ..external("squatter") }).await);
 const OVERWRITTEN: Step = step!(|w| w.overwrite("parts", &["a:new", "c:newer"]).await);
 const REWRITTEN: Step = step!(|w| w.rewrite("plain", &["f"], &["f=new", "delta/h=newer"]).await);
+const EVENTS: Step = step!(|w| w.write_rows(new(of_kind(managed("events"), Full)), &["old"]).await);
 const PARTITION_DROPPED: Step = step!(|w| w.drop_partitions(&name("parts"), &[values("a"), values("b")], Trash).await);
 
 statements! {
@@ -62,6 +65,17 @@ statements! {
         stage(&write, 0, &["new"]).await?;
         write.commit().await
     };
+    "create a transactional table", [] => |w| EVENTS(w).await;
+    "add a delta and a delete delta", [EVENTS] => |w| {
+        let write = w.begin_write(vec![destination("events", Append, "")]).await?;
+        stage(&write, 0, &["new"]).await?;
+        write.create_delete_file(0, &[], 0).await?.finish().await?;
+        write.commit().await
+    };
+    "add a base", [EVENTS] => |w| w.overwrite("events", &["new"]).await;
+    "load a delta", [EVENTS, INBOX] => |w| w.load_into("events", at(w, "inbox"), false, Append).await;
+    "compact", [EVENTS] => |w| compact(w, "events", &["delta_0000001_0000001_0000"], 1).await;
+    "make transactional", [PLAIN] => |w| convert(w, "plain").await;
     "create as select", [] => |w| w.write_rows(new(managed("new")), &["1", "2"]).await;
     "write a directory", [PLAIN] => |w| w.write_rows(Destination::Directory(at(w, "plain")), &["new"]).await;
     "load by copying", [PLAIN, INBOX] => |w| w.load_into("plain", at(w, "inbox"), true, Append).await;
