@@ -7,9 +7,11 @@
 //! optimized, its partitions are pruned, their files are listed as of one moment, and threads decode them into Arrow
 //! batches. A write encodes those batches into staged files, and ends with one commit.
 
+mod acid;
 mod backlog;
 mod bucket;
 mod cache;
+mod change;
 mod classes;
 mod command;
 mod engine;

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use datafusion::logical_expr::LogicalPlan;
 use skep_catalog::{Partition, StorageDescriptor, Table, TableKind};
 use skep_formats::{Classes, Descriptor, Format, FormatOptions};
-use skep_functions::{BucketingVersion, Context};
+use skep_functions::Context;
 use skep_hql::ast::ObjectName;
 use skep_plan::{Binder, BoxError, Macro, Relation, Resolver, Script};
 use skep_storage::object_store::ObjectStoreExt;
 use skep_storage::{Content, Location};
+use skep_table::acid::Transactional;
 use skep_table::{DataFile, Selection, Warehouse};
 use skep_types::{DatabaseName, HiveType, Properties, TableName, nearest};
 
@@ -21,7 +22,7 @@ use crate::resources::Resources;
 use crate::scan::HiveTable;
 use crate::schemas::SchemaFiles;
 use crate::settings::Settings;
-use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result, bucket, classes, partition, transform};
+use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result, classes, partition, transform};
 
 pub(crate) type Macros = HashMap<String, Arc<Macro>>;
 
@@ -193,24 +194,15 @@ impl Resolver for Scope {
     fn relation(&self, name: &TableName) -> Result<Relation, BoxError> {
         let mut table = self.look_up(name)?;
         table.storage = self.as_queried(&table.storage);
-        let columns = table.storage.columns.clone();
         if let Some(view) = table.view {
             return Ok(Relation::View(skep_plan::View {
                 text: view.expanded,
                 database: name.database().clone(),
-                columns: [columns, table.partition_keys].concat(),
+                columns: [&table.storage.columns[..], &table.partition_keys].concat(),
             }));
         }
         check_servable(&table)?;
-        let buckets = table.storage.buckets.as_ref();
-        Ok(Relation::Table(skep_plan::Table {
-            columns,
-            partition_keys: table.partition_keys.clone(),
-            buckets: buckets
-                .map(|buckets| skep_plan::Buckets { columns: buckets.columns.clone(), count: buckets.count }),
-            bucketing_version: if bucket::version(&table) == BucketingVersion::V2 { 2 } else { 1 },
-            source: Arc::new(HiveTable::new(table)),
-        }))
+        Ok(Relation::Table(HiveTable::new(table).for_binder()))
     }
 
     fn find_macro(&self, name: &str) -> Option<Arc<Macro>> {
@@ -231,8 +223,8 @@ pub(crate) fn check_servable(table: &Table) -> Result<()> {
     if let Some(handler) = &table.storage_handler {
         return Err(Error::unsupported(format!("the storage handler {handler} of {}", table.name)));
     }
-    if table.has_flag("transactional") {
-        return Err(Error::unsupported(format!("reading or writing a transactional table ({})", table.name)));
+    match Transactional::of(table).and_then(|kind| kind.obstacle(&table.storage)) {
+        Some(obstacle) => Err(Error::invalid(format!("{} cannot be used: {obstacle}", table.name))),
+        None => Ok(()),
     }
-    Ok(())
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use skep_catalog::{Partition, StorageDescriptor, Table};
 use skep_table::DataFile;
+use skep_table::acid::OWN_WRITES;
 use skep_types::Properties;
 
 use crate::Result;
@@ -17,7 +18,7 @@ pub(crate) const ACCURATE: &str = "COLUMN_STATS_ACCURATE";
 
 /// Whether a property tells of the files at some moment, and so is no part of a definition.
 pub(crate) fn is_statistic(key: &str) -> bool {
-    [PROPERTY, ACCURATE, crate::bucket::PROPERTY].contains(&key)
+    [PROPERTY, ACCURATE, crate::bucket::PROPERTY, OWN_WRITES, crate::acid::HISTORY].contains(&key)
         || ["numFiles", "numFilesErasureCoded", "numPartitions", "numRows", "rawDataSize", "totalSize"].contains(&key)
 }
 

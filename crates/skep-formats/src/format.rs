@@ -8,7 +8,7 @@ use arrow::array::RecordBatch;
 use skep_types::{Column, Properties};
 
 use crate::value::Zone;
-use crate::{Classes, Codec, CompressionType, Error, Result, ScanRequest, Scanner, Split};
+use crate::{Classes, Codec, CompressionType, Error, Result, ScanColumn, ScanRequest, Scanner, Split};
 
 /// All that a format is told about a table or partition.
 #[derive(Debug, Clone, Copy)]
@@ -121,6 +121,11 @@ pub trait Format: Debug + Send + Sync {
     /// [will read](crate::Source::will_read), and nothing else is fetched ahead.
     fn is_sequential(&self) -> bool {
         true
+    }
+
+    /// A `BIGINT` column that differs between any two rows of a file, whatever a scan's splits and filters are.
+    fn row_key(&self) -> Option<ScanColumn> {
+        None
     }
 
     /// A scanner for one thread, to be used for any number of files.

@@ -35,6 +35,7 @@
 //! which Arrow type holds each Hive type, [`value`] reads and writes single values, [`Printer`] shows results, and
 //! [`java`] has Java's regular expressions and date patterns.
 
+pub mod acid;
 mod avro;
 mod blocks;
 pub mod carrier;
@@ -48,6 +49,7 @@ pub mod evolution;
 mod format;
 mod hint;
 pub mod java;
+mod numbered;
 pub mod orc;
 mod parquet;
 mod print;
@@ -65,6 +67,7 @@ pub use container::{CompressionType, MAX_BLOCK_BYTES};
 pub use error::{Error, Result};
 pub use format::{Descriptor, FileWriter, Format, FormatFactory, FormatOptions, SchemaFile};
 pub use hint::Hint;
+pub use numbered::with_row_key;
 pub use print::Printer;
 pub use registry::FormatRegistry;
 pub use scan::{Bounds, RowFilter, ScanColumn, ScanRequest, Scanner, Source, Split};

@@ -12,6 +12,7 @@ use arrow::datatypes::{Fields, Schema, SchemaRef};
 use arrow::error::ArrowError;
 use skep_types::{Column, HiveType};
 
+use crate::acid::{EventField, Snapshot};
 use crate::carrier::arrow_field;
 use crate::{Hint, Result};
 
@@ -76,6 +77,8 @@ pub enum ScanColumn {
     RowOffset,
     /// How many rows come before this one in its file, a `BIGINT`. Only ORC has it.
     RowNumber,
+    /// Part of the row's event, in a scan that is [transactional](ScanRequest::transactional).
+    Event(EventField),
 }
 
 impl ScanColumn {
@@ -86,6 +89,7 @@ impl ScanColumn {
                 .get(position)
                 .map(|column| arrow_field(&column.name, &column.hive_type))
                 .ok_or_else(|| ArrowError::SchemaError(format!("the table has no column at position {position}"))),
+            Self::Event(field) => Ok(arrow_field(&field.column().name, &field.column().hive_type)),
             Self::RowNumber => Ok(arrow_field("row__number", &HiveType::BigInt)),
             Self::RowOffset => Ok(arrow_field("block__offset__inside__file", &HiveType::BigInt)),
         };
@@ -107,6 +111,8 @@ pub struct ScanRequest {
     /// text. It is NULL in a sound row, and a line that did not parse at all is under `*`. A format that parses no text
     /// leaves the column out.
     pub lists_unparsed: bool,
+    /// Given if the files are those of a full transactional table, which only ORC can be.
+    pub transactional: Option<Arc<Snapshot>>,
 }
 
 impl ScanRequest {
@@ -117,6 +123,7 @@ impl ScanRequest {
             filters: Vec::new(),
             batch_rows: 8192,
             lists_unparsed: false,
+            transactional: None,
         }
     }
 }

@@ -15,6 +15,7 @@ pub struct Context {
     start_time: SystemTime,
     database: String,
     user: String,
+    write_id: i64,
     settings: Arc<Settings>,
     varies: Arc<AtomicBool>,
 }
@@ -27,6 +28,7 @@ impl Default for Context {
             start_time: SystemTime::now(),
             database: DEFAULT_DATABASE.into(),
             user: "anonymous".into(),
+            write_id: 0,
             settings: Arc::new(|_| None),
             varies: Arc::default(),
         }
@@ -52,6 +54,15 @@ impl Context {
     /// Sets the user's name.
     pub fn with_user(self, user: impl Into<String>) -> Self {
         Self { user: user.into(), ..self }
+    }
+
+    /// Sets the id of the write to a transactional table, which `surrogate_key` builds on.
+    pub fn with_write_id(self, write_id: i64) -> Self {
+        Self { write_id, ..self }
+    }
+
+    pub(crate) fn write_id(&self) -> i64 {
+        self.write_id
     }
 
     /// Sets how Hive's settings are looked up by name. `None` means the default.

@@ -9,7 +9,7 @@ use skep_types::{Column, DatabaseName, HiveType, TableName};
 
 use crate::bind::Bind;
 use crate::error::At;
-use crate::{Error, Resolver, Settings};
+use crate::{Change, ChangeTarget, Error, Resolver, Settings};
 
 /// Binds trees to plans and expressions.
 #[derive(Clone, Copy)]
@@ -100,6 +100,16 @@ impl Binder<'_> {
         let bind = Bind::new(*self);
         let rows = bind.insert(source, targets, listed.unwrap_or_default())?;
         bind.finish(rows).at(source.body.span)
+    }
+
+    /// Binds an `UPDATE`, `DELETE` or `MERGE` to a query that gives a row for each row that it matches or inserts.
+    ///
+    /// The columns are an [`Action`](crate::Action), the target's further columns and, if the statement
+    /// [makes rows](Change::makes_rows), the new values of the target's columns and keys.
+    pub fn change(&self, change: Change<'_>, target: ChangeTarget<'_>) -> Result<BoundQuery, Error> {
+        let bind = Bind::new(*self);
+        let rows = bind.change(change, target).at(change.table().span())?;
+        bind.finish(rows).at(change.table().span())
     }
 
     /// Binds an expression without subqueries, aggregates or windows. It refers to `columns` by their bare names.

@@ -40,6 +40,7 @@
 mod algebra;
 mod bind;
 mod binder;
+mod change;
 mod error;
 mod evaluate;
 mod joins;
@@ -50,6 +51,7 @@ mod rules;
 mod settings;
 
 pub use binder::{Binder, BoundQuery, InsertSource, Target};
+pub use change::{Action, Change, ChangeTarget};
 pub use error::{BoxError, Error, ErrorKind};
 pub use joins::{Estimate, join_columns, order_joins};
 pub use nodes::{extension_planners, is_row_by_row, without_known_order};

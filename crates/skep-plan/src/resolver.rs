@@ -44,12 +44,14 @@ pub enum Relation {
 #[derive(Clone)]
 pub struct Table {
     /// The scan. Its fields are, by position, the Arrow carriers of the columns, of the partition keys and, if it has
-    /// them, of the [`virtual_columns`].
+    /// them, of the [`virtual_columns`] and of the further columns.
     pub source: Arc<dyn TableSource>,
     /// The data columns.
     pub columns: Vec<Column>,
     /// The partition keys.
     pub partition_keys: Vec<Column>,
+    /// Virtual columns that not every table has, such as `ROW__ID`.
+    pub further_columns: Vec<Column>,
     /// How the table is bucketed, if it is.
     pub buckets: Option<Buckets>,
     /// The property `bucketing_version`, which picks the hash of `TABLESAMPLE`: 2 is Murmur3.

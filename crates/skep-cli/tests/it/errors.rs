@@ -50,8 +50,7 @@ fn a_clause_that_is_kept_but_not_honoured_is_refused_where_it_is_needed() {
     for (clause, statement, name) in [
         ("ROW FORMAT SERDE 'com.example.Exotic'", "SELECT * FROM t", "com.example.Exotic"),
         ("STORED BY 'com.example.Handler'", "SELECT * FROM t", "com.example.Handler"),
-        ("STORED AS ORC TBLPROPERTIES ('transactional'='true')", "SELECT * FROM t", "transactional"),
-        ("", "DELETE FROM t", "DELETE is not supported"),
+        ("", "START TRANSACTION", "START TRANSACTION is not supported"),
     ] {
         let scratch = Scratch::new();
         scratch.rows(&format!("CREATE TABLE t (n INT) {clause}"));

@@ -63,19 +63,5 @@ pub(crate) fn position(table: &Table, name: &str) -> Result<usize> {
 
 /// The bucket that a name such as `000003_0` or `000003_0_copy_1.gz` claims.
 pub(crate) fn of_file(name: &str) -> Option<i32> {
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let stem = name.split('.').next()?;
-    let (bucket, attempt) = stem.split_once("_copy_").map_or(stem, |(original, _)| original).split_once('_')?;
-    (is_number(bucket) && is_number(attempt)).then(|| bucket.parse().ok())?
-}
-
-#[cfg(test)]
-mod tests {
-    use super::of_file;
-
-    #[test]
-    fn only_hives_names_claim_a_bucket() {
-        assert_eq!(["000003_0", "000012_1_copy_2.gz"].map(of_file), [Some(3), Some(12)]);
-        assert_eq!(["000003", "part-00003_0", "+3_0", "3_x", "99999999999_0"].map(of_file), [None; 5]);
-    }
+    skep_table::acid::bucket_of(name).map(u32::cast_signed)
 }

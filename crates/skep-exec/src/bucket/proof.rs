@@ -6,7 +6,6 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use datafusion::arrow::array::AsArray;
 use datafusion::arrow::datatypes::Int32Type;
-use datafusion::catalog::TableProvider;
 use datafusion::physical_plan::execute_stream;
 use futures::{StreamExt, TryStreamExt};
 use sha2::{Digest, Sha256};
@@ -16,9 +15,8 @@ use skep_types::{HiveType, Properties};
 
 use super::{Bucketing, of_file};
 use crate::expression::evaluate;
-use crate::partition::{Selected, key_batch};
 use crate::query::session_state;
-use crate::scan::{HiveTable, ListedTable};
+use crate::scan::{HiveTable, ListedTable, choose_files};
 use crate::scope::Scope;
 use crate::statistics::is_statistic;
 use crate::{Error, Result};
@@ -92,7 +90,12 @@ async fn examine(
         return Ok(found);
     }
     let source = HiveTable::new(table.clone());
-    for (at, files) in scope.files_by_partition(table, partitions).await?.into_iter().enumerate() {
+    let mut listings = scope.files_by_partition(table, partitions).await?;
+    // A write may have come since the table was looked up.
+    if choose_files(table, partitions, &mut listings).is_err() {
+        return Ok(found);
+    }
+    for (at, files) in listings.into_iter().enumerate() {
         let partition = partitions.get(at);
         let values = partition.map_or(Vec::new(), |partition| partition.values.clone());
         let proofs = Proofs::of(table, partition);
@@ -125,17 +128,14 @@ async fn if_one_bucket(
     file: DataFile,
 ) -> Result<Option<DataFile>> {
     let Some(claimed) = of_file(file.location.name()) else { return Ok(None) };
-    let values = partition.iter().map(|partition| &partition.values[..]);
-    let keys = key_batch(&source.table.partition_keys, values, &scope.context)?;
-    let selected = Selected { partitions: partition.into_iter().cloned().collect(), keys };
-    let listed = ListedTable::new(scope, source, selected, vec![vec![file.clone()]])?.unwatched();
+    let listed =
+        ListedTable::of_files(scope, source, Vec::from_iter(partition.cloned()), vec![vec![file.clone()]], None)?;
     let mut projection = bucketing.positions.clone();
     projection.sort_unstable();
     projection.dedup();
-    let state = session_state(scope);
-    let scan = listed.scan(&state, Some(&projection), &[], None).await?;
+    let scan = listed.rows(&projection, 1).await?;
     let bucket = bucketing.compile(&scan.schema())?;
-    let mut batches = execute_stream(scan, state.task_ctx())?;
+    let mut batches = execute_stream(scan, session_state(scope).task_ctx())?;
     while let Some(batch) = batches.try_next().await? {
         if evaluate(&bucket, &batch)?.as_primitive::<Int32Type>().values().iter().any(|found| *found != claimed) {
             return Ok(None);

@@ -45,8 +45,7 @@ pub(crate) fn table_parameters(table: &Table) -> Properties {
 async fn unpack_statistics(scope: &Scope, table: &mut Table, partition: Option<&mut Partition>) -> Result<Statistics> {
     let current = Statistics::current(scope, table, partition.as_deref()).await?.unwrap_or_default();
     let properties = partition.map_or(&mut table.properties, |partition| &mut partition.properties);
-    properties.remove(statistics::PROPERTY);
-    properties.remove(crate::bucket::PROPERTY);
+    properties.retain(|key, _| !(key.starts_with("skep.") && statistics::is_statistic(key)));
     properties.extend(current.parameters());
     Ok(current)
 }

@@ -17,7 +17,7 @@ use crate::error::At;
 use crate::expression::evaluate_once;
 use crate::partition::{self, Selected, Spec, require_partitioned};
 use crate::scope::Scope;
-use crate::{Error, Result, Rows, settings};
+use crate::{Error, Result, Rows, acid, settings};
 
 pub(crate) async fn show(scope: &Scope, show: &Show) -> Result<Rows> {
     Ok(match show {
@@ -70,6 +70,8 @@ pub(crate) async fn show(scope: &Scope, show: &Show) -> Result<Rows> {
         Show::Locks { database, target, .. } => locks::show(scope, database.as_ref(), target.as_ref()).await?,
         Show::Conf(name) => Rows::text(["default", "type", "desc"], [settings::describe(name)?]),
         Show::Partitions(partitions) => Rows::list("partition", partition_names(scope, partitions).await?),
+        Show::Compactions(show) => acid::show_compactions(scope, show)?,
+        Show::Transactions => acid::show_transactions(scope)?,
         Show::Trash => {
             let rows = scope.warehouse.trash()?.into_iter().map(|entry| {
                 let removed = java_date(entry.removed_at, scope.context.time_zone()).unwrap_or_default();

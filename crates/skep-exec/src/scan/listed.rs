@@ -14,18 +14,20 @@ use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::filter::FilterExec;
-use skep_catalog::StorageDescriptor;
-use skep_formats::Format;
+use skep_catalog::{Partition, StorageDescriptor};
+use skep_formats::{Format, with_row_key};
 use skep_plan::Estimate;
 use skep_table::DataFile;
 
 use super::layout::Layout;
 use super::pieces::OPENING_COST;
 use super::source::FileScan;
+use super::table::Field;
 use super::totals::Totals;
-use super::{HiveTable, RowOrder};
+use super::{HiveTable, Origin, RowOrder, Transactions};
 use crate::expression::compile;
-use crate::partition::Selected;
+use crate::partition::{Selected, key_batch};
+use crate::query::session_state;
 use crate::scope::Scope;
 use crate::{Monitor, Result};
 
@@ -38,6 +40,7 @@ pub(super) struct TableFiles {
     /// Each distinct descriptor among the partitions, opened.
     pub(super) formats: Vec<(Arc<StorageDescriptor>, Arc<dyn Format>)>,
     pub(super) files: Vec<ListedFile>,
+    pub(super) transactions: Option<Arc<Transactions>>,
     pub(super) totals: OnceLock<Totals>,
 }
 
@@ -47,30 +50,54 @@ pub(super) struct ListedFile {
     pub(super) partition: usize,
     /// Its position in [`TableFiles::formats`].
     pub(super) format: usize,
+    /// The number of its [`Origin`], if the table is being changed.
+    pub(super) origin: Option<i32>,
 }
 
 impl TableFiles {
-    fn new(scope: &Arc<Scope>, source: HiveTable, selected: Selected, directories: Vec<Vec<DataFile>>) -> Result<Self> {
-        let table = &source.table;
+    fn new(
+        scope: &Arc<Scope>,
+        source: HiveTable,
+        selected: Selected,
+        directories: Vec<Vec<DataFile>>,
+        transactions: Option<Arc<Transactions>>,
+    ) -> Result<Self> {
+        let (table, has_keys) = (&source.table, source.has_field(Field::RowKey));
         let (mut formats, mut files, mut positions) = (Vec::new(), Vec::new(), HashMap::new());
         for (partition, directory) in directories.into_iter().enumerate() {
             let storage = selected.partitions.get(partition).map_or(&table.storage, |partition| &partition.storage);
             let format = *positions.entry(Arc::as_ptr(storage)).or_insert(formats.len());
             if format == formats.len() {
                 let storage = &scope.as_read(table, storage);
-                formats.push((scope.as_queried(storage), scope.format(storage, &table.properties)?));
+                let format = scope.format(storage, &table.properties)?;
+                formats.push((scope.as_queried(storage), if has_keys { with_row_key(format) } else { format }));
             }
-            files.extend(directory.into_iter().map(|data| ListedFile { data, partition, format }));
+            let own = source.origins.as_ref().and(selected.partitions.get(partition)).cloned().map(Arc::new);
+            files.extend(directory.into_iter().map(|data| {
+                let origin = || Origin { partition: own.clone(), file: has_keys.then(|| data.clone()) };
+                ListedFile {
+                    origin: source.origins.as_ref().map(|origins| origins.number(origin())),
+                    data,
+                    partition,
+                    format,
+                }
+            }));
         }
-        Ok(Self { scope: Arc::clone(scope), source, keys: selected.keys, formats, files, totals: OnceLock::new() })
+        Ok(Self {
+            scope: Arc::clone(scope),
+            source,
+            keys: selected.keys,
+            formats,
+            files,
+            transactions,
+            totals: OnceLock::new(),
+        })
     }
 
     /// For each of [`Self::formats`], how to get these fields of the rows that pass the filters.
     pub(super) fn layouts(&self, projection: &[usize], filters: &[Expr]) -> Result<Vec<Layout>> {
         let formats = self.formats.iter();
-        formats
-            .map(|(storage, format)| Layout::new(self, &storage.columns, projection, filters, !format.is_sequential()))
-            .collect()
+        formats.map(|(storage, format)| Layout::new(self, &storage.columns, &**format, projection, filters)).collect()
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -98,14 +125,39 @@ impl ListedTable {
         source: &HiveTable,
         selected: Selected,
         directories: Vec<Vec<DataFile>>,
+        transactions: Option<Arc<Transactions>>,
     ) -> Result<Self> {
-        let files = Arc::new(TableFiles::new(scope, source.clone(), selected, directories)?);
+        let files = Arc::new(TableFiles::new(scope, source.clone(), selected, directories, transactions)?);
         Ok(Self { files, estimate: None, order: RowOrder::Any, monitor: scope.monitor.clone() })
+    }
+
+    /// Some files of each partition, [unwatched](Self::unwatched).
+    pub(crate) fn of_files(
+        scope: &Arc<Scope>,
+        source: &HiveTable,
+        partitions: Vec<Partition>,
+        directories: Vec<Vec<DataFile>>,
+        transactions: Option<Arc<Transactions>>,
+    ) -> Result<Self> {
+        let values = partitions.iter().map(|partition| &partition.values[..]);
+        let keys = key_batch(&source.table.partition_keys, values, &scope.context)?;
+        Ok(Self::new(scope, source, Selected { partitions, keys }, directories, transactions)?.unwatched())
     }
 
     /// For a second reading, which must not count in the statement's progress and notices.
     pub(crate) fn unwatched(self) -> Self {
-        Self { monitor: Monitor::default(), ..self }
+        self.watched_by(Monitor::default())
+    }
+
+    pub(crate) fn watched_by(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// A scan of these fields of all rows, in at most so many streams.
+    pub(crate) async fn rows(&self, fields: &[usize], streams: usize) -> Result<Arc<dyn ExecutionPlan>> {
+        let mut state = session_state(&self.files.scope);
+        state.config_mut().options_mut().execution.target_partitions = streams;
+        Ok(self.scan(&state, Some(&fields.to_vec()), &[], None).await?)
     }
 
     pub(crate) fn in_order(self, order: RowOrder) -> Self {
@@ -125,7 +177,10 @@ impl ListedTable {
 
     /// Each file, after the positions of its partition and of its descriptor.
     pub(crate) fn data_files(&self) -> impl Iterator<Item = ([usize; 2], &DataFile)> {
-        self.files.files.iter().map(|file| ([file.partition, file.format], &file.data))
+        // Files that are not scanned still delete rows, or shift their identities.
+        let beside = self.files.transactions.iter().flat_map(|transactions| transactions.files());
+        let beside = beside.map(|(partition, file)| ([partition, usize::MAX], file));
+        self.files.files.iter().map(|file| ([file.partition, file.format], &file.data)).chain(beside)
     }
 
     pub(crate) fn work(&self) -> u64 {
@@ -157,6 +212,9 @@ impl TableProvider for ListedTable {
         limit: Option<usize>,
     ) -> datafusion::error::Result<Arc<dyn ExecutionPlan>> {
         let projection = projection.cloned().unwrap_or_else(|| (0..self.schema().fields().len()).collect());
+        if let Some(transactions) = &self.files.transactions {
+            transactions.load(&self.files.scope.warehouse).await?;
+        }
         let threads = match (self.order, limit) {
             // The first piece is likely to hold all the rows that are wanted.
             (_, Some(_)) if filters.is_empty() => 1,

@@ -8,10 +8,11 @@ use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::{Expr, LogicalPlan, TableScan, lit};
 use futures::future::join_all;
+use skep_formats::acid::RowId;
 use skep_table::{ReadPoint, Selection};
 
 use super::joins::{self, Link};
-use super::{HiveTable, ListedTable, RowOrder, sample};
+use super::{HiveTable, ListedTable, RowOrder, Transactions, choose_files, sample};
 use crate::scope::Scope;
 use crate::{Result, bucket, partition};
 
@@ -28,8 +29,10 @@ pub(crate) async fn list(
         if scans.len() <= joins::MOST_SCANS && scans.iter().any(|(_, source)| source.table.is_partitioned()) {
             links.extend(joins::links(plan, snapshot.scans.len()));
         }
-        let unlisted =
-            |(scan, source): (&TableScan, _)| Scan { source, conditions: scan.filters.clone(), listed: None };
+        let unlisted = |(scan, source): (&TableScan, _)| {
+            let reads_identities = scan.projected_schema.has_column_with_unqualified_name(&RowId::column().name);
+            Scan { source, conditions: scan.filters.clone(), reads_identities, listed: None }
+        };
         snapshot.scans.extend(scans.into_iter().map(unlisted));
     }
     links.sort_by_key(|link| snapshot.scans[link.other_scans.clone()].iter().map(Scan::breadth).max());
@@ -51,6 +54,7 @@ struct Snapshot<'a> {
 struct Scan<'a> {
     source: &'a HiveTable,
     conditions: Vec<Expr>,
+    reads_identities: bool,
     listed: Option<ListedTable>,
 }
 
@@ -75,8 +79,11 @@ impl Snapshot<'_> {
             .collect();
         let Some(listings) = self.scope.warehouse.snapshot(self.point, &selections).await? else { return Ok(None) };
         for ((scan, selected), mut directories) in chosen.into_iter().zip(listings) {
-            bucket::prune(self.scope, &scan.source.table, &scan.conditions, &selected.partitions, &mut directories)?;
-            scan.listed = Some(ListedTable::new(self.scope, scan.source, selected, directories)?);
+            let table = &scan.source.table;
+            let contents = choose_files(table, &selected.partitions, &mut directories)?;
+            let transactions = Transactions::new(table, contents, scan.reads_identities)?;
+            bucket::prune(self.scope, table, &scan.conditions, &selected.partitions, &mut directories)?;
+            scan.listed = Some(ListedTable::new(self.scope, scan.source, selected, directories, transactions)?);
         }
         Ok(self.scans[range].iter().map(|scan| scan.listed.clone()).collect())
     }

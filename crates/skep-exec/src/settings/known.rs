@@ -25,7 +25,8 @@ pub(crate) const LARGEST_SPLIT: &str = "mapreduce.input.fileinputformat.split.ma
 /// The setting that names the warehouse's root.
 pub const WAREHOUSE_SETTING: &str = "hive.metastore.warehouse.dir";
 
-/// Each name with Hive 4.1's default, except that Parquet and Avro are written in the calendar that loses no day.
+/// Each name with Hive 4.1's default, except that compaction is automatic, and that Parquet and Avro are written in the
+/// calendar that loses no day.
 pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     (
         "fs.defaultFS",
@@ -44,11 +45,14 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("hive.cli.print.escape.crlf", "false", Default),
     ("hive.cli.print.header", "false", Boolean),
     ("hive.cli.prompt", "skep", Anything),
+    ("hive.compactor.delta.num.threshold", "10", Count),
+    ("hive.compactor.delta.pct.threshold", "0.1", Checked(|share| share.parse::<f64>().is_ok(), "a number")),
+    ("hive.compactor.initiator.on", "true", Boolean),
     ("hive.compat", "0.12", Default),
     ("hive.constraint.notnull.enforce", "true", Default),
-    ("hive.create.as.acid", "false", Default),
+    ("hive.create.as.acid", "false", Boolean),
     ("hive.create.as.external.legacy", "false", Default),
-    ("hive.create.as.insert.only", "false", Default),
+    ("hive.create.as.insert.only", "false", Boolean),
     ("hive.datetime.formatter", "DATETIME", Default),
     ("hive.datetime.formatter.resolver.style", "SMART", Default),
     ("hive.ddl.createtablelike.properties.whitelist", "", Anything),
@@ -91,6 +95,7 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("hive.local.time.zone", "LOCAL", Checked(|name| name == "LOCAL" || Zone::parse(name).is_some(), "a time zone")),
     ("hive.mapred.mode", "", Anything),
     ("hive.masking.algo", "sha256", Words(&["sha256", "sha512"])),
+    ("hive.merge.cardinality.check", "true", Boolean),
     ("hive.metastore.disallow.incompatible.col.type.changes", "true", Boolean),
     ("hive.metastore.limit.partition.request", "-1", Default),
     ("hive.metastore.partition.inherit.table.properties", "", Default),

@@ -8,7 +8,9 @@ use skep_hql::ast::{AlterAction, AlterTable, PartitionSpec};
 use skep_types::Properties;
 
 use super::definition::{self, check_columns, column, position, principal, properties, set_format};
-use super::{analyze, columns, constraints, evolution, partitions, refuse_managed_only, repair, require_managed};
+use super::{
+    analyze, columns, constraints, evolution, partitions, refuse_managed_only, repair, require_managed, transactional,
+};
 use crate::error::At;
 use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
@@ -17,10 +19,10 @@ use crate::{Error, Result};
 pub(super) async fn alter_table(scope: &Scope, alter: &AlterTable) -> Result<()> {
     let table = scope.stored_table(&alter.name)?;
     match (&alter.action, &alter.partition) {
-        (
-            AlterAction::Concatenate | AlterAction::Compact(_) | AlterAction::Archive(_) | AlterAction::Unarchive(_),
-            _,
-        ) => Err(refuse_managed_only(&table, &format!("ALTER TABLE ... {}", alter.action.name()))),
+        (AlterAction::Concatenate | AlterAction::Archive(_) | AlterAction::Unarchive(_), _) => {
+            Err(refuse_managed_only(&table, &format!("ALTER TABLE ... {}", alter.action.name())))
+        }
+        (AlterAction::Compact(clause), spec) => transactional::compact(scope, &table, spec.as_ref(), clause).await,
         (AlterAction::RenamePartition(to), Some(from)) => partitions::rename(scope, &table, from, to).await,
         (AlterAction::UpdateStatistics { column, properties }, spec) => {
             analyze::update(scope, &table, spec.as_ref(), column.as_ref(), properties).await
@@ -68,7 +70,6 @@ pub(super) async fn alter_definition(scope: &Scope, table: &Table, action: &Alte
 }
 
 fn edit_table(scope: &Scope, table: &mut Table, action: &AlterAction) -> Result<()> {
-    let was_transactional = table.has_flag("transactional");
     match action {
         AlterAction::SetProperties(given) => table.properties.extend(properties(given)),
         AlterAction::UnsetProperties { if_exists, keys } => {
@@ -96,13 +97,12 @@ fn edit_table(scope: &Scope, table: &mut Table, action: &AlterAction) -> Result<
             follow_columns(scope, table, action)?;
         }
     }
-    match (was_transactional, table.has_flag("transactional")) {
-        (true, false) => return Err(Error::invalid("a transactional table cannot stop being one")),
-        (false, true) => {
-            require_managed(table, "'transactional'='true'")?;
-            return Err(Error::unsupported("making a table transactional"));
-        }
-        _ => {}
+    let takes_over = table
+        .properties
+        .iter()
+        .any(|(key, value)| key.eq_ignore_ascii_case("external") && value.eq_ignore_ascii_case("false"));
+    if table.has_flag("transactional") && !takes_over {
+        require_managed(table, "'transactional'='true'")?;
     }
     if evolution::has_own_schema(table, &table.storage) {
         follow_schema(scope, Arc::make_mut(&mut table.storage), &table.properties)?;

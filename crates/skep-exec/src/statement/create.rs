@@ -8,10 +8,11 @@ use skep_formats::Classes;
 use skep_hql::ast::{CreateLike, CreateTable, Ident, PartitionedBy, Query, StoredAs};
 use skep_plan::BoundQuery;
 use skep_table::Destination;
+use skep_table::acid::Transactional;
 use skep_types::{Column, HiveType, Properties, distinct_names};
 
 use super::definition::{self, check_columns, column, position, properties, set_format, text_storage};
-use super::{constraints, require_managed, unless_it_exists};
+use super::{constraints, transactional, unless_it_exists};
 use crate::error::At;
 use crate::query::{Consumer, plan_one};
 use crate::scope::Scope;
@@ -46,6 +47,8 @@ struct Shape {
     keys: Vec<Column>,
     properties: Properties,
     is_external: bool,
+    /// The kind of the table that it is `LIKE`.
+    model: Option<Transactional>,
 }
 
 impl Shape {
@@ -58,7 +61,7 @@ impl Shape {
             let default = default.map(|name| StoredAs::Named(Ident::new(name)));
             set_format(&scope.settings, &mut storage, default.as_ref(), None)?;
         }
-        Ok(Self { storage, keys, properties: Properties::new(), is_external: false })
+        Ok(Self { storage, keys, properties: Properties::new(), is_external: false, model: None })
     }
 
     fn declared(scope: &Scope, create: &CreateTable) -> Result<Self> {
@@ -112,12 +115,13 @@ impl Shape {
             keys: source.partition_keys.clone(),
             properties,
             is_external: source.kind == TableKind::External,
+            model: Transactional::of(source),
         })
     }
 }
 
 fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
-    let Shape { mut storage, keys, properties: inherited, is_external } = shape;
+    let Shape { mut storage, keys, properties: inherited, is_external, model } = shape;
     if !create.write_order.is_empty() {
         return Err(Error::unsupported("WRITE ORDERED BY"));
     }
@@ -158,11 +162,8 @@ fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
     table.properties.extend(default_properties(scope, kind));
     table.properties.extend(inherited);
     table.properties.extend(create.comment.clone().map(|comment| ("comment".into(), comment)));
-    table.properties.extend(create.transactional.then(|| ("transactional".into(), "true".into())));
     table.properties.extend(properties(&create.properties));
-    if table.has_flag("transactional") {
-        require_managed(&table, "'transactional'='true'")?;
-    }
+    transactional::settle_kind(scope, create, model, &mut table)?;
 
     constraints::add_inline(scope, &mut table, &create.columns)?;
     if let Some(PartitionedBy::Columns(keys)) = &create.partitioned_by {

@@ -11,7 +11,7 @@ use datafusion::physical_plan::{ExecutionPlan, displayable, execute_stream};
 use futures::TryStreamExt;
 use serde_json::{Value, json};
 use skep_hql::ast::{self, Explain, Statement};
-use skep_plan::BoundQuery;
+use skep_plan::{BoundQuery, Change};
 use skep_types::TableName;
 
 use super::insert::Branches;
@@ -111,10 +111,7 @@ pub(super) async fn explain(scope: &Arc<Scope>, explain: &Explain) -> Result<Row
 fn is_refused(statement: &Statement) -> bool {
     matches!(
         statement,
-        Statement::Update(_)
-            | Statement::Delete(_)
-            | Statement::Merge(_)
-            | Statement::Access(_)
+        Statement::Access(_)
             | Statement::Transaction(_)
             | Statement::CreateMaterializedView(_)
             | Statement::AlterMaterializedView(..)
@@ -127,15 +124,17 @@ fn is_refused(statement: &Statement) -> bool {
 enum Queries<'a> {
     Plain(Option<&'a ast::Query>),
     Insert(Branches<'a>),
+    Change(&'a Scope, Change<'a>),
 }
 
 impl<'a> Queries<'a> {
-    async fn of(scope: &Scope, statement: &'a Statement) -> Result<Self> {
+    async fn of(scope: &'a Scope, statement: &'a Statement) -> Result<Self> {
         Ok(Self::Plain(match statement {
             Statement::Insert(insert) => return Ok(Self::Insert(Branches::new(scope, insert).await?)),
             Statement::Query(query) => Some(query),
             Statement::CreateTable(create) => create.query.as_deref(),
             Statement::CreateView(create) => Some(&create.query),
+            other if let Some(change) = Change::of(other) => return Ok(Self::Change(scope, change)),
             _ => None,
         }))
     }
@@ -144,6 +143,7 @@ impl<'a> Queries<'a> {
         match self {
             Self::Plain(query) => query.iter().map(|query| Ok(binder.query(query)?)).collect(),
             Self::Insert(branches) => branches.bind(binder),
+            Self::Change(scope, change) => Ok(vec![crate::change::bind_alone(scope, binder, *change)?]),
         }
     }
 
@@ -151,6 +151,7 @@ impl<'a> Queries<'a> {
     fn titles(&self, statement: &Statement) -> Vec<String> {
         match (self, statement) {
             (Self::Insert(branches), _) => branches.titles(),
+            (Self::Change(_, change), _) => vec![format!("{} {}", change.verb(), change.table())],
             (_, Statement::CreateTable(create)) => vec![format!("CREATE TABLE {}", create.name)],
             (_, Statement::CreateView(create)) => vec![format!("CREATE VIEW {}", create.name)],
             _ => vec![statement.name().into_owned()],

@@ -13,7 +13,7 @@ use crate::error::At;
 use crate::partition::{Spec, placer};
 use crate::query::{Consumer, PlannedQuery, plan_all};
 use crate::scope::Scope;
-use crate::write::{Sink, check_writable, write_all};
+use crate::write::{Sink, check_writable, write_all, write_id};
 use crate::{Error, Result};
 
 pub(super) async fn insert(scope: &Arc<Scope>, insert: &Insert) -> Result<()> {
@@ -97,6 +97,7 @@ impl<'a> Branches<'a> {
                 }
                 target.table = scope.with_format_columns(locked.clone())?;
                 target.table.storage = scope.as_queried(&target.table.storage);
+                target.write_id = write_id(write, at);
             }
         }
         let planned = plan_all(scope, Consumer::Writers, |binder| self.bind(binder)).await?;
@@ -133,7 +134,12 @@ impl Branch<'_> {
         match (&self.clause.destination, &self.target) {
             (ast::Destination::Table(into), Some(target)) => {
                 let listed = Some(&into.columns[..]).filter(|listed| !listed.is_empty());
-                Ok(binder.insert(source, &target.columns()?, listed)?)
+                let context = &binder.context.clone().with_write_id(target.write_id);
+                Ok(Binder { context, ..binder }.insert(
+                    source,
+                    &targets(&target.table, target.static_values.len())?,
+                    listed,
+                )?)
             }
             _ => Ok(binder.branch(source)?),
         }
@@ -154,6 +160,8 @@ impl Branch<'_> {
 struct TableTarget {
     table: Table,
     static_values: Vec<String>,
+    /// Known once the table is locked.
+    write_id: i64,
 }
 
 impl TableTarget {
@@ -184,22 +192,22 @@ impl TableTarget {
                 )));
             }
         }
-        Ok(Some(Self { table, static_values }))
+        Ok(Some(Self { table, static_values, write_id: 0 }))
     }
+}
 
-    /// What each row gives a value for: the columns, then the dynamic keys.
-    fn columns(&self) -> Result<Vec<Target>> {
-        let default = |column: &Column| {
-            self.table.constraints.iter().find_map(|constraint| match &constraint.kind {
-                ConstraintKind::Default(text) if constraint.enabled && constraint.columns.contains(&column.name) => {
-                    Some(skep_hql::parse_expression(text))
-                }
-                _ => None,
-            })
-        };
-        let columns = self.table.storage.columns.iter().chain(&self.table.partition_keys[self.static_values.len()..]);
-        columns.map(|column| Ok(Target { column: column.clone(), default: default(column).transpose()? })).collect()
-    }
+/// What each row gives a value for: the columns, then the keys after the static ones.
+pub(crate) fn targets(table: &Table, static_keys: usize) -> Result<Vec<Target>> {
+    let default = |column: &Column| {
+        table.constraints.iter().find_map(|constraint| match &constraint.kind {
+            ConstraintKind::Default(text) if constraint.enabled && constraint.columns.contains(&column.name) => {
+                Some(skep_hql::parse_expression(text))
+            }
+            _ => None,
+        })
+    };
+    let columns = table.storage.columns.iter().chain(&table.partition_keys[static_keys..]);
+    columns.map(|column| Ok(Target { column: column.clone(), default: default(column).transpose()? })).collect()
 }
 
 fn check_dynamic(scope: &Scope, into: &TableDestination, static_keys: usize) -> Result<()> {

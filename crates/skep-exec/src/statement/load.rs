@@ -8,6 +8,7 @@ use skep_catalog::{StorageDescriptor, Table, TableKind};
 use skep_formats::Split;
 use skep_hql::ast::{Load, Statement};
 use skep_storage::Location;
+use skep_table::acid::Transactional;
 use skep_table::{DataFile, WriteMode};
 
 use super::insert::{check_new_values, insert, write_mode};
@@ -17,11 +18,11 @@ use crate::partition::{Spec, placer};
 use crate::scope::Scope;
 use crate::spell::qualified;
 use crate::write::check_writable;
-use crate::{Error, ErrorKind, Result, bucket};
+use crate::{Error, ErrorKind, Result, acid, bucket};
 
 const FILES_CHECKED_AT_ONCE: usize = 16;
 
-pub(super) async fn load(scope: &Scope, load: &Load) -> Result<()> {
+pub(super) async fn load(scope: &Arc<Scope>, load: &Load) -> Result<()> {
     let table = scope.stored_table(&load.target.table)?;
     check_writable(&table, &table.storage).at(load.target.table.span())?;
     let source = if load.local { crate::paths::local(&load.path) } else { scope.location(&load.path) }?;
@@ -44,7 +45,9 @@ pub(super) async fn load(scope: &Scope, load: &Load) -> Result<()> {
         ));
     }
     check_new_values(&partition)?;
-    load_files(scope, &table, partition, source, load.local, write_mode(load.overwrite)).await
+    load_files(scope, &table, partition.clone(), source, load.local, write_mode(load.overwrite)).await?;
+    acid::compact_if_due(scope, &table, &[partition]).await;
+    Ok(())
 }
 
 /// Whether each file is named as another bucket, in which case Hive takes them as they are.
@@ -123,6 +126,7 @@ async fn load_rows(scope: &Scope, load: &Load, table: &Table, source: Location) 
         Table::new(table.name.database().table(&format!("loaded_files{suffix}"))?, TableKind::Managed, storage);
     files.temporary = true;
     files.properties.clone_from(&table.properties);
+    Transactional::strip(&mut files);
     files.properties.retain(|key, _| !key.starts_with("projection.") && key != "storage.location.template");
     scope.report(scope.warehouse.create_table(files.clone()).await?);
     load_files(&scope, &files, Vec::new(), source, true, WriteMode::Append).await?;

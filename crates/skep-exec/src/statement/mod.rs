@@ -19,12 +19,14 @@ mod remove;
 mod repair;
 mod select;
 mod touched;
+mod transactional;
 mod transfer;
 mod view;
 
 use std::sync::Arc;
 
 pub(crate) use definition::{set_format, text_storage};
+pub(crate) use insert::targets;
 pub(crate) use remove::{disposal, may_be_absent};
 use skep_catalog::{Table, TableKind};
 use skep_hql::ast::{AlterAction, Recovery, Statement};
@@ -68,9 +70,7 @@ pub(crate) async fn run(scope: &Arc<Scope>, statement: &Statement, text: &str) -
         Statement::DropFunction(drop) => function::drop(scope, drop).await?,
         // Each statement reads the functions from the catalog.
         Statement::ReloadFunctions => {}
-        Statement::Update(update) => return Err(refuse_managed_only(&scope.stored_table(&update.table)?, "UPDATE")),
-        Statement::Delete(delete) => return Err(refuse_managed_only(&scope.stored_table(&delete.table)?, "DELETE")),
-        Statement::Merge(merge) => return Err(refuse_managed_only(&scope.stored_table(&merge.target)?, "MERGE")),
+        other if let Some(change) = skep_plan::Change::of(other) => crate::change::change(scope, change).await?,
         other => return Err(Error::unsupported(other.name())),
     }
     if purges(statement) {
@@ -93,7 +93,7 @@ fn refuse_managed_only(table: &Table, what: &str) -> Error {
     require_managed(table, what).err().unwrap_or_else(|| Error::unsupported(what))
 }
 
-fn require_managed(table: &Table, what: &str) -> Result<()> {
+pub(crate) fn require_managed(table: &Table, what: &str) -> Result<()> {
     if table.kind != TableKind::External {
         return Ok(());
     }

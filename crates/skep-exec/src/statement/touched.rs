@@ -42,7 +42,7 @@ impl Touched {
         let partition = values.filter(|values| !values.is_empty()).map(|values| {
             partition_name(table.partition_keys.iter().zip(&values).map(|(key, value)| (&*key.name, &**value)))
         });
-        let is_shared = !into.overwrite && table.storage.buckets.is_none();
+        let is_shared = !into.overwrite && table.storage.buckets.is_none() && !table.has_flag("transactional");
         Ok(Self { place: Place::Table(table.name, partition), is_shared })
     }
 
@@ -84,14 +84,18 @@ pub(super) fn subject(statement: &Statement) -> Option<&ObjectName> {
         Statement::Load(load) => Some(&load.target.table),
         Statement::Msck(msck) => Some(&msck.table),
         Statement::Truncate(truncate) => Some(&truncate.target.table),
-        _ => None,
+        other => skep_plan::Change::of(other).map(skep_plan::Change::table),
     }
 }
 
 /// Hive's name for what a statement does, such as `CREATETABLE`.
 pub(super) fn operation(statement: &Statement) -> String {
     match statement {
-        Statement::Query(_) | Statement::Insert(_) => "QUERY".into(),
+        Statement::Query(_)
+        | Statement::Insert(_)
+        | Statement::Update(_)
+        | Statement::Delete(_)
+        | Statement::Merge(_) => "QUERY".into(),
         Statement::CreateTable(create) if create.query.is_some() => "CREATETABLE_AS_SELECT".into(),
         Statement::Load(_) => "LOAD".into(),
         Statement::Export(_) => "EXPORT".into(),

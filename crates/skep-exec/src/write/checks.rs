@@ -41,7 +41,7 @@ impl Checks {
         compiled.collect::<Result<_>>().map(Self)
     }
 
-    pub(super) fn enforce(&self, batch: &RecordBatch) -> Result<()> {
+    pub(crate) fn enforce(&self, batch: &RecordBatch) -> Result<()> {
         for (condition, description) in &self.0 {
             if evaluate(condition, batch)?.as_boolean().false_count() > 0 {
                 return Err(Error::invalid(format!("a row violates the constraint {description}")));

@@ -2,9 +2,12 @@
 
 mod buckets;
 mod checks;
+mod finish;
 mod router;
 mod sink;
 mod writer;
 
 pub(crate) use checks::Checks;
-pub(crate) use sink::{Sink, check_writable, write_all};
+pub(crate) use finish::{commit, write_all, write_id};
+pub(crate) use sink::{Sink, check_writable, run_all};
+pub(crate) use writer::OpenFile;

@@ -3,52 +3,33 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use datafusion::arrow::array::{AsArray, RecordBatch};
+use datafusion::arrow::array::{Array, AsArray, RecordBatch};
 use datafusion::arrow::datatypes::Int32Type;
 use datafusion::common::runtime::JoinSet;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::error::DataFusionError;
-use datafusion::physical_plan::execute_stream_partitioned;
+use datafusion::execution::TaskContext;
 use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::{ExecutionPlan, execute_stream_partitioned};
 use skep_catalog::{StorageDescriptor, Table};
+use skep_formats::acid::{Events, RowId};
 use skep_formats::{Codec, Format};
 use skep_table::Write;
-use skep_types::{Column, Properties};
+use skep_table::acid::Transactional;
+use skep_types::{Column, HiveType, Properties};
 
 use super::Checks;
 use super::buckets::Buckets;
 use super::writer::{OpenFile, Writer};
+use crate::acid::event_writer;
 use crate::partition::value_texts;
-use crate::query::PlannedQuery;
+use crate::scan::HiveTable;
 use crate::scope::{Scope, check_servable};
-use crate::{Error, Result, bucket};
+use crate::{Error, Result};
 
 /// How many files a thread writes at a time. A compressor takes up to some megabytes.
 const PLAIN_FILES_AT_ONCE: u32 = 128;
 const COMPRESSED_FILES_AT_ONCE: u32 = 16;
-
-/// Runs each query into its sink, then commits all of them or none. If the jobs could not be made, it only aborts.
-pub(crate) async fn write_all(scope: &Scope, write: Write, jobs: Result<Vec<(Sink, PlannedQuery)>>) -> Result<()> {
-    let mut sinks = Vec::new();
-    let filled = async {
-        for (sink, query) in jobs? {
-            sinks.push(sink.fill(query).await?);
-        }
-        Ok(())
-    };
-    if let Err(error) = filled.await {
-        write.abort().await;
-        return Err(error);
-    }
-    scope.report(write.commit().await?);
-    for sink in sinks {
-        let written = std::mem::take(&mut sink.made().bucket_files);
-        if let Some(table) = sink.write.table(sink.destination).filter(|_| sink.buckets.is_some()) {
-            bucket::prove_written(&sink.scope, table, &written).await;
-        }
-    }
-    Ok(())
-}
 
 /// Refuses a table whose files would have to be laid out in a way that Skep does not write.
 pub(crate) fn check_writable(table: &Table, storage: &StorageDescriptor) -> Result<()> {
@@ -63,7 +44,7 @@ pub(crate) fn check_writable(table: &Table, storage: &StorageDescriptor) -> Resu
 pub(crate) struct Sink {
     pub(super) scope: Arc<Scope>,
     write: Write,
-    destination: usize,
+    pub(super) destination: usize,
     storage: Arc<StorageDescriptor>,
     properties: Properties,
     format: Arc<dyn Format>,
@@ -72,6 +53,8 @@ pub(crate) struct Sink {
     dynamic_keys: Vec<Column>,
     pub(super) buckets: Option<Buckets>,
     pub(super) checks: Checks,
+    /// The target of a change. The last key of a row that replaces another is then the number of that one's origin.
+    changed: Option<HiveTable>,
     made: Mutex<Made>,
 }
 
@@ -113,6 +96,24 @@ impl Sink {
         Ok(Self { static_values, dynamic_keys, buckets, checks, ..plain })
     }
 
+    /// The sink of an `UPDATE`, `DELETE` or `MERGE`, for rows of [`Sink::changed_columns`]. It checks no constraint.
+    pub(crate) fn for_changes(scope: &Arc<Scope>, write: &Write, target: &HiveTable) -> Result<Self> {
+        let (table, columns) = (&target.table, Self::changed_columns(&target.table));
+        Ok(Self {
+            dynamic_keys: columns[table.storage.columns.len()..].to_vec(),
+            buckets: Buckets::new(scope, table, &columns)?,
+            checks: Checks::default(),
+            changed: Some(target.clone()),
+            ..Self::for_table(scope, write, 0, table, Vec::new())?
+        })
+    }
+
+    /// A row stays in its partition by its origin, since its keys may print otherwise than that partition's name.
+    pub(crate) fn changed_columns(table: &Table) -> Vec<Column> {
+        let origin = table.is_partitioned().then(|| Column::new("#origin", HiveType::Int));
+        table.storage.columns.iter().chain(&table.partition_keys).cloned().chain(origin).collect()
+    }
+
     /// A sink with no partitions or constraints.
     pub(crate) fn new(
         scope: &Arc<Scope>,
@@ -136,27 +137,33 @@ impl Sink {
             dynamic_keys: Vec::new(),
             buckets: None,
             checks: Checks::default(),
+            changed: None,
             made: Mutex::default(),
         })
     }
 
-    async fn fill(self, mut query: PlannedQuery) -> Result<Arc<Self>> {
+    pub(crate) async fn fill(self, mut plan: Arc<dyn ExecutionPlan>, task: Arc<TaskContext>) -> Result<Arc<Self>> {
         if let Some(buckets) = &self.buckets {
-            query.plan = buckets.arrange(query.plan)?;
+            plan = buckets.arrange(plan)?;
         }
         let sink = Arc::new(self);
-        let are_sorted = query.plan.exists(|node| Ok(node.is::<SortExec>()))?;
-        let streams = execute_stream_partitioned(query.plan, query.task)?;
+        let are_sorted = plan.exists(|node| Ok(node.is::<SortExec>()))?;
+        let streams = execute_stream_partitioned(plan, task)?;
         let backlogs = run_all(streams.into_iter().map(|stream| Writer::new(&sink).drain(stream)), usize::MAX).await?;
         let backlogs: Arc<[_]> = backlogs.into_iter().flatten().collect();
         let later_turns = 1..(sink.made().parts.len() as u32).div_ceil(sink.parts_a_turn());
         let turns = later_turns.map(|turn| Writer::new(&sink).write_turn(turn, Arc::clone(&backlogs), are_sorted));
         run_all(turns, sink.scope.engine.threads.get()).await?;
-        let is_empty = sink.made().files == 0;
+        let is_empty = sink.made().files == 0 && sink.changed.is_none();
         if is_empty && !sink.dynamic_keys.is_empty() && sink.scope.settings.flag("hive.error.on.empty.partition") {
             return Err(Error::invalid("the query gives no partition, and hive.error.on.empty.partition is set"));
         }
         Ok(sink)
+    }
+
+    /// The names of the files of buckets, by the values of all keys.
+    pub(crate) fn take_bucket_files(&self) -> HashMap<Vec<String>, HashSet<String>> {
+        std::mem::take(&mut self.made().bucket_files)
     }
 
     pub(super) fn parts_a_turn(&self) -> u32 {
@@ -170,15 +177,26 @@ impl Sink {
 
     /// The number of the part that a row of [`Sink::keys`] belongs to.
     pub(super) fn part_of(&self, keys: &RecordBatch, row: usize) -> Result<u32> {
-        let partition_keys = keys.project(&Vec::from_iter(0..self.dynamic_keys.len()))?;
+        let changed = self.changed.as_ref().filter(|target| target.table.is_partitioned());
+        let count = self.dynamic_keys.len() - usize::from(changed.is_some());
+        let origin = changed.filter(|_| keys.column(count).is_valid(row));
+        let origin = origin.map(|target| target.origin(keys.column(count).as_primitive::<Int32Type>().value(row)));
         let buckets = keys.columns().get(self.dynamic_keys.len());
         let part = Part {
-            dynamic_values: value_texts(&self.dynamic_keys, &partition_keys, row, &self.scope.context)?,
+            dynamic_values: match &origin {
+                Some(origin) => origin.values().to_vec(),
+                None => value_texts(
+                    &self.dynamic_keys[..count],
+                    &keys.project(&Vec::from_iter(0..count))?,
+                    row,
+                    &self.scope.context,
+                )?,
+            },
             bucket: buckets.map(|buckets| buckets.as_primitive::<Int32Type>().value(row).cast_unsigned()),
         };
         let Made { parts, numbers, partitions, .. } = &mut *self.made();
         let number = *numbers.entry(part).or_insert_with_key(|part| {
-            partitions.extend((!part.dynamic_values.is_empty()).then(|| part.dynamic_values.clone()));
+            partitions.extend((count > 0 && origin.is_none()).then(|| part.dynamic_values.clone()));
             parts.push(part.clone());
             parts.len() as u32 - 1
         });
@@ -195,7 +213,29 @@ impl Sink {
             made.parts.get(part as usize).cloned().unwrap_or_default()
         };
         let values = [&self.static_values[..], &dynamic_values].concat();
-        let format = match (self.write.storage_for(self.destination, &values)?, self.write.table(self.destination)) {
+        let (write, destination) = (&self.write, self.destination);
+        let full = write.table(destination).filter(|table| Transactional::of(table) == Some(Transactional::Full));
+        let (staged, encoder, name) = if let Some((table, directory)) = full.zip(write.directory(destination)) {
+            let (staged, number, name) = write.create_transactional_file(destination, &values, bucket, "").await?;
+            let first = RowId::first(directory.writes().1, number, directory.statement());
+            (staged, event_writer(&self.scope, table, Events::New(first))?, name)
+        } else {
+            let encoder = self.format_for(&values)?.writer(self.codec)?;
+            let extension = encoder.extension().to_owned();
+            let (staged, name) = match bucket {
+                None => (write.create_file(destination, &values, &extension).await?, String::new()),
+                Some(bucket) => write.create_bucket_file(destination, &values, bucket, &extension).await?,
+            };
+            (staged, encoder, name)
+        };
+        if bucket.is_some() {
+            self.made().bucket_files.entry(values).or_default().insert(name);
+        }
+        Ok(OpenFile::new(staged, encoder))
+    }
+
+    fn format_for(&self, values: &[String]) -> Result<Arc<dyn Format>> {
+        Ok(match (self.write.storage_for(self.destination, values)?, self.write.table(self.destination)) {
             // New files must read like the partition's older ones, but no column of a row is left out.
             (Some(own), Some(table)) if own != self.storage => {
                 check_writable(table, &own)?;
@@ -204,19 +244,7 @@ impl Sink {
                 self.scope.format(&storage, &self.properties)?
             }
             _ => Arc::clone(&self.format),
-        };
-        let encoder = format.writer(self.codec)?;
-        let extension = encoder.extension().to_owned();
-        let staged = match bucket {
-            None => self.write.create_file(self.destination, &values, &extension).await?,
-            Some(bucket) => {
-                let (staged, name) =
-                    self.write.create_bucket_file(self.destination, &values, bucket, &extension).await?;
-                self.made().bucket_files.entry(values).or_default().insert(name);
-                staged
-            }
-        };
-        Ok(OpenFile { staged, encoder, bytes: Vec::new() })
+        })
     }
 
     fn made(&self) -> MutexGuard<'_, Made> {
@@ -232,7 +260,7 @@ impl Sink {
 }
 
 /// Runs jobs on threads of their own, so many at a time. A single job runs in place.
-async fn run_all<T: Send + 'static>(
+pub(crate) async fn run_all<T: Send + 'static>(
     mut jobs: impl ExactSizeIterator<Item = impl Future<Output = Result<T>> + Send + 'static>,
     at_once: usize,
 ) -> Result<Vec<T>> {

@@ -33,13 +33,27 @@ const MOST_ENCODING_BYTES: usize = 192 << 20;
 /// Rows are held back until each part would get about this many, since encoding a few rows costs nearly as much.
 const ROWS_A_PART: usize = 256;
 
-pub(super) struct OpenFile {
-    pub(super) staged: StagedFile,
-    pub(super) encoder: Box<dyn FileWriter>,
-    pub(super) bytes: Vec<u8>,
+pub(crate) struct OpenFile {
+    staged: StagedFile,
+    encoder: Box<dyn FileWriter>,
+    bytes: Vec<u8>,
 }
 
 impl OpenFile {
+    pub(crate) fn new(staged: StagedFile, encoder: Box<dyn FileWriter>) -> Self {
+        Self { staged, encoder, bytes: Vec::new() }
+    }
+
+    pub(crate) async fn append(&mut self, rows: &RecordBatch) -> Result<()> {
+        self.encoder.write(rows, &mut self.bytes)?;
+        if self.bytes.len() >= CHUNK_BYTES {
+            self.flush().await?;
+            // A file that fills one chunk is likely to fill the next, which then need not grow by copying.
+            self.bytes.reserve(CHUNK_BYTES + CHUNK_BYTES / 2);
+        }
+        Ok(())
+    }
+
     async fn flush(&mut self) -> Result<()> {
         if !self.bytes.is_empty() {
             self.staged.write(std::mem::take(&mut self.bytes).into()).await?;
@@ -47,7 +61,7 @@ impl OpenFile {
         Ok(())
     }
 
-    async fn finish(mut self) -> Result<()> {
+    pub(crate) async fn finish(mut self) -> Result<()> {
         self.encoder.finish(&mut self.bytes)?;
         self.staged.write(self.bytes.into()).await?;
         Ok(self.staged.finish().await?)
@@ -156,14 +170,9 @@ impl Writer {
         };
         self.buffered -= file.bytes.len();
         self.encoding -= file.encoder.held_bytes();
-        file.encoder.write(rows, &mut file.bytes)?;
+        file.append(rows).await?;
         self.encoding += file.encoder.held_bytes();
         self.sink.scope.monitor.add_rows_written(rows.num_rows());
-        if file.bytes.len() >= CHUNK_BYTES {
-            file.flush().await?;
-            // A file that fills one chunk is likely to fill the next, which then need not grow by copying.
-            file.bytes.reserve(CHUNK_BYTES + CHUNK_BYTES / 2);
-        }
         // A bucket is one file, however large.
         if !file.staged.is_full() || self.sink.buckets.is_some() {
             self.buffered += file.bytes.len();

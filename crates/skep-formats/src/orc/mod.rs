@@ -1,8 +1,8 @@
 //! ORC files, read and written from the specification.
 //!
 //! A [`FormatRegistry`](crate::FormatRegistry) opens ORC tables like any other. This module has what only ORC offers:
-//! a [file's description](OrcFile), [user metadata and stripe ends](OrcWriter) while writing, a struct's fields
-//! [as columns](OrcFormat::with_nested_columns), and [joining files](Concatenation) without decoding them.
+//! a [file's description](OrcFile), [user metadata and stripe ends](OrcWriter) while writing, and
+//! [joining files](Concatenation) without decoding them.
 //!
 //! ```
 //! use std::io::Cursor;
@@ -41,7 +41,6 @@ mod write;
 
 use std::sync::Arc;
 
-use arrow::error::ArrowError;
 use skep_types::{Column, Properties};
 
 pub use self::file::{Concatenation, OrcFile};
@@ -50,8 +49,8 @@ pub use self::write::OrcWriter;
 use self::options::{ReadOptions, WriteOptions};
 use self::read::OrcScanner;
 use crate::{
-    Classes, Codec, Descriptor, Error, FileWriter, Format, FormatFactory, FormatOptions, Result, ScanRequest, Scanner,
-    Split,
+    Classes, Codec, Descriptor, Error, FileWriter, Format, FormatFactory, FormatOptions, Result, ScanColumn,
+    ScanRequest, Scanner, Split,
 };
 
 const MAGIC: &str = "ORC";
@@ -82,26 +81,13 @@ pub struct OrcFormat {
     /// The writer's are checked by each write, so that a wrong one does not keep the table from being read.
     properties: Arc<Properties>,
     read: ReadOptions,
-    /// How many columns come before those that are the fields of a struct in the file.
-    outer_columns: Option<usize>,
 }
 
 impl OrcFormat {
     /// The format of a table, whatever its classes.
     pub fn new(table: &Descriptor) -> Result<Self> {
         let (columns, properties) = (table.columns.into(), Arc::new(table.properties.clone()));
-        Ok(Self { columns, properties, read: ReadOptions::new(table)?, outer_columns: None })
-    }
-
-    /// Scans files in which the table's columns after the first `outer` are the fields of one struct, as in a
-    /// transactional table. The outer columns go by position. Where the struct is NULL, so are its fields.
-    ///
-    /// Writers are not affected: give one a table whose last column is that struct.
-    pub fn with_nested_columns(self, outer: usize) -> Result<Self> {
-        if outer > self.columns.len() {
-            return Err(ArrowError::SchemaError(format!("the table has fewer than {outer} columns")).into());
-        }
-        Ok(Self { outer_columns: Some(outer), ..self })
+        Ok(Self { columns, properties, read: ReadOptions::new(table)? })
     }
 
     /// A writer of one file, with more to it than [`Format::writer`] shows.
@@ -119,6 +105,10 @@ impl Format for OrcFormat {
 
     fn is_sequential(&self) -> bool {
         false
+    }
+
+    fn row_key(&self) -> Option<ScanColumn> {
+        Some(ScanColumn::RowNumber)
     }
 
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>> {

@@ -204,6 +204,11 @@ impl Format for TextFormat {
         sequence::INPUT_FORMATS.contains(&self.input_format.as_str()) || matches!(Codec::of_file(file_name), Ok(None))
     }
 
+    fn row_key(&self) -> Option<crate::ScanColumn> {
+        let has_lines = !sequence::INPUT_FORMATS.contains(&self.input_format.as_str());
+        has_lines.then_some(crate::ScanColumn::RowOffset)
+    }
+
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>> {
         if sequence::INPUT_FORMATS.contains(&self.input_format.as_str()) {
             return scanner::scanner(self, Box::new(SequenceRecords::new(self.tuning.block_bytes)), request);

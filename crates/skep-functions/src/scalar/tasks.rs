@@ -42,6 +42,11 @@ fn surrogate_key(call: Call) -> Result<TypedExpr> {
         },
         _ => return Err(call.invalid("takes no arguments, or 2")),
     };
+    let write_id = call.context().write_id();
+    if write_id >> write_id_bits != 0 {
+        return Err(call.invalid("the table's write id needs more bits"));
+    }
+    let high = write_id << (64 - write_id_bits);
     // The count runs on into the bits of the task, since there is no other.
     let (next, last) = (AtomicI64::new(0), i64::MAX >> (write_id_bits - 1));
     call.volatile_kernel(HiveType::BigInt, Vec::new(), move |batch| {
@@ -50,7 +55,7 @@ fn surrogate_key(call: Call) -> Result<TypedExpr> {
         if first + rows - 1 > last {
             return Err(failed("surrogate_key", "there are more rows than its bits can number"));
         }
-        Ok(Arc::new(Int64Array::from_iter_values(first..first + rows)))
+        Ok(Arc::new(Int64Array::from_iter_values((first..first + rows).map(|row| high | row))))
     })
 }
 

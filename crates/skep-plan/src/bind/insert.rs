@@ -26,10 +26,7 @@ impl Bind<'_> {
         let given: HashMap<_, _> = filled.into_iter().zip(rows.scope.columns()).collect();
         let items = targets.iter().enumerate().map(|(index, target)| {
             let value = given.get(&index).map_or_else(|| self.default(target, span), |named| Ok(named.value()))?;
-            let converted = assign(value, &target.column.hive_type, self.cx);
-            let converted =
-                converted.map_err(|error| Error::from(error).within(format!("column {}", target.column.name), span));
-            Ok(Item::new(&target.column.name, converted?))
+            Ok(Item::new(&target.column.name, self.assigned(value, target, span)?))
         });
         self.project(rows.plan, Items::new(items.collect::<Result<_>>()?), rows.order).at(span)
     }
@@ -47,7 +44,12 @@ impl Bind<'_> {
         self.batch(columns).at(values.span)
     }
 
-    fn default(&self, target: &Target, span: Span) -> Result<TypedExpr> {
+    pub(super) fn assigned(&self, value: TypedExpr, target: &Target, span: Span) -> Result<TypedExpr> {
+        assign(value, &target.column.hive_type, self.cx)
+            .map_err(|error| Error::from(error).within(format!("column {}", target.column.name), span))
+    }
+
+    pub(super) fn default(&self, target: &Target, span: Span) -> Result<TypedExpr> {
         let Some(default) = &target.default else { return Ok(TypedExpr::null()) };
         self.lone(default, &[])
             .map_err(|error| error.within(format!("the default of column {}", target.column.name), span))
@@ -55,7 +57,7 @@ impl Bind<'_> {
 }
 
 /// The index of the target that each of the source's columns fills.
-fn filled(targets: &[Target], listed: &[Ident]) -> Result<Vec<usize>> {
+pub(super) fn filled(targets: &[Target], listed: &[Ident]) -> Result<Vec<usize>> {
     if listed.is_empty() {
         return Ok((0..targets.len()).collect());
     }

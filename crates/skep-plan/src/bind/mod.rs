@@ -1,6 +1,7 @@
 //! The walk over a query's tree. Each module binds one clause or one kind of expression.
 
 mod call;
+mod change;
 mod expr;
 mod from;
 mod group;

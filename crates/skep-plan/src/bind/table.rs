@@ -64,9 +64,10 @@ impl Bind<'_> {
         Ok((relation, false))
     }
 
-    fn stored(&self, name: &TableName, table: &Table, span: Span) -> Result<Rows> {
+    pub(super) fn stored(&self, name: &TableName, table: &Table, span: Span) -> Result<Rows> {
         let plan = self.scan(name.table(), Arc::clone(&table.source))?;
-        let (fields, virtual_columns) = (plan.schema().columns(), virtual_columns());
+        let (fields, virtual_columns) =
+            (plan.schema().columns(), [&virtual_columns()[..], &table.further_columns].concat());
         let real = table.columns.len() + table.partition_keys.len();
         if fields.len() != real + virtual_columns.len() {
             expect_columns(format_args!("the scan of {name}"), real, fields.len(), span)?;

@@ -67,8 +67,14 @@ impl Warehouse {
             partitions.extend((0..batch.num_rows()).step_by(size).map(|row| vec![batch.slice(row, size)]));
         }
         let source = provider_as_source(Arc::new(MemTable::try_new(schema, partitions).unwrap()));
-        let table =
-            Table { source, columns: bound.columns, partition_keys: Vec::new(), buckets: None, bucketing_version: 1 };
+        let table = Table {
+            source,
+            columns: bound.columns,
+            partition_keys: Vec::new(),
+            further_columns: Vec::new(),
+            buckets: None,
+            bucketing_version: 1,
+        };
         self.relations.insert(name.to_owned(), Relation::Table(table));
         self
     }

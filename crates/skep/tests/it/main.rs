@@ -1,6 +1,7 @@
 //! Uses the library as a program that embeds it would.
 
 mod cache;
+mod changes;
 mod directory;
 mod dynamic_inserts;
 mod joins;

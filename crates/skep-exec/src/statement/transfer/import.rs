@@ -3,6 +3,7 @@ use std::io::Read;
 use skep_catalog::{Partition, Table, TableKind};
 use skep_hql::ast::Import;
 use skep_storage::Location;
+use skep_table::acid::Transactional;
 use skep_types::Column;
 
 use super::{METADATA, data_directory, metadata};
@@ -66,6 +67,8 @@ async fn read(scope: &Scope, import: &Import, source: &Location) -> Result<(Tabl
     table.owner = owner(scope);
     if import.external {
         table.kind = TableKind::External;
+        // An export holds bare rows, whatever its table was.
+        Transactional::strip(&mut table);
     }
     if let Some(target) = &import.target {
         table.name = scope.table_name(&target.table)?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skep_catalog::{Buckets, Partition, Skew, SortColumn, StorageDescriptor, Table, TableKind};
+use skep_table::acid::{VALID_TRANSACTIONS, VALID_WRITES};
 use skep_types::{Column, DatabaseName, Properties};
 
 use super::thrift::{Record, flag, int, items, list, map, nested, record, text, texts};
@@ -49,9 +50,9 @@ pub(super) fn write(table: &Table, partitions: &[Partition]) -> Vec<u8> {
     json!(Metadata { version: "0.2".into(), table: described.to_string(), partitions }).to_string().into_bytes()
 }
 
-/// Statistics do not travel, since nothing would show that they are stale.
+/// Statistics do not travel, since nothing would show that they are stale. Nor do write ids, as the files have none.
 fn lasting(mut properties: Properties) -> Properties {
-    properties.retain(|key, _| !is_statistic(key));
+    properties.retain(|key, _| !is_statistic(key) && ![VALID_WRITES, VALID_TRANSACTIONS].contains(&key.as_str()));
     properties
 }
 

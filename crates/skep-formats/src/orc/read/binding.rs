@@ -2,21 +2,23 @@
 
 use skep_types::{Column, HiveType};
 
+use super::liveness::Liveness;
+use super::plan::Plan;
+use crate::acid::{EVENT_COLUMNS, EventField, RowId};
 use crate::evolution::{Conversion, Matching};
 use crate::orc::options::ReadOptions;
 use crate::orc::proto::{Type, kind};
-use crate::orc::{OrcFormat, types, unsupported};
+use crate::orc::{corrupt, types, unsupported};
 use crate::{Result, ScanColumn};
-
-/// The columns of a transactional table's files.
-const EVENT_COLUMNS: [&str; 6] = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
 
 /// Where the values of a column of the scan come from.
 pub(super) enum Origin {
     Stored(Stored),
     /// The file lacks the column.
     Missing,
-    RowNumber,
+    /// The row's number in the file, plus this.
+    Counted(i64),
+    Constant(i64),
     StripeOffset,
 }
 
@@ -28,43 +30,50 @@ pub(super) struct Stored {
     pub(super) conversion: Conversion,
 }
 
-pub(super) fn bind(format: &OrcFormat, types: &[Type], wanted: &[ScanColumn]) -> Result<Vec<Origin>> {
-    let (columns, options) = (&format.columns[..], &format.read);
+pub(super) fn holds_events(types: &[Type]) -> bool {
+    are_events(types::fields(types, 0).into_iter().map(|field| field.0))
+}
+
+fn are_events<'a>(names: impl Iterator<Item = &'a str>) -> bool {
+    names.map(str::to_ascii_lowercase).eq(EVENT_COLUMNS.map(str::to_ascii_lowercase))
+}
+
+/// `first` is the identity of the first row, if the others count up from it.
+pub(super) fn bind(plan: &Plan, types: &[Type], liveness: &Liveness, first: Option<RowId>) -> Result<Vec<Origin>> {
+    let (columns, options) = (&plan.format.columns[..], &plan.format.read);
     let root = Vec::from_iter((types[0].kind == kind::STRUCT).then_some(0));
     let fields = types::fields(types, 0);
-    let found: Vec<Option<(u32, Vec<u32>)>> = match format.outer_columns {
-        None => {
-            let is_event = |names: Vec<&str>| {
-                names.len() == 6
-                    && names.iter().zip(EVENT_COLUMNS).all(|(name, event)| name.eq_ignore_ascii_case(event))
-            };
-            if is_event(fields.iter().map(|field| field.0).collect()) && !is_event(names(columns).collect()) {
-                return Err(unsupported("a transactional table's file in a table that is not transactional"));
-            }
-            find(&fields, columns, options).into_iter().map(|id| Some((id?, root.clone()))).collect()
+    let is_nested = holds_events(types) && (plan.snapshot.is_some() || !are_events(names(columns)));
+    let (found, parents) = match fields.last() {
+        _ if !is_nested => (find(&fields, columns, options), root.clone()),
+        _ if plan.snapshot.is_none() => {
+            return Err(unsupported("a transactional table's file in a table that is not transactional"));
         }
-        Some(outer) => {
-            let row = fields.get(outer).map(|field| field.1).filter(|&id| types[id as usize].kind == kind::STRUCT);
-            let row = row.ok_or_else(|| unsupported(format!("a file whose column {} is not a struct", outer + 1)))?;
-            let inner = find(&types::fields(types, row), &columns[outer..], options);
-            let outer = fields[..outer].iter().map(|field| Some((field.1, root.clone())));
-            outer.chain(inner.into_iter().map(|id| Some((id?, vec![row, 0])))).collect()
+        Some(&(_, row)) if types[row as usize].kind == kind::STRUCT => {
+            (find(&types::fields(types, row), columns, options), vec![row, 0])
         }
+        _ => return Err(corrupt("the rows of its events are not structs")),
     };
-    let origin = |wanted: &ScanColumn| {
-        let (position, (id, parents)) = match *wanted {
-            ScanColumn::RowNumber => return Ok(Origin::RowNumber),
-            ScanColumn::Data(position) => match &found[position] {
-                Some(place) => (position, place.clone()),
-                None => return Ok(Origin::Missing),
-            },
-            _ => return Ok(Origin::StripeOffset),
-        };
+    let stored = |id, parents: &Vec<u32>, column: &Column| {
         let hive_type = types::hive_type(types, id)?;
-        let conversion = Conversion::new(&hive_type, &columns[position], options.fields, options.zone)?;
-        Ok(Origin::Stored(Stored { id, parents, hive_type, conversion }))
+        let conversion = Conversion::new(&hive_type, column, options.fields, options.zone)?;
+        Ok(Origin::Stored(Stored { id, parents: parents.clone(), hive_type, conversion }))
     };
-    wanted.iter().map(origin).collect()
+    let origin = |(at, wanted): (usize, &ScanColumn)| match (*wanted, first) {
+        (ScanColumn::Data(position), _) => {
+            found[position].map_or(Ok(Origin::Missing), |id| stored(id, &parents, &columns[position]))
+        }
+        (ScanColumn::RowNumber, _) => Ok(Origin::Counted(0)),
+        (ScanColumn::Event(EventField::Row), Some(first)) => Ok(Origin::Counted(first.row)),
+        (ScanColumn::Event(EventField::Bucket), Some(first)) => Ok(Origin::Constant(first.bucket.into())),
+        (ScanColumn::Event(_), Some(first)) => Ok(Origin::Constant(first.write_id)),
+        (ScanColumn::Event(field), None) if is_nested && (at < plan.requested || liveness.reads(field)) => {
+            stored(fields[field as usize].1, &root, &field.column())
+        }
+        (ScanColumn::Event(_), None) => Ok(Origin::Missing),
+        (ScanColumn::RowOffset, _) => Ok(Origin::StripeOffset),
+    };
+    plan.columns.iter().enumerate().map(origin).collect()
 }
 
 /// The id of each column among the fields of a struct.

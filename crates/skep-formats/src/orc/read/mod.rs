@@ -6,6 +6,7 @@ mod bytes;
 mod column;
 mod decimals;
 mod integers;
+mod liveness;
 mod nested;
 mod plan;
 mod rows;
@@ -23,6 +24,7 @@ use arrow::array::RecordBatch;
 use prost::Message;
 
 use self::binding::Origin;
+use self::liveness::Liveness;
 use self::plan::Plan;
 use self::rows::StripeRows;
 use super::input::{Input, Positions};
@@ -63,6 +65,7 @@ struct File {
     is_hybrid: bool,
     /// One for each of the plan's columns.
     origins: Vec<Origin>,
+    liveness: Liveness,
     batch_rows: usize,
 }
 
@@ -93,13 +96,13 @@ impl Scanner for OrcScanner {
         let mut input = Input::new(split.source, split.file_length, buffers);
         let tail = Arc::new(Tail::read(&mut input)?);
         let (plan, mut shares) = (&self.plan, shares(&tail, &split.range));
-        let origins = if shares.is_empty() {
-            Vec::new()
-        } else {
-            binding::bind(&plan.format, &tail.footer.types, &plan.columns)?
-        };
+        let view = plan.snapshot.as_ref().and_then(|files| files.get(split.file_name)).filter(|_| !shares.is_empty());
+        let (liveness, first) = view.map(|view| Liveness::of(&tail, view)).transpose()?.unwrap_or_default();
+        let origins =
+            if shares.is_empty() { Vec::new() } else { binding::bind(plan, &tail.footer.types, &liveness, first)? };
         let batch_rows = plan.batch_rows.min((BATCH_BYTES / row_bytes(&tail, &origins)) as usize).max(1);
-        let file = File { is_hybrid: tail.is_hybrid(plan.format.read.assumes_hybrid), tail, origins, batch_rows };
+        let file =
+            File { is_hybrid: tail.is_hybrid(plan.format.read.assumes_hybrid), tail, origins, liveness, batch_rows };
         if plan.tests_bounds() && !shares.is_empty() {
             drop_by_statistics(plan, &file, &mut input, &mut shares)?;
         }

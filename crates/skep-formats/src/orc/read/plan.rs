@@ -1,5 +1,7 @@
 //! A scan's request, with each column that it reads numbered once.
 
+use std::sync::Arc;
+
 use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::SchemaRef;
@@ -8,6 +10,7 @@ use prost::bytes::Bytes;
 use super::File;
 use super::binding::Origin;
 use super::bounds::bounds;
+use crate::acid::{EventField, RowId, Snapshot};
 use crate::orc::OrcFormat;
 use crate::{Bounds, Result, RowFilter, ScanColumn, ScanRequest};
 
@@ -21,6 +24,11 @@ pub(super) struct Plan {
     pub(super) filters: Vec<(RowFilter, Projection)>,
     pub(super) output: Projection,
     pub(super) batch_rows: usize,
+    pub(super) snapshot: Option<Arc<Snapshot>>,
+    /// How many of the columns the request names. Any others only serve to find deleted rows.
+    pub(super) requested: usize,
+    /// The fields of an event, if the scan is transactional.
+    pub(super) events: Projection,
 }
 
 /// Some of the plan's columns, as a batch.
@@ -51,11 +59,18 @@ impl Plan {
         };
         let filters = request.filters.iter().map(|filter| Ok((filter.clone(), project(filter.columns())?)));
         let (filters, output) = (filters.collect::<Result<_>>()?, project(&request.projection)?);
+        let named = request.filters.iter().flat_map(RowFilter::columns).chain(&request.projection);
+        let requested = named.collect::<std::collections::HashSet<_>>().len();
+        let fields = RowId::COLUMNS.into_iter().chain([ScanColumn::Event(EventField::Writer)]);
+        let events = project(&Vec::from_iter(fields.filter(|_| request.transactional.is_some())))?;
         Ok(Self {
             format: format.clone(),
             columns,
             filters,
             output,
+            snapshot: request.transactional.clone(),
+            requested,
+            events,
             batch_rows: request.batch_rows.min(MOST_BATCH_ROWS),
         })
     }
@@ -67,7 +82,7 @@ impl Plan {
     /// Whether anything after the filter at this position reads the column.
     pub(super) fn is_needed_after(&self, filter: usize, column: usize) -> bool {
         let later = self.filters[filter + 1..].iter().map(|(_, projection)| projection);
-        later.chain([&self.output]).any(|projection| projection.columns.contains(&column))
+        later.chain([&self.output, &self.events]).any(|projection| projection.columns.contains(&column))
     }
 
     /// Which runs of rows may hold one that passes all the filters. `statistics` has those of a run and a column's id.
@@ -88,7 +103,7 @@ impl Plan {
                         bounds(&file.tail, file.is_hybrid, stored, encoded, row_counts)?
                     }
                     (None, Origin::Missing) => Bounds::all_null(row_counts),
-                    (None, Origin::RowNumber | Origin::StripeOffset) => Bounds::unknown(row_counts.len()),
+                    (None, _) => Bounds::unknown(row_counts.len()),
                 };
                 Ok(known[column].insert(found).clone())
             };

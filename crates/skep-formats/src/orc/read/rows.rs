@@ -4,18 +4,22 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, StringViewArray, new_null_array};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, Int32Array, Int64Array, RecordBatch, StringViewArray, new_null_array,
+};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::{FilterBuilder, concat, take};
 use arrow::datatypes::{DataType, UInt32Type};
 
 use super::binding::{Origin, Stored};
 use super::column::Column;
+use super::liveness::{Liveness, live_events};
 use super::plan::{Plan, Projection};
 use super::stripe::Stripe;
 use super::wanted::Wanted;
 use super::{File, Reading, Share, group_rows};
 use crate::Result;
+use crate::acid::RowId;
 
 pub(super) struct StripeRows {
     /// `None` if no column comes from the file, as when rows are counted.
@@ -176,12 +180,20 @@ impl StripeRows {
             self.runs.push_front(end..run.end);
         }
         let mut partial = Partial { rows: run.start..end, picks: None, arrays: vec![None; plan.columns.len()] };
+        // Deleted rows go last, when the fewest are left to look up.
+        let mut has_deleted = !matches!(file.liveness, Liveness::All);
         for (position, (filter, projection)) in plan.filters.iter().enumerate() {
             let passed = if self.verdicts[position].is_some() {
                 let keys = self.decode(file, reading, &mut partial, projection.columns[0], &DataType::UInt32)?;
                 look_up(&keys, self.verdicts[position].as_deref().unwrap_or_default())
             } else {
-                filter.evaluate(&self.batch(file, reading, &mut partial, projection)?)?.into_parts().0
+                let mut passed = filter.evaluate(&self.batch(file, reading, &mut partial, projection)?);
+                // A row that is gone must not fail the query.
+                if passed.is_err() && std::mem::take(&mut has_deleted) {
+                    self.drop_deleted(plan, file, reading, &mut partial)?;
+                    passed = filter.evaluate(&self.batch(file, reading, &mut partial, projection)?);
+                }
+                passed?.into_parts().0
             };
             for &column in projection.columns.iter().filter(|&&column| !plan.is_needed_after(position, column)) {
                 partial.arrays[column] = None;
@@ -192,7 +204,28 @@ impl StripeRows {
                 _ => {}
             }
         }
+        if has_deleted {
+            self.drop_deleted(plan, file, reading, &mut partial)?;
+        }
         self.batch(file, reading, &mut partial, &plan.output).map(Some)
+    }
+
+    fn drop_deleted(&mut self, plan: &Plan, file: &File, reading: &mut Reading, partial: &mut Partial) -> Result<()> {
+        let live = match &file.liveness {
+            Liveness::All => None,
+            Liveness::ByPosition(first, deleted) => {
+                let row = first.row.wrapping_add((self.first_row + partial.rows.start) as i64);
+                let wanted = partial.wanted();
+                deleted.lacks_run(RowId { row, ..*first }, wanted.count).map(|live| wanted.gather_bits(&live))
+            }
+            Liveness::ByEvent(view) => {
+                let live = live_events(view, self.batch(file, reading, partial, &plan.events)?.columns());
+                let hidden = plan.events.columns.iter().filter(|&&column| column >= plan.requested);
+                hidden.for_each(|&column| partial.arrays[column] = None);
+                Some(live)
+            }
+        };
+        live.filter(|live| live.count_set_bits() < live.len()).map_or(Ok(()), |live| partial.keep(live))
     }
 
     fn batch(
@@ -237,9 +270,14 @@ impl StripeRows {
                 let array = cursor.column.read(reading, &wanted)?;
                 if cursor.dictionary.is_some() { array } else { stored.conversion.apply(&array)? }
             }
-            (Origin::RowNumber, ..) => {
-                Arc::new(Int64Array::from(wanted.map(|at| (self.first_row + start) as i64 + at as i64)))
+            (Origin::Counted(first), ..) => {
+                let first = first.wrapping_add((self.first_row + start) as i64);
+                Arc::new(Int64Array::from(wanted.map(|at| first.wrapping_add(at as i64))))
             }
+            (Origin::Constant(value), ..) if *data_type == DataType::Int32 => {
+                Arc::new(Int32Array::from_value(*value as i32, wanted.rows()))
+            }
+            (Origin::Constant(value), ..) => Arc::new(Int64Array::from_value(*value, wanted.rows())),
             (Origin::StripeOffset, ..) => Arc::new(Int64Array::from_value(self.offset as i64, wanted.rows())),
             _ => new_null_array(data_type, wanted.rows()),
         };

@@ -1,4 +1,4 @@
-//! What only ORC offers: metadata, stripe ends, a struct's fields as columns, and joining files.
+//! What only ORC offers: metadata, stripe ends, and joining files.
 
 use skep_formats::FileWriter;
 use skep_formats::orc::{Concatenation, OrcFile, OrcFormat};
@@ -6,9 +6,6 @@ use skep_formats::orc::{Concatenation, OrcFile, OrcFormat};
 use super::generate::{EVERY_TYPE, rows};
 use super::skipping::equals;
 use super::*;
-use crate::table::{message, text_rows};
-
-const EVENT: &str = "operation int; originalTransaction bigint; bucket int; rowId bigint; currentTransaction bigint";
 
 #[test]
 fn a_writer_tells_where_stripes_end_and_keeps_metadata() {
@@ -35,29 +32,6 @@ fn a_stripe_ends_at_the_size_that_the_table_sets() {
     let table = table("l bigint").with("orc.stripe.size", "1000");
     let file = write(&table, &rows(&table.columns, 15_000, 1), 15_000);
     assert_eq!(Vec::from_iter(OrcFile::open(split(&file)).unwrap().stripe_rows()), [5000; 3]);
-}
-
-#[test]
-fn the_fields_of_an_event_read_as_columns() {
-    let stored = table(&format!("{EVENT}; row struct<id:int,port:string>")).with("orc.row.index.stride", "1000");
-    let line = |id| match id % 10 {
-        0 => format!("2\x011\x010\x01{id}\x012\x01\\N\n"),
-        _ => format!("0\x011\x010\x01{id}\x011\x01{id}\x02port {}\n", id % 4),
-    };
-    let file = stored.write(&(0..3000).map(line).collect::<String>(), None).unwrap();
-
-    let flat = table(&format!("{EVENT}; id bigint; port string; added int"));
-    let format = OrcFormat::new(&flat.descriptor()).unwrap().with_nested_columns(5).unwrap();
-    let read = |request: &ScanRequest| scan_splits(&flat, &format, request, [split(&file)]).unwrap();
-    let expected = text_rows(&flat.columns, "2\x011\x010\x012500\x012\n0\x011\x010\x012501\x011\x012501\x01port 1\n");
-    assert_same(&read(&everything(&flat)).slice(2500, 2), &expected);
-
-    let (mut request, (filter, seen)) = (everything(&flat), equals(5, expected.column(5).slice(1, 1)));
-    request.filters = vec![filter, equals(6, expected.column(6).slice(1, 1)).0];
-    assert_same(&read(&request), &expected.slice(1, 1));
-    assert_eq!(*seen.lock().unwrap(), [1000]);
-
-    assert!(message(table("id int; port string").batches("bucket_00000", &file)).contains("not transactional"));
 }
 
 #[test]

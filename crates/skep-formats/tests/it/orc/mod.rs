@@ -1,5 +1,6 @@
 //! ORC tables.
 
+mod events;
 mod files;
 mod foreign;
 mod generate;

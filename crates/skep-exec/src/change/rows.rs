@@ -1,0 +1,206 @@
+//! From the query of a change to the rows that are written.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch};
+use datafusion::arrow::compute::filter_record_batch;
+use datafusion::arrow::datatypes::{Int8Type, Int32Type, Int64Type, SchemaRef};
+use datafusion::error::DataFusionError;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties, execute_stream_partitioned};
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+use skep_formats::acid::{RowId, RowSet, RowSetBuilder};
+use skep_formats::carrier::arrow_schema;
+use skep_plan::{Action, Change};
+use skep_table::Write;
+use skep_table::acid::Transactional;
+use tokio::sync::{Barrier, OnceCell};
+
+use super::rewrite::replace_files;
+use crate::query::PlannedQuery;
+use crate::scan::HiveTable;
+use crate::scope::Scope;
+use crate::write::{Checks, Sink, write_id};
+use crate::{Error, Result, acid};
+
+const CARDINALITY_CHECK: &str = "hive.merge.cardinality.check";
+
+/// The query's first columns: the action, and the origin and the key of the old row.
+const LEADING: usize = 3;
+
+type Batches = BoxStream<'static, Result<RecordBatch>>;
+
+/// What the threads of one statement share.
+pub(super) struct Changes {
+    scope: Arc<Scope>,
+    write: Write,
+    source: HiveTable,
+    /// That of the rows for the sink.
+    schema: SchemaRef,
+    /// Rows that are only written again are not checked.
+    checks: Checks,
+    counts_matches: bool,
+    found: Mutex<BTreeMap<i32, Found>>,
+    settled: OnceCell<Settled>,
+}
+
+/// The keys of the affected rows of one origin.
+#[derive(Default)]
+struct Found {
+    removed: RowSetBuilder,
+    matched: RowSetBuilder,
+}
+
+/// What is known once the query has ended.
+#[derive(Default)]
+struct Settled {
+    removed: BTreeMap<i32, RowSet>,
+    /// The scan of the files that are replaced.
+    replaced: Option<Arc<dyn ExecutionPlan>>,
+}
+
+impl Changes {
+    pub(super) fn new(scope: &Arc<Scope>, write: &Write, change: Change<'_>, source: HiveTable) -> Result<Arc<Self>> {
+        let columns = Sink::changed_columns(&source.table);
+        Ok(Arc::new(Self {
+            scope: Arc::clone(scope),
+            write: write.clone(),
+            schema: arrow_schema(&columns),
+            checks: Checks::new(scope, &source.table, &columns)?,
+            counts_matches: matches!(change, Change::Merge(_)) && scope.settings.flag(CARDINALITY_CHECK),
+            source,
+            found: Mutex::default(),
+            settled: OnceCell::new(),
+        }))
+    }
+
+    /// Each thread gives its new rows, waits for the others, and then gives a share of the rows that stay.
+    pub(super) fn rows_to_write(self: Arc<Self>, query: &PlannedQuery) -> Result<Arc<dyn ExecutionPlan>> {
+        let streams = execute_stream_partitioned(Arc::clone(&query.plan), Arc::clone(&query.task))?;
+        let (threads, barrier) = (streams.len(), Arc::new(Barrier::new(streams.len())));
+        let share = |(thread, changes): (usize, SendableRecordBatchStream)| -> Arc<dyn PartitionStream> {
+            let (first, second) = (Arc::clone(&self), Arc::clone(&self));
+            let (barrier, task) = (Arc::clone(&barrier), Arc::clone(&query.task));
+            let staying = stream::once(async move {
+                barrier.wait().await;
+                second.staying_rows(thread, threads, task).await
+            });
+            let rows = changes.map(move |batch| first.new_rows(&batch?)).chain(staying.try_flatten());
+            Arc::new(Share { schema: Arc::clone(&self.schema), rows: Mutex::new(Some(rows.boxed())) })
+        };
+        let shares = streams.into_iter().enumerate().map(share).collect();
+        Ok(Arc::new(StreamingTableExec::try_new(Arc::clone(&self.schema), shares, None, [], false, None)?))
+    }
+
+    /// Notes which rows go, and gives those that come.
+    fn new_rows(&self, batch: &RecordBatch) -> Result<RecordBatch> {
+        let (actions, origins) = (batch.column(0).as_primitive::<Int8Type>().values(), batch.column(1));
+        let (key_at, mut found) = (keys(batch.column(2)), self.found.lock().unwrap_or_else(PoisonError::into_inner));
+        let (numbers, old_rows) = (origins.as_primitive::<Int32Type>().values(), 0..batch.num_rows());
+        let old_rows = Vec::from_iter(old_rows.filter(|&row| origins.is_valid(row)));
+        for run in old_rows.chunk_by(|&a, &b| numbers[a] == numbers[b]) {
+            let Found { removed, matched } = found.entry(numbers[run[0]]).or_default();
+            removed.extend(run.iter().filter(|&&row| actions[row] != Action::Keep as i8).map(|&row| key_at(row)));
+            matched.extend(run.iter().filter(|_| self.counts_matches).map(|&row| key_at(row)));
+        }
+        drop(found);
+        if batch.num_columns() == LEADING {
+            return Ok(RecordBatch::new_empty(Arc::clone(&self.schema)));
+        }
+        let is_new = |row: usize| [Action::Update as i8, Action::Insert as i8].contains(&actions[row]);
+        let rows = self.for_sink(&batch.columns()[LEADING..], origins, (0..batch.num_rows()).map(is_new).collect())?;
+        self.checks.enforce(&rows)?;
+        Ok(rows)
+    }
+
+    async fn staying_rows(self: Arc<Self>, thread: usize, threads: usize, task: Arc<TaskContext>) -> Result<Batches> {
+        let settled = self.settled.get_or_try_init(|| self.settle(threads)).await?;
+        let Some(scan) = settled.replaced.as_ref().filter(|scan| thread < scan.output_partitioning().partition_count())
+        else {
+            return Ok(stream::empty().boxed());
+        };
+        Ok(scan.execute(thread, task)?.map(move |batch| self.not_removed(&batch?)).boxed())
+    }
+
+    async fn settle(&self, threads: usize) -> Result<Settled> {
+        let found = std::mem::take(&mut *self.found.lock().unwrap_or_else(PoisonError::into_inner));
+        let (table, mut removed) = (&self.source.table, BTreeMap::new());
+        for (origin, rows) in found {
+            if rows.matched.finish().1.is_some() {
+                return Err(Error::invalid(format!(
+                    "Cardinality Violation in Merge statement: several rows of the source match one row of {}; \
+                     leave one for each, or SET {CARDINALITY_CHECK}=false",
+                    table.name
+                )));
+            }
+            removed.extend(Some((origin, rows.removed.finish().0)).filter(|(_, rows)| !rows.is_empty()));
+        }
+        if Transactional::of(table).is_none() {
+            let origins = removed.keys().map(|&origin| self.source.origin(origin)).collect();
+            let replaced = replace_files(&self.scope, &self.write, &self.source, origins, threads).await?;
+            return Ok(Settled { removed, replaced: Some(replaced) });
+        }
+        for (origin, rows) in removed {
+            let origin = self.source.origin(origin);
+            acid::write_deletes(&self.scope, &self.write, table, origin.values(), write_id(&self.write, 0), rows)
+                .await?;
+        }
+        Ok(Settled::default())
+    }
+
+    /// The batch has the table's columns and keys, and then each row's origin and key.
+    fn not_removed(&self, batch: &RecordBatch) -> Result<RecordBatch> {
+        let (values, identity) = batch.columns().split_at(batch.num_columns() - 2);
+        let (key_at, mut stays) = (keys(&identity[1]), Vec::with_capacity(batch.num_rows()));
+        for run in identity[0].as_primitive::<Int32Type>().values().chunk_by(i32::eq) {
+            let start = stays.len();
+            match self.settled.get().and_then(|settled| settled.removed.get(&run[0])) {
+                Some(removed) => stays.extend(&removed.lacks(run.len(), |row| key_at(start + row))),
+                None => stays.resize(start + run.len(), true),
+            }
+        }
+        self.for_sink(values, &identity[0], stays)
+    }
+
+    fn for_sink(&self, values: &[ArrayRef], origins: &ArrayRef, wanted: Vec<bool>) -> Result<RecordBatch> {
+        let columns = values.iter().chain(self.source.table.is_partitioned().then_some(origins));
+        let rows = RecordBatch::try_new(Arc::clone(&self.schema), columns.cloned().collect())?;
+        Ok(filter_record_batch(&rows, &BooleanArray::from(wanted))?)
+    }
+}
+
+/// Reads `ROW__ID`, or the number that tells the rows of a plain file apart.
+fn keys(column: &ArrayRef) -> impl Fn(usize) -> RowId {
+    let ids = column.as_struct_opt().map(|ids| RowId::reader(ids.columns()));
+    let numbers = column.as_primitive_opt::<Int64Type>().map_or(&[][..], |numbers| numbers.values());
+    move |at| ids.as_ref().map_or_else(|| RowId { row: numbers[at], ..RowId::default() }, |id_at| id_at(at))
+}
+
+/// One thread's rows, as a partition of a plan that runs once.
+struct Share {
+    schema: SchemaRef,
+    rows: Mutex<Option<Batches>>,
+}
+
+impl PartitionStream for Share {
+    fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+
+    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let rows = rows.unwrap_or_else(|| stream::iter([Err(Error::invalid("the changes were read twice"))]).boxed());
+        Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), rows.map_err(DataFusionError::from)))
+    }
+}
+
+impl fmt::Debug for Share {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Share").finish_non_exhaustive()
+    }
+}
