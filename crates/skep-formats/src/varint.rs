@@ -1,4 +1,4 @@
-//! The variable-length integers of Thrift, Parquet and Avro: seven bits a byte, the lowest first.
+//! The variable-length integers of ORC, Thrift, Parquet and Avro: seven bits a byte, the lowest first.
 
 /// Takes an unsigned integer off the front of `bytes`.
 #[inline(always)]
@@ -14,21 +14,39 @@ pub(crate) fn read_unsigned(bytes: &mut &[u8]) -> Option<u64> {
     None
 }
 
-/// Takes an integer whose lowest bit is its sign off the front of `bytes`.
+/// Takes a [`zigzag`] integer off the front of `bytes`.
 #[inline(always)]
 pub(crate) fn read_signed(bytes: &mut &[u8]) -> Option<i64> {
-    read_unsigned(bytes).map(|folded| (folded >> 1).cast_signed() ^ -(folded & 1).cast_signed())
+    read_unsigned(bytes).map(|folded| unzigzag(folded.cast_signed()))
+}
+
+/// Appends what [`read_unsigned`] reads, or a longer one for ORC's decimals.
+#[inline(always)]
+pub(crate) fn write_unsigned(out: &mut Vec<u8>, value: impl Into<u128>) {
+    let mut value = value.into();
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
 }
 
 /// Appends what [`read_signed`] reads.
 #[inline]
 pub(crate) fn write_signed(out: &mut Vec<u8>, value: i64) {
-    let mut folded = (value << 1 ^ value >> 63).cast_unsigned();
-    while folded >= 0x80 {
-        out.push(folded as u8 | 0x80);
-        folded >>= 7;
-    }
-    out.push(folded as u8);
+    write_unsigned(out, zigzag(value));
+}
+
+/// Moves the sign to the lowest bit, so that small numbers of either sign have few bits.
+#[inline(always)]
+pub(crate) fn zigzag(value: i64) -> u64 {
+    (value << 1 ^ value >> 63).cast_unsigned()
+}
+
+/// Undoes [`zigzag`], for bits that were unpacked into a signed integer.
+#[inline(always)]
+pub(crate) fn unzigzag(folded: i64) -> i64 {
+    (folded.cast_unsigned() >> 1).cast_signed() ^ -(folded & 1)
 }
 
 /// A big-endian two's complement integer of any length, as Java's `BigInteger` writes it, if it fits.

@@ -115,7 +115,7 @@ pub(crate) fn failure(error: io::Error) -> Error {
     })
 }
 
-fn invalid(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Error {
+pub(crate) fn invalid(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, cause)
 }
 

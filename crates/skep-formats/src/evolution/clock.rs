@@ -1,15 +1,10 @@
 //! The time zone and the calendar in which a Parquet or an Avro file counts.
 
 use crate::Descriptor;
-use crate::value::{NANOS_PER_SECOND, Zone, hybrid};
+use crate::value::{NANOS_PER_SECOND, Zone, hybrid, split_seconds};
 
 pub(crate) const WRITER_ZONE: &str = "writer.time.zone";
 pub(crate) const WRITER_USED_LEGACY_ZONES: &str = "writer.zone.conversion.legacy";
-
-/// The start of 1900, before which `java.util.TimeZone` knows of no change of the clock.
-const FIRST_LEGACY_TRANSITION: i128 = -2_208_988_800 * NANOS_PER_SECOND;
-/// Days in January and July of 2030, in seconds. A zone keeps its standard time on one of them.
-const SEASONS: [i64; 2] = [1_894_665_600, 1_910_304_000];
 
 /// How stored dates and instants become what the writer saw.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,9 +57,8 @@ impl Clock {
     pub(crate) fn local(self, instant: i128) -> i128 {
         if self.zone.is_utc() {
             instant
-        } else if self.has_legacy_zones && instant < FIRST_LEGACY_TRANSITION {
-            let [winter, summer] = SEASONS.map(|moment| self.zone.offset_at(moment));
-            instant + i128::from(winter.min(summer)) * NANOS_PER_SECOND
+        } else if self.has_legacy_zones {
+            instant + i128::from(self.zone.legacy_offset_at(split_seconds(instant).0)) * NANOS_PER_SECOND
         } else {
             self.zone.to_local(instant)
         }

@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use super::{corrupt, unsupported};
+use crate::codec::invalid;
 use crate::{Error, Result};
 
 pub(super) const HEADER_BYTES: usize = 3;
@@ -58,11 +59,8 @@ pub(super) struct Decompressor {
 impl Decompressor {
     /// Expands a chunk into the start of `block`, and gives the length.
     pub(super) fn expand(&mut self, codec: Codec, chunk: &[u8], block: &mut [u8]) -> Result<usize> {
-        fn invalid(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
-            Error::Corrupt(io::Error::new(io::ErrorKind::InvalidData, cause))
-        }
-        match codec {
-            Codec::None => Err(corrupt("a file without a codec has a compressed block")),
+        let length = match codec {
+            Codec::None => return Err(corrupt("a file without a codec has a compressed block")),
             Codec::Zlib => self.zlib.get_or_insert_default().deflate_decompress(chunk, block).map_err(invalid),
             Codec::Snappy => snap::raw::Decoder::new().decompress(chunk, block).map_err(invalid),
             Codec::Lzo => lzokay::decompress::decompress(chunk, block).map_err(|error| invalid(format!("{error:?}"))),
@@ -72,7 +70,8 @@ impl Decompressor {
                 let mut expanded = brotli::Decompressor::new(chunk, 4096).take(block.len() as u64 + 1);
                 io::copy(&mut expanded, &mut &mut *block).map(|length| length as usize).map_err(invalid)
             }
-        }
+        };
+        length.map_err(Error::Corrupt)
     }
 }
 

@@ -20,6 +20,11 @@ enum Rules {
 /// The last year for which `chrono-tz` lists changes of the clock.
 const LAST_LISTED_YEAR: i32 = 2099;
 
+/// The start of 1900, in seconds since 1970.
+const FIRST_LEGACY_TRANSITION: i64 = -2_208_988_800;
+/// Days in January and July of 2037, in seconds since 1970. A zone keeps its standard time on one of them.
+const SEASONS: [i64; 2] = [2_115_590_400, 2_131_228_800];
+
 impl Zone {
     /// Coordinated Universal Time.
     pub const UTC: Self = Self(Rules::Fixed { prefix: "UTC", seconds: 0 });
@@ -51,6 +56,16 @@ impl Zone {
                 region.offset_from_utc_datetime(&utc.naive_utc()).fix().local_minus_utc()
             }
         }
+    }
+
+    /// [`Self::offset_at`] by `java.util.TimeZone`, which knows no history before 1900 and takes the standard offset.
+    #[inline]
+    pub(crate) fn legacy_offset_at(self, epoch_seconds: i64) -> i32 {
+        if epoch_seconds >= FIRST_LEGACY_TRANSITION {
+            return self.offset_at(epoch_seconds);
+        }
+        let [winter, summer] = SEASONS.map(|moment| self.offset_at(moment));
+        winter.min(summer)
     }
 
     /// Whether this is one of the common names of UTC.

@@ -7,13 +7,14 @@ use fearless_simd::{Level, dispatch, u8x64};
 
 use super::Reading;
 use super::integers::Integers;
-use super::unpack::{eight_bytes, unzigzag};
+use super::unpack::eight_bytes;
 use super::wanted::Wanted;
 use crate::Result;
 use crate::orc::corrupt;
 use crate::orc::input::{Input, Stream, ends_early, room};
 use crate::text::flatten;
 use crate::value::{POWERS_OF_TEN, rescale_decimal};
+use crate::varint::unzigzag;
 
 /// The bytes of a varint of 128 bits.
 const LONGEST: usize = 19;

@@ -4,10 +4,11 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{Level, dispatch};
 
-use super::unpack::{WIDTHS, eight_bytes, unpack, unzigzag, width_code};
+use super::unpack::{WIDTHS, eight_bytes, unpack, width_code};
 use crate::Result;
 use crate::orc::corrupt;
 use crate::orc::input::{Input, Positions, Stream, room};
+use crate::varint::{self, unzigzag};
 
 const LONGEST_RUN: usize = 512;
 /// The most that a run takes: its header, base, values and patches.
@@ -233,15 +234,10 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn varint(&mut self, is_signed: bool) -> Option<i64> {
-        let mut value = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = self.byte()?;
-            value |= i64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Some(if is_signed { unzigzag(value) } else { value });
-            }
-        }
-        None
+        let mut rest = self.padded.get(self.at..self.end)?;
+        let value = varint::read_unsigned(&mut rest)?.cast_signed();
+        self.at = self.end - rest.len();
+        Some(if is_signed { unzigzag(value) } else { value })
     }
 
     #[inline(always)]

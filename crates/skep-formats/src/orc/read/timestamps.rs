@@ -14,10 +14,6 @@ use crate::{Result, carrier};
 /// What the last three bits of the nanoseconds multiply the rest by.
 const MULTIPLIERS: [i32; 8] = [1, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
-const YEAR_1900: i64 = -2_208_988_800;
-/// A winter and a summer of 2037, in seconds since 1970.
-const SEASONS: [i64; 2] = [2_115_590_400, 2_131_228_800];
-
 /// Names that only `java.util.TimeZone` knows.
 const JAVA_ZONES: [(&str, &str); 12] = [
     ("AET", "Australia/Sydney"),
@@ -44,16 +40,15 @@ pub(super) struct Clock {
     zone: Zone,
     /// The start of 2015 there, in seconds since 1970.
     epoch: i64,
-    /// Java knows no history before 1900, and takes today's standard offset.
-    early_offset: Option<i32>,
+    /// Whether offsets are those of `java.util.TimeZone`.
+    is_java: bool,
     is_hybrid: bool,
 }
 
 impl Clock {
     pub(super) fn new(zone: Zone, is_java: bool, is_hybrid: bool) -> Self {
         let epoch = (zone.to_utc(i128::from(EPOCH_SECONDS) * NANOS_PER_SECOND) / NANOS_PER_SECOND) as i64;
-        let early_offset = SEASONS.map(|season| zone.offset_at(season)).into_iter().min().filter(|_| is_java);
-        Self { zone, epoch, early_offset, is_hybrid }
+        Self { zone, epoch, is_java, is_hybrid }
     }
 
     #[inline]
@@ -62,7 +57,7 @@ impl Clock {
         let instant = seconds.saturating_add(self.epoch);
         // Writers round the milliseconds towards 1970 when they take the seconds.
         let instant = instant.saturating_sub((instant < 0 && nanos > 999_999).into());
-        let offset = self.early_offset.filter(|_| instant < YEAR_1900).unwrap_or_else(|| self.zone.offset_at(instant));
+        let offset = if self.is_java { self.zone.legacy_offset_at(instant) } else { self.zone.offset_at(instant) };
         i128::from(instant.saturating_add(offset.into())) * NANOS_PER_SECOND + i128::from(nanos)
     }
 }

@@ -60,9 +60,3 @@ fn bits<const WIDTH: usize>(bytes: &[u8], out: &mut [[i64; 8]]) {
 pub(super) fn eight_bytes(bytes: &[u8], at: usize) -> [u8; 8] {
     bytes[at..at + 8].try_into().expect("the slice has eight bytes")
 }
-
-/// Undoes the encoding that gives small numbers of either sign few bits.
-#[inline(always)]
-pub(super) fn unzigzag(value: i64) -> i64 {
-    (value as u64 >> 1) as i64 ^ -(value & 1)
-}

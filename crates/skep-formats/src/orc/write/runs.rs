@@ -1,6 +1,7 @@
 //! The run-length encodings: that of bytes, and version 2 of that of integers.
 
 use crate::orc::read::unpack::{WIDTHS, width_code};
+use crate::varint::{write_signed, write_unsigned, zigzag};
 
 const LONGEST_RUN: usize = 512;
 const MOST_PATCHES: usize = 31;
@@ -30,25 +31,12 @@ impl Style {
     }
 }
 
-#[inline(always)]
-pub(super) fn zigzag(value: i64) -> u64 {
-    (value << 1 ^ value >> 63).cast_unsigned()
-}
-
 fn bits(value: u64) -> u32 {
     (u64::BITS - value.leading_zeros()).max(1)
 }
 
 fn fixed_width(bits: u32) -> u32 {
     WIDTHS[width_code(bits)].into()
-}
-
-pub(super) fn varint(mut value: u128, out: &mut Vec<u8>) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
 }
 
 pub(super) fn encode_bytes(mut bytes: &[u8], out: &mut Vec<u8>) {
@@ -156,8 +144,8 @@ impl Shape {
         } else if self.is_progression || step_width.is_some() {
             let step_width = step_width.filter(|_| !self.is_progression);
             header(3, step_width.unwrap_or(1), values.len(), out);
-            varint(style.stored(values[0]).into(), out);
-            varint(zigzag(values[1] - values[0]).into(), out);
+            write_unsigned(out, style.stored(values[0]));
+            write_signed(out, values[1] - values[0]);
             if let Some(width) = step_width {
                 pack(values[1..].iter().zip(&values[2..]).map(|(before, after)| after.abs_diff(*before)), width, out);
             }

@@ -8,7 +8,6 @@ use fearless_simd::{Level, dispatch};
 use skep_types::HiveType;
 
 use super::bloom::Bloom;
-use super::runs::{varint, zigzag};
 use super::statistics::{self, ends};
 use super::stream::{Bits, Plain, Runs, Sink};
 use super::strings::Strings;
@@ -17,6 +16,7 @@ use crate::orc::EPOCH_SECONDS;
 use crate::orc::compression::Codec;
 use crate::orc::proto::{BinaryStatistics, BucketStatistics, ColumnStatistics, DateStatistics, StreamKind};
 use crate::value::{restore_strays, split_seconds, write_char, write_decimal_trimmed};
+use crate::varint::{write_unsigned, zigzag};
 
 pub(super) enum Values {
     Booleans(Bits),
@@ -180,7 +180,7 @@ fn write_decimals(values: &[i128], scale: u8, out: &mut Vec<u8>, bloom: Option<&
         write_short_varints(values, out);
         Some(values.iter().sum())
     } else {
-        values.iter().for_each(|value| varint((value << 1 ^ value >> 127).cast_unsigned(), out));
+        values.iter().for_each(|value| write_unsigned(out, (value << 1 ^ value >> 127).cast_unsigned()));
         values.iter().try_fold(0, |sum: i128, value| sum.checked_add(*value))
     };
     if let Some(bloom) = bloom {
