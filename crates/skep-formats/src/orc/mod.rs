@@ -35,6 +35,7 @@ mod input;
 mod options;
 mod proto;
 mod read;
+mod stack;
 mod tail;
 mod types;
 mod write;

@@ -29,6 +29,7 @@ use self::plan::Plan;
 use self::rows::StripeRows;
 use super::input::{Input, Positions};
 use super::proto::{ColumnStatistics, StripeInformation};
+use super::stack::StackNeed;
 use super::tail::Tail;
 use super::{OrcFormat, corrupt, types};
 use crate::{Result, ScanRequest, Scanner, Split};
@@ -113,7 +114,7 @@ impl Scanner for OrcScanner {
 
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         let Some(split) = &mut self.split else { return Ok(None) };
-        let batch = split.next_batch(&self.plan);
+        let batch = StackNeed::of(&split.file.tail.footer.types).run(|| split.next_batch(&self.plan));
         if batch.is_err() {
             // The streams have lost their places.
             self.split = None;

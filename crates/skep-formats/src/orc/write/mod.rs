@@ -25,6 +25,7 @@ use self::zone::StripeZone;
 use super::compression::Compressor;
 use super::options::WriteOptions;
 use super::proto::{self, Footer, PostScript, StripeFooter, StripeInformation, StripeStatistics, UserMetadataItem};
+use super::stack::StackNeed;
 use super::types;
 use crate::{FileWriter, Result};
 
@@ -168,7 +169,8 @@ impl FileWriter for OrcWriter {
     }
 
     fn write(&mut self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
-        self.write_rows(Arc::new(StructArray::from(batch.clone())), out)
+        let rows = Arc::new(StructArray::from(batch.clone()));
+        StackNeed::of(&self.container.footer.types).run(|| self.write_rows(rows, out))
     }
 
     fn held_bytes(&self) -> usize {

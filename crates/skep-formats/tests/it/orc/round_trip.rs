@@ -110,3 +110,16 @@ fn a_damaged_file_gives_an_error_or_valid_arrays() {
     }
     assert!(errors > 100, "only {errors} were noticed");
 }
+
+#[test]
+fn the_deepest_types_fit_a_threads_default_stack() {
+    for (opening, json_opening, json_closing) in [("array<", "[", "]"), ("struct<a:", "{\"a\":", "}")] {
+        let depth = skep_types::MAX_TYPE_DEPTH - 1;
+        let columns = format!("a {}int{}", opening.repeat(depth), ">".repeat(depth));
+        let value = format!("{}7{}", json_opening.repeat(depth), json_closing.repeat(depth));
+        let json = Table::new(&columns).serde(skep_formats::classes::JSON_SERDE);
+        let rows = json.batches("data", format!("{{\"a\":{value}}}\n{{}}").as_bytes()).unwrap();
+        let table = table(&columns);
+        assert_eq!(table.read(write(&table, &rows[0], 2)), format!("{value}\nNULL\n"));
+    }
+}
