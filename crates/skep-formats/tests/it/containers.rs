@@ -64,11 +64,19 @@ fn every_type_comes_back_under_every_codec() {
         "{expected}"
     );
     for table in tables(EVERY_TYPE) {
-        for codec in Codec::ALL.iter().copied().map(Some).chain([None]) {
+        let is_written = |codec: &Codec| *codec != Codec::Bzip2 || !table.classes.input_format.contains("RCFile");
+        for codec in Codec::ALL.iter().copied().filter(is_written).map(Some).chain([None]) {
             assert_eq!(table.read(table.write(&rows, codec).unwrap()), expected, "{:?} {codec:?}", table.classes);
             assert_eq!(table.read(table.write("", codec).unwrap()), "");
         }
     }
+}
+
+#[test]
+fn an_rcfile_with_bzip2_is_read_but_not_written() {
+    let table = stored_as("rcfile", None, "s string; n int");
+    assert_eq!(table.read(include_bytes!("files/hive_bzip2.rc")), "one\t1\ntwo\tNULL\n");
+    assert!(message(table.write("one", Some(Codec::Bzip2))).contains("Hive finds no rows in an RCFile with bzip2"));
 }
 
 #[test]

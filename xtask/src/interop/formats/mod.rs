@@ -92,17 +92,21 @@ impl Both {
     }
 
     fn compare(&mut self, table: &Table) -> Result<()> {
-        let (skeps, hives) = (self.skep.write(table)?, self.hive.write(table)?);
+        let hives = self.hive.write(table)?;
         let mut expected = self.hive.read(table, &table.name)?;
         if let Some(stand_in) = &table.stand_in {
             ensure!(expected.is_empty(), "Hive can read it, so it needs no stand-in");
             self.hive.write(stand_in)?;
             expected = self.hive.read(stand_in, &stand_in.name)?;
-        } else {
-            self.hive.check_files(table, &skeps, &expected).context("Hive reading Skep's files")?;
         }
         ensure!(expected.len() == rows::ROWS, "Hive read {} of its own rows", expected.len());
         self.skep.check_files(table, &hives, &expected).context("Skep reading Hive's files")?;
+        if table.stand_in.is_some() {
+            // Skep refuses to write what Hive cannot read.
+            return Ok(());
+        }
+        let skeps = self.skep.write(table)?;
+        self.hive.check_files(table, &skeps, &expected).context("Hive reading Skep's files")?;
         check_rows(table, &expected, &self.skep.read(table, &table.name)?).context("Skep reading its own files")?;
         let Some(kind) = table.pyarrow else { return Ok(()) };
         finish(

@@ -19,7 +19,7 @@ use crate::cells::Cells;
 use crate::classes::{RCFILE_INPUT_FORMAT, RCFILE_OUTPUT_FORMAT, require};
 use crate::decode::Decoder;
 use crate::value::Zone;
-use crate::{Codec, Descriptor, FileWriter, Format, Result, ScanRequest, Scanner};
+use crate::{Codec, Descriptor, Error, FileWriter, Format, Result, ScanRequest, Scanner};
 
 /// A SerDe that stores each value by itself.
 pub(crate) trait ColumnSerDe: Debug + Send + Sync {
@@ -66,6 +66,10 @@ impl Format for RcFormat {
 
     fn writer(&self, codec: Option<Codec>) -> Result<Box<dyn FileWriter>> {
         require("output format", &self.output_format, &[RCFILE_OUTPUT_FORMAT])?;
+        if codec == Some(Codec::Bzip2) {
+            let reason = "Hive finds no rows in an RCFile with bzip2; choose another codec, such as gzip".into();
+            return Err(Error::Property { name: "mapreduce.output.fileoutputformat.compress.codec", reason });
+        }
         Ok(Box::new(GroupWriter::new(self.clone(), codec)))
     }
 }
