@@ -86,13 +86,14 @@ impl Shape {
             || Error::invalid(format!("LIKE FILE needs ORC, PARQUET or AVRO, not {}", format.value)).at(format.span);
         let mut shape = Self::declared(scope, create)?;
         FileSchema { columns: shape.storage.columns, properties: shape.properties } = schema.ok_or_else(no_schema)?;
-        if format.value.eq_ignore_ascii_case("parquet") {
-            let binary_is_text = scope.settings.is("hive.parquet.infer.binary.as", "string");
-            for column in &mut shape.storage.columns {
-                column.comment = Some("Inferred from Parquet file.".into());
-                if binary_is_text && column.hive_type == HiveType::Binary {
-                    column.hive_type = HiveType::String;
-                }
+        let origin = ["Orc", "Parquet"].into_iter().find(|name| format.value.eq_ignore_ascii_case(name));
+        let binary_is_text = origin == Some("Parquet") && scope.settings.is("hive.parquet.infer.binary.as", "string");
+        for column in &mut shape.storage.columns {
+            if let Some(origin) = origin {
+                column.comment = Some(format!("Inferred from {origin} file."));
+            }
+            if binary_is_text && column.hive_type == HiveType::Binary {
+                column.hive_type = HiveType::String;
             }
         }
         Ok(shape)
@@ -129,6 +130,9 @@ fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
     if let Some(columns) = scope
         .format_columns(&storage, &inherited.clone().into_iter().chain(properties(&create.properties)).collect())?
     {
+        if create.query.is_some() {
+            check_columns(&storage.columns, &keys)?;
+        }
         storage.columns = columns;
         // A schema may well have a field of the type null.
         let typed = storage.columns.iter().filter(|column| column.hive_type != HiveType::Void);

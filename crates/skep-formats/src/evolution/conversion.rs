@@ -8,7 +8,7 @@ use arrow::compute::filter;
 use arrow::datatypes::DataType;
 use skep_types::{Column, HiveType};
 
-use super::{Matching, primitive};
+use super::{Matching, orc, primitive};
 use crate::carrier::{arrow_type, entries_field, entry_fields};
 use crate::cells::children_of;
 use crate::value::Zone;
@@ -27,6 +27,8 @@ pub struct Conversion {
 enum Step {
     Null,
     Primitive(HiveType, Zone),
+    /// To the type that ORC takes a value through, and from there.
+    Through(Box<Conversion>, Zone),
     Array(Box<Conversion>),
     Map(Box<[Conversion; 2]>),
     /// Each field of the result, from the stored field at this position.
@@ -73,6 +75,27 @@ impl Conversion {
         Some(Self { from: from.clone(), result: arrow_type(to), step })
     }
 
+    /// This conversion as ORC's reader does it.
+    pub(crate) fn with_orc_rules(mut self) -> Self {
+        self.take_orc_rules();
+        self
+    }
+
+    fn take_orc_rules(&mut self) {
+        match &mut self.step {
+            &mut Step::Primitive(ref to, zone) => {
+                if let Some(from) = orc::middle(&self.from, to) {
+                    let rest = Self { from, result: self.result.clone(), step: self.step.clone() };
+                    self.step = Step::Through(Box::new(rest), zone);
+                }
+            }
+            Step::Array(element) => element.take_orc_rules(),
+            Step::Map(parts) => parts.iter_mut().for_each(Self::take_orc_rules),
+            Step::Struct(parts) => parts.iter_mut().flatten().for_each(|(_, part)| part.take_orc_rules()),
+            Step::Null | Step::Through(..) => {}
+        }
+    }
+
     pub(crate) fn result(&self) -> &DataType {
         &self.result
     }
@@ -85,6 +108,9 @@ impl Conversion {
             (Step::Null, _) => Ok(new_null_array(&self.result, array.len())),
             (Step::Primitive(to, zone), _) if *array.data_type() == arrow_type(&self.from) => {
                 primitive::convert(array, &self.from, to, *zone)
+            }
+            (Step::Through(rest, zone), _) if *array.data_type() == arrow_type(&self.from) => {
+                rest.apply(&orc::convert(array, &self.from, &rest.from, *zone)?)
             }
             (Step::Array(element), DataType::List(field)) => {
                 let list = array.as_list_opt::<i32>().ok_or_else(wrong_carrier)?;

@@ -22,6 +22,7 @@
 
 mod clock;
 mod conversion;
+mod orc;
 mod primitive;
 mod text;
 

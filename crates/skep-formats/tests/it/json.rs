@@ -123,3 +123,13 @@ fn openx_writes_mapped_keys_and_leaves_out_nulls() {
     );
     assert!(written(&table.with("explicit.null", "true"), rows).starts_with("{\"n\":null,"));
 }
+
+#[test]
+fn hives_serde_writes_a_union_under_its_tag_and_cannot_read_it() {
+    let unions = hive("u uniontype<int,string,array<int>>");
+    let file = unions.write("1\x02x\n2\x021\n\\N\n", None).unwrap();
+    assert_eq!(str::from_utf8(&file).unwrap(), "{\"u\":{\"1\":\"x\"}}\n{\"u\":{\"2\":[1]}}\n{\"u\":null}\n");
+    assert!(message(unions.read_file("data", &file)).contains("a STRING column takes any value"));
+    assert_eq!(hive("u string").read(&file), "{\"1\":\"x\"}\n{\"2\":[1]}\nNULL\n");
+    assert!(message(unions.serde(OPENX_JSON_SERDE).write("0\x021", None)).contains("UNIONTYPE"));
+}

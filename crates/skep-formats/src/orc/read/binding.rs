@@ -56,7 +56,7 @@ pub(super) fn bind(plan: &Plan, types: &[Type], liveness: &Liveness, first: Opti
     };
     let stored = |id, parents: &Vec<u32>, column: &Column| {
         let hive_type = types::hive_type(types, id)?;
-        let conversion = Conversion::new(&hive_type, column, options.fields, options.zone)?;
+        let conversion = Conversion::new(&hive_type, column, options.fields, options.zone)?.with_orc_rules();
         Ok(Origin::Stored(Stored { id, parents: parents.clone(), hive_type, conversion }))
     };
     let origin = |(at, wanted): (usize, &ScanColumn)| match (*wanted, first) {

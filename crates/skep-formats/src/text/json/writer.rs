@@ -74,7 +74,16 @@ impl JsonWriter {
                 }
                 out.push(b'}');
             }
-            Values::Union { .. } => unreachable!("a writer is not made for a union"),
+            Values::Union { tags, members } => {
+                let tag = usize::from(tags[row].cast_unsigned());
+                let Some(cells) = members.get(tag) else {
+                    out.extend_from_slice(b"null");
+                    return Ok(());
+                };
+                out.extend(format!("{{\"{tag}\":").bytes());
+                self.write_value(&member.children[tag], cells, row, out)?;
+                out.push(b'}');
+            }
         }
         Ok(())
     }
@@ -152,8 +161,8 @@ fn children(serde: &JsonSerDe, hive_type: &HiveType, column: &str) -> Result<Vec
             let fields: Vec<_> = fields.iter().map(|field| (field.name.as_str(), &field.hive_type)).collect();
             members(serde, &fields, Some(column))
         }
-        HiveType::Union(_) => {
-            let reason = "JsonSerDe could not read a UNIONTYPE back; store a STRUCT of its members".into();
+        HiveType::Union(_) if serde.rules.flavor == Flavor::OpenX => {
+            let reason = "OpenX's JsonSerDe would read a UNIONTYPE back as NULL; store a STRUCT of its members".into();
             Err(Error::UnsupportedColumn { column: column.into(), reason })
         }
         _ => hive_type.children().into_iter().map(unnamed).collect(),

@@ -1,5 +1,7 @@
 //! Files whose columns differ from the table's, and files of other writers.
 
+use skep_formats::value::Zone;
+
 use super::*;
 use crate::table::message;
 
@@ -7,6 +9,8 @@ use crate::table::message;
 const HIVE: &[u8] = include_bytes!("files/hive_4.orc");
 /// Written by pyarrow as version 0.11, so with the first run-length encoding.
 const PYARROW: &[u8] = include_bytes!("files/pyarrow_0_11.orc");
+/// Written by pyarrow: 2020-06-02 03:04:05.678901 UTC and a NULL, as instants.
+const INSTANTS: &[u8] = include_bytes!("files/pyarrow_instants.orc");
 
 #[test]
 fn hives_file_reads_as_hive_reads_it() {
@@ -62,4 +66,29 @@ fn fields_go_by_name_unless_the_level_reaches_them() {
     let swapped = || table("s struct<y:int,x:bigint>");
     assert_eq!(swapped().read(&file), "{\"y\":2,\"x\":1}\n");
     assert_eq!(swapped().with("orc.force.positional.evolution.level", "2").read(&file), "{\"y\":1,\"x\":2}\n");
+}
+
+#[test]
+fn bytes_and_floats_become_text_and_truths_by_orcs_own_rules() {
+    let rows = "YWIA/w\x01YWJj\x011.1\x010.1\x01YWI\n\x01\\N\x01NaN\x011e20\x01\n\\N\x01\x01-2\x01-2.7\x01\\N\n";
+    let file = table("a binary; b binary; f float; d double; l array<binary>").write(rows, None).unwrap();
+    assert_eq!(
+        table("a string; b varchar(4); f string; d boolean; l array<string>").read(file),
+        "61 62 00 ff\t61 6\t1.100000023841858\tfalse\t[\"61 62\"]\n\tNULL\tNULL\tNULL\t[]\nNULL\t\t-2.0\ttrue\tNULL\n"
+    );
+}
+
+#[test]
+fn an_instant_shows_in_the_sessions_zone_whoever_wrote_it() {
+    let in_zone = |columns, zone| {
+        let mut table = table(columns);
+        table.options.zone = Zone::parse(zone).unwrap();
+        table
+    };
+    let instants = "t timestamp with local time zone";
+    let own = in_zone(instants, "Asia/Tokyo").write("2020-06-01 20:04:05.678901 -07:00\n\\N\n", None).unwrap();
+    for file in [INSTANTS, &own] {
+        assert_eq!(in_zone(instants, "Europe/Oslo").read(file), "2020-06-02 05:04:05.678901 Europe/Oslo\nNULL\n");
+        assert_eq!(in_zone("t timestamp", "Europe/Oslo").read(file), "2020-06-02 05:04:05.678901\nNULL\n");
+    }
 }
