@@ -17,9 +17,9 @@ use datafusion::physical_plan::unnest::UnnestExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use futures::{StreamExt, stream};
 
-use crate::memory::{check_headroom, spilling_join, window_in_parts};
+use crate::memory::check_headroom;
+use crate::operator::{StandIn, replacement};
 use crate::stack::with_room;
-use crate::stand_in::StandIn;
 
 const TIME_SLICE: Duration = Duration::from_millis(20);
 
@@ -38,20 +38,16 @@ pub(crate) fn time_sliced(mut batches: SendableRecordBatchStream) -> SendableRec
     Box::pin(RecordBatchStreamAdapter::new(schema, sliced))
 }
 
-/// Guards each operator that can give many more rows than it takes, or hold them. If the plan needs unusually many
-/// bytes of stack, it guards them all, since any may be the first on a thread.
+/// Puts in [our own operators](crate::operator), and guards each one that can give many more rows than it takes, or hold
+/// them. If the plan needs unusually many bytes of stack, it guards them all, since any may be the first on a thread.
 pub(crate) fn guarded(plan: Arc<dyn ExecutionPlan>, stack_need: Option<usize>) -> Result<Arc<dyn ExecutionPlan>> {
     let guarded = plan.transform_up(|node| {
-        let bounded = if let Some(join) = node.downcast_ref::<HashJoinExec>().filter(|join| !join.null_aware) {
-            spilling_join(join)?
-        } else if let Some(window) = node.downcast_ref::<WindowAggExec>() {
-            window_in_parts(window)?
-        } else if stack_need.is_some() || can_grow(node.as_ref()) {
-            node
-        } else {
-            return Ok(Transformed::no(node));
-        };
-        Ok(Transformed::yes(guard(bounded, stack_need.unwrap_or(0))))
+        let (needs_guard, replacement) = (stack_need.is_some() || can_grow(node.as_ref()), replacement(&node)?);
+        Ok(match replacement {
+            _ if needs_guard => Transformed::yes(guard(replacement.unwrap_or(node), stack_need.unwrap_or(0))),
+            Some(replacement) => Transformed::yes(replacement),
+            None => Transformed::no(node),
+        })
     })?;
     Ok(guarded.data)
 }
@@ -61,6 +57,7 @@ fn can_grow(node: &dyn ExecutionPlan) -> bool {
         || node.is::<NestedLoopJoinExec>()
         || node.is::<HashJoinExec>()
         || node.is::<UnnestExec>()
+        || node.is::<WindowAggExec>()
         || node.is::<BoundedWindowAggExec>()
 }
 

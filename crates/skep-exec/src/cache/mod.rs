@@ -8,9 +8,8 @@ mod slots;
 
 use std::io::Cursor;
 use std::path::Path;
-use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch};
+use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::arrow::ipc::reader::StreamReader;
 use datafusion::arrow::ipc::writer::StreamWriter;
@@ -20,7 +19,7 @@ use futures::{StreamExt, TryStreamExt};
 pub(crate) use self::key::Recorder;
 use self::slots::Slots;
 use crate::scope::Scope;
-use crate::{Monitor, Result};
+use crate::{Monitor, Result, operator};
 
 type Batches = BoxStream<'static, Result<RecordBatch>>;
 
@@ -69,11 +68,6 @@ pub(crate) fn clear(scope: &Scope) {
     }
 }
 
-/// A few strings can hold on to large buffers.
 fn compacted(batch: &RecordBatch) -> Option<RecordBatch> {
-    let compact = |column: &ArrayRef| match column.as_string_view_opt() {
-        Some(strings) => Arc::new(strings.gc()),
-        None => Arc::clone(column),
-    };
-    RecordBatch::try_new(batch.schema(), batch.columns().iter().map(compact).collect()).ok()
+    RecordBatch::try_new(batch.schema(), batch.columns().iter().cloned().map(operator::compacted).collect()).ok()
 }

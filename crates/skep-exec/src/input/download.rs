@@ -14,10 +14,10 @@ use super::object::Object;
 use crate::Result;
 
 /// The most that one request asks for. It is above a scan's largest piece, so that each takes one request.
-const REQUEST_BYTES: u64 = 9 << 20;
+const REQUEST_BYTES: u64 = 25 << 20;
 
 /// How many requests of a long sequential read are under way or unread.
-const REQUESTS_AHEAD: usize = 3;
+const REQUESTS_AHEAD: usize = 2;
 
 /// Fetching the bytes between two ranges this close is quicker than another request.
 const GAP_BYTES: u64 = 256 << 10;

@@ -1,11 +1,8 @@
 //! The limit on memory. DataFusion's sorts and groupings spill by themselves when the [`pool`] says no. Its hash join
-//! and one of its window operators would hold all their input, so they are run a part at a time.
+//! and one of its window operators would hold all their input, so [others](crate::operator) stand in for them.
 
-mod buckets;
-mod join;
 mod machine;
 mod pool;
-mod window;
 
 use std::sync::Arc;
 
@@ -13,9 +10,7 @@ use datafusion::error::Result;
 use datafusion::execution::disk_manager::DiskManagerBuilder;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 
-pub(crate) use self::join::spilling_join;
 pub(crate) use self::machine::check_headroom;
-pub(crate) use self::window::window_in_parts;
 
 /// How many sorted runs are merged at a time. Each takes an open file and a few batches.
 const RUNS_A_MERGE: usize = 16;

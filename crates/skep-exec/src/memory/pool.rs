@@ -14,7 +14,7 @@ const DEFAULT_PERCENT: usize = 75;
 
 /// Operators that can spill do so once this many hundredths of the limit are reserved, and the others fail at the
 /// second mark. The rest is for what nobody reserves: batches on their way, and the copy that a growing table needs.
-const SPILL_PERCENT: usize = 45;
+const SPILL_PERCENT: usize = 40;
 const FAIL_PERCENT: usize = 75;
 
 /// Any machine has this much, so a small statement need not ask.

@@ -14,6 +14,7 @@ use datafusion::logical_expr::{BinaryExpr, ColumnarValue, Expr, Like, Operator};
 use datafusion::physical_expr_common::datum::apply_cmp;
 use skep_formats::Bounds;
 
+use super::key_set::MAY_JOIN;
 use crate::expression::evaluate_once;
 use crate::stack::with_room;
 
@@ -72,6 +73,10 @@ impl Runs<'_> {
                     Operator::IsNotDistinctFrom => self.operand(operand)?.may_compare(Operator::Eq, value),
                     op => self.operand(operand)?.may_compare(op, value),
                 }
+            }
+            Expr::ScalarFunction(call) if truth && call.name() == MAY_JOIN => {
+                let [key, least, greatest] = &call.args[..] else { return None };
+                Some(self.may_be(&key.clone().gt_eq(least.clone()).and(key.clone().lt_eq(greatest.clone())), true))
             }
             Expr::InList(InList { expr, list, negated }) => {
                 let values = list.iter().map(Expr::as_literal).collect::<Option<Vec<_>>>()?;

@@ -20,6 +20,9 @@ const KEYS_A_BLOOM_WORD: usize = 4;
 /// After a batch of which nearly all passed, this many are let through untested.
 const UNTESTED_BATCHES: usize = 15;
 
+/// The function that tests a column. Any further arguments are the least and the greatest key, for files' statistics.
+pub(super) const MAY_JOIN: &str = "may_join";
+
 /// It holds every key, and may claim to hold a few other values.
 #[derive(Debug)]
 pub(crate) struct KeySet {
@@ -102,25 +105,24 @@ impl KeySet {
         BooleanBuffer::new(values.chunks(64).map(word).collect::<Vec<u64>>().into(), 0, values.len())
     }
 
-    /// A filter on a column. Its bounds are there for the statistics in files.
+    /// A call of [`MAY_JOIN`] on a column.
     pub(super) fn filter(self: Arc<Self>, column: Expr, data_type: &DataType) -> Expr {
         let bound = |value: i64| ScalarValue::Int64(Some(value)).cast_to(data_type).ok().map(lit);
-        let [least, greatest] = self.bounds.map_or([None, None], |bounds| bounds.map(bound));
-        let bounds = [least.map(|least| column.clone().gt_eq(least)), greatest.map(|most| column.clone().lt_eq(most))];
+        let bounds = self.bounds.and_then(|[least, greatest]| Some([bound(least)?, bound(greatest)?]));
+        let arguments = Vec::from_iter([column].into_iter().chain(bounds.into_iter().flatten()));
         let untested = AtomicUsize::new(0);
         let test = move |arguments: &[ColumnarValue]| {
             if untested.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok() {
                 return Ok(ColumnarValue::Scalar(true.into()));
             }
-            let passed = self.test(&ColumnarValue::values_to_arrays(arguments)?[0])?;
+            let passed = self.test(&ColumnarValue::values_to_arrays(&arguments[..1])?[0])?;
             if passed.len() >= 1024 && passed.true_count() > passed.len() / 10 * 9 {
                 untested.store(UNTESTED_BATCHES, Relaxed);
             }
             Ok(ColumnarValue::Array(Arc::new(passed)))
         };
-        let test =
-            create_udf("may_join", vec![data_type.clone()], DataType::Boolean, Volatility::Stable, Arc::new(test));
-        bounds.into_iter().flatten().fold(test.call(vec![column]), |test, bound| bound.and(test))
+        let types = vec![data_type.clone(); arguments.len()];
+        create_udf(MAY_JOIN, types, DataType::Boolean, Volatility::Stable, Arc::new(test)).call(arguments)
     }
 }
 

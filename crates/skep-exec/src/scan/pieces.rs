@@ -8,6 +8,9 @@ pub(super) const OPENING_COST: u64 = 16 << 10;
 /// Smaller pieces make small batches, and larger ones leave threads idle at the end.
 const PIECE_BYTES: Range<u64> = 1 << 20..8 << 20;
 
+/// The largest piece on a distant store, where each costs the server a request.
+const DISTANT_PIECE_BYTES: u64 = 24 << 20;
+
 /// The most pieces that a small `split.maxsize` can ask for.
 const MOST_FORCED_PIECES: u64 = 4096;
 
@@ -22,8 +25,9 @@ pub(super) struct FileRange {
 pub(super) type Piece = Vec<FileRange>;
 
 /// The size of piece that gives each thread several, within Hadoop's setting for the largest split.
-pub(super) fn piece_bytes(work: u64, threads: usize, largest_split: u64) -> u64 {
-    let fair = (work / (4 * threads as u64)).clamp(PIECE_BYTES.start, PIECE_BYTES.end);
+pub(super) fn piece_bytes(work: u64, threads: usize, largest_split: u64, is_distant: bool) -> u64 {
+    let largest = if is_distant { DISTANT_PIECE_BYTES } else { PIECE_BYTES.end };
+    let fair = (work / (4 * threads as u64)).clamp(PIECE_BYTES.start, largest);
     fair.min(largest_split.max(work / MOST_FORCED_PIECES)).max(1)
 }
 
@@ -72,8 +76,8 @@ mod tests {
 
     #[test]
     fn a_tiny_split_setting_cannot_ask_for_endless_pieces() {
-        assert_eq!(piece_bytes(100, 2, 6), 6);
-        assert_eq!(piece_bytes(1 << 30, 2, 6), (1 << 30) / MOST_FORCED_PIECES);
-        assert_eq!(piece_bytes(1 << 40, 2, u64::MAX), PIECE_BYTES.end);
+        assert_eq!(piece_bytes(100, 2, 6, false), 6);
+        assert_eq!(piece_bytes(1 << 30, 2, 6, false), (1 << 30) / MOST_FORCED_PIECES);
+        assert_eq!(piece_bytes(1 << 40, 2, u64::MAX, false), PIECE_BYTES.end);
     }
 }

@@ -23,7 +23,7 @@ use datafusion::physical_plan::union::{InterleaveExec, UnionExec};
 use super::key_set::KeySet;
 use super::source::FileScan;
 use crate::expression::evaluate;
-use crate::stand_in::StandIn;
+use crate::operator::StandIn;
 
 /// A field of an operator's output.
 type Field<'a> = (&'a dyn ExecutionPlan, usize);

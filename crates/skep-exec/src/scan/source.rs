@@ -84,8 +84,11 @@ impl FileScan {
             .files
             .iter()
             .map(|file| (file.data.size, files.formats[file.format].1.is_splittable(file.data.location.name())));
-        let pieces =
-            pieces::cut(sizes, pieces::piece_bytes(files.work(), threads, files.scope.settings.largest_split()));
+        let is_distant = files.files.iter().any(|file| file.data.location.scheme() != "file");
+        let pieces = pieces::cut(
+            sizes,
+            pieces::piece_bytes(files.work(), threads, files.scope.settings.largest_split(), is_distant),
+        );
         Ok(Self {
             schema: Arc::new(files.source.schema.project(projection)?),
             threads: threads.min(pieces.len()).max(1),

@@ -11,6 +11,7 @@ mod listing;
 mod memory;
 mod objects;
 mod opening;
+mod operators;
 mod pruning;
 #[cfg(feature = "s3")]
 mod requests;

@@ -1,7 +1,7 @@
 //! An operator made of a closure, for changing how a finished plan runs.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
@@ -10,10 +10,13 @@ use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricBuilder, MetricsSet};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
+use datafusion::physical_plan::{
+    ChildrenPropertiesMode, DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties, ReplaceChildrenOptions,
+};
 use futures::stream::BoxStream;
-use futures::{Stream, StreamExt};
+use futures::{Stream, StreamExt, TryStreamExt};
 
 pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
 
@@ -25,6 +28,7 @@ pub(crate) struct StandIn {
     name: &'static str,
     planned: Arc<dyn ExecutionPlan>,
     run: Box<Run>,
+    metrics: ExecutionPlanMetricsSet,
 }
 
 impl StandIn {
@@ -34,7 +38,12 @@ impl StandIn {
         planned: Arc<dyn ExecutionPlan>,
         run: impl Fn(usize, Arc<TaskContext>) -> Result<Rows> + Send + Sync + 'static,
     ) -> Arc<dyn ExecutionPlan> {
-        Arc::new(Self { name, planned, run: Box::new(move |partition, context| Ok(run(partition, context)?.boxed())) })
+        Arc::new(Self {
+            name,
+            planned,
+            metrics: ExecutionPlanMetricsSet::new(),
+            run: Box::new(move |partition, context| Ok(run(partition, context)?.boxed())),
+        })
     }
 
     /// An operator that promises only its schema.
@@ -46,6 +55,28 @@ impl StandIn {
     ) -> Arc<dyn ExecutionPlan> {
         Self::over(name, Arc::new(EmptyExec::new(schema).with_partitions(partitions)), run)
     }
+
+    /// An operator that gives, once, these rows for the partitions of a planned one. A lone stream is for any partition.
+    pub(super) fn giving(planned: &Arc<dyn ExecutionPlan>, partitions: Vec<Batches>) -> Arc<dyn ExecutionPlan> {
+        let (count, partitions) = (partitions.len(), Mutex::new(Vec::from_iter(partitions.into_iter().map(Some))));
+        Self::over("GatheredExec", Arc::clone(planned), move |partition, _| {
+            let rows = partitions.lock().unwrap_or_else(PoisonError::into_inner)[partition % count].take();
+            rows.ok_or_else(|| DataFusionError::Internal("gathered rows were read twice".into()))
+        })
+    }
+}
+
+/// Runs one partition of a planned operator on these rows, in place of its input's.
+pub(super) fn run_on(
+    planned: &Arc<dyn ExecutionPlan>,
+    rows: Batches,
+    partition: usize,
+    context: Arc<TaskContext>,
+) -> Result<Batches> {
+    let input = StandIn::giving(planned.children()[0], vec![rows]);
+    let operator =
+        Arc::clone(planned).replace_children(vec![input], ReplaceChildrenOptions::new(ChildrenPropertiesMode::Keep))?;
+    Ok(operator.execute(partition, context)?)
 }
 
 impl fmt::Debug for StandIn {
@@ -85,6 +116,12 @@ impl ExecutionPlan for StandIn {
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), (self.run)(partition, context)?)))
+        let rows = MetricBuilder::new(&self.metrics).output_rows(partition);
+        let batches = (self.run)(partition, context)?.inspect_ok(move |batch| rows.add(batch.num_rows()));
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
+    }
+
+    fn metrics(&self) -> Option<MetricsSet> {
+        Some(self.metrics.clone_inner())
     }
 }

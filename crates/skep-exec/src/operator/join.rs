@@ -7,34 +7,31 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use datafusion::arrow::array::RecordBatch;
 use datafusion::common::JoinType;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::tree_node::{Transformed, TreeNode};
-use datafusion::common::utils::memory::RecordBatchMemoryCounter;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::TaskContext;
-use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::physical_plan::joins::{HashJoinExec, PartitionMode};
 use datafusion::physical_plan::limit::LocalLimitExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties, execute_stream};
 use futures::future::try_join_all;
 use futures::stream;
-use futures::{FutureExt, Stream, StreamExt, TryFutureExt, TryStreamExt};
+use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt};
 
+use super::Plan;
 use super::buckets::{BUCKETS, Buckets, Keys};
+use super::load::Load;
+use super::stand_in::{Batches, StandIn};
 use crate::scan::share_keys;
-use crate::stand_in::{Batches, StandIn};
 
-type Plan = Arc<dyn ExecutionPlan>;
-
-/// What the hash table takes for each row.
-const TABLE_BYTES_A_ROW: usize = 32;
-
-/// The plan of a join that spills when it has to.
-pub(crate) fn spilling_join(join: &HashJoinExec) -> Result<Plan> {
-    Ok(Join { planned: Arc::new(join.builder().build()?), depth: 0, is_crowded: false }.into_plan())
+pub(super) fn spilling(join: &HashJoinExec) -> Result<Option<Plan>> {
+    // One NULL anywhere decides such a join, so its rows cannot be parted.
+    if join.null_aware {
+        return Ok(None);
+    }
+    Ok(Some(Join { planned: Arc::new(join.builder().build()?), depth: 0, is_crowded: false }.into_plan()))
 }
 
 #[derive(Clone)]
@@ -60,7 +57,7 @@ impl Join {
         let (left, is_full) = (self.planned.left(), Arc::new(AtomicBool::new(false)));
         let gather = |partition| {
             let (rows, is_full) = (left.execute(partition, Arc::clone(&context)), Arc::clone(&is_full));
-            let load = Load::new(&context);
+            let load = Load::new("a join", &context);
             async move { load.gather(rows?, &is_full).await }
         };
         let gathered = side_by_side((0..left.output_partitioning().partition_count()).map(gather)).await?;
@@ -78,11 +75,7 @@ impl Join {
 
     /// DataFusion's join, with these rows for the partitions of its left side.
     fn with_left(&self, partitions: Vec<Batches>) -> Result<Plan> {
-        let partitions = Mutex::new(Vec::from_iter(partitions.into_iter().map(Some)));
-        let left = StandIn::over("GatheredExec", Arc::clone(self.planned.left()), move |partition, _| {
-            let rows = partitions.lock().unwrap_or_else(PoisonError::into_inner)[partition].take();
-            rows.ok_or_else(|| DataFusionError::Internal("a join read its left side twice".into()))
-        });
+        let left = StandIn::giving(self.planned.left(), partitions);
         let join = if self.depth == 0 { self.planned.builder() } else { self.planned.builder().reset_state() };
         join.with_new_children(vec![left, Arc::clone(self.planned.right())])?.build_exec()
     }
@@ -152,7 +145,7 @@ impl Join {
                 let (join, context) = (join.clone(), Arc::clone(&context));
                 async move {
                     let Some(left) = left else { return Ok::<_, DataFusionError>(None) };
-                    let (load, rest) = Load::new(&context).gather(left, &AtomicBool::new(false)).await?;
+                    let (load, rest) = Load::new("a join", &context).gather(left, &AtomicBool::new(false)).await?;
                     Ok(Some((join.with_left(vec![load.into_stream()])?.execute(0, context)?, rest)))
                 }
             };
@@ -191,42 +184,4 @@ async fn side_by_side<T: Send + 'static>(
     }
     let stopped = |cause| DataFusionError::ExecutionJoin(Box::new(cause));
     try_join_all(work.map(|work| async move { SpawnedTask::spawn(work).join_unwind().await.map_err(stopped)? })).await
-}
-
-/// As many left rows as there is memory to join.
-struct Load {
-    batches: Vec<RecordBatch>,
-    reservation: MemoryReservation,
-}
-
-impl Load {
-    fn new(context: &TaskContext) -> Self {
-        let consumer = MemoryConsumer::new("a join").with_can_spill(true);
-        Self { batches: Vec::new(), reservation: consumer.register(context.memory_pool()) }
-    }
-
-    /// Takes rows until memory is full, for this load or for another. Then it also gives the rest.
-    async fn gather<S>(mut self, mut rows: S, is_full: &AtomicBool) -> Result<(Self, Option<S>)>
-    where
-        S: Stream<Item = Result<RecordBatch>> + Unpin,
-    {
-        let mut counter = RecordBatchMemoryCounter::new();
-        while let Some(batch) = rows.try_next().await? {
-            // The join copies the batches into one.
-            let bytes = 2 * counter.count_batch(&batch) + TABLE_BYTES_A_ROW * batch.num_rows();
-            self.batches.push(batch);
-            if self.reservation.try_grow(bytes).is_err() || is_full.load(Relaxed) {
-                is_full.store(true, Relaxed);
-                return Ok((self, Some(rows)));
-            }
-        }
-        Ok((self, None))
-    }
-
-    /// The reservation shrinks as the rows are handed on, since their taker makes its own.
-    fn into_stream(self) -> Batches {
-        let Self { batches, reservation } = self;
-        let share = reservation.size() / batches.len().max(1);
-        stream::iter(batches).inspect(move |_| reservation.shrink(share)).map(Ok).boxed()
-    }
 }

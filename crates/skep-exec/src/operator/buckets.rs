@@ -13,9 +13,9 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchReceiverStream;
 use futures::{Stream, TryStreamExt};
 
+use super::StandIn;
 use crate::backlog::Backlog;
 use crate::expression::evaluate;
-use crate::stand_in::StandIn;
 
 pub(super) const BUCKETS: u32 = 32;
 const MOST_HELD_BYTES: usize = 8 << 20;

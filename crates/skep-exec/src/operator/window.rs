@@ -1,6 +1,6 @@
 //! Window functions that need a whole partition, on a few partitions at a time.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::{concat, partition};
@@ -10,11 +10,11 @@ use datafusion::execution::SendableRecordBatchStream;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_plan::windows::WindowAggExec;
-use datafusion::physical_plan::{ChildrenPropertiesMode, ExecutionPlan, ReplaceChildrenOptions};
-use futures::{TryStreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 
+use super::Plan;
+use super::stand_in::{StandIn, run_on};
 use crate::expression::evaluate;
-use crate::stand_in::StandIn;
 
 /// A part ends with the first window partition that ends after this many rows.
 const PART_ROWS: usize = 16 << 10;
@@ -23,9 +23,9 @@ const PART_ROWS: usize = 16 << 10;
 const COPIES: usize = 3;
 
 /// The plan of a window operator whose sorted input is cut between partitions.
-pub(crate) fn window_in_parts(window: &WindowAggExec) -> Result<Arc<dyn ExecutionPlan>> {
+pub(super) fn in_parts(window: &WindowAggExec) -> Result<Plan> {
     let keys = Vec::from_iter(window.partition_by_sort_keys()?.into_iter().map(|key| key.expr));
-    let (input, window): (_, Arc<dyn ExecutionPlan>) = (Arc::clone(window.input()), Arc::new(window.clone()));
+    let (input, window): (_, Plan) = (Arc::clone(window.input()), Arc::new(window.clone()));
     Ok(StandIn::over("WindowPartsExec", Arc::clone(&window), move |stream, context| {
         let parts = Parts {
             rows: Some(input.execute(stream, Arc::clone(&context))?),
@@ -33,16 +33,9 @@ pub(crate) fn window_in_parts(window: &WindowAggExec) -> Result<Arc<dyn Executio
             next_start: None,
             reservation: MemoryConsumer::new("one partition of a window").register(context.memory_pool()),
         };
-        let (input, window) = (Arc::clone(&input), Arc::clone(&window));
+        let window = Arc::clone(&window);
         let evaluate_part = move |part: Vec<RecordBatch>| {
-            let part = Mutex::new(part);
-            let part = StandIn::over("PartExec", Arc::clone(&input), move |_, _| {
-                let batches = std::mem::take(&mut *part.lock().unwrap_or_else(PoisonError::into_inner));
-                Ok(stream::iter(batches.into_iter().map(Ok)))
-            });
-            let window = Arc::clone(&window)
-                .replace_children(vec![part], ReplaceChildrenOptions::new(ChildrenPropertiesMode::Keep));
-            std::future::ready(window.and_then(|window| window.execute(stream, Arc::clone(&context))))
+            std::future::ready(run_on(&window, stream::iter(part).map(Ok).boxed(), stream, Arc::clone(&context)))
         };
         Ok(stream::try_unfold(parts, Parts::next).and_then(evaluate_part).try_flatten())
     }))

@@ -1,0 +1,43 @@
+//! Operators that run in place of DataFusion's, to be faster or to stay within memory. They are put in once the plan is
+//! final, and hand their input to the planned operator whenever that is the better one for it.
+
+mod buckets;
+mod grouping;
+mod join;
+mod load;
+mod packed_keys;
+mod sort;
+mod sort_keys;
+mod stand_in;
+mod window;
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, AsArray};
+use datafusion::error::Result;
+use datafusion::physical_plan::ExecutionPlan;
+
+pub(crate) use self::stand_in::StandIn;
+
+type Plan = Arc<dyn ExecutionPlan>;
+
+/// What runs in place of an operator, if anything does.
+pub(crate) fn replacement(planned: &Plan) -> Result<Option<Plan>> {
+    if let Some(join) = planned.downcast_ref() {
+        join::spilling(join)
+    } else if let Some(window) = planned.downcast_ref() {
+        window::in_parts(window).map(Some)
+    } else if let Some(aggregate) = planned.downcast_ref() {
+        grouping::on_packed_keys(planned, aggregate)
+    } else {
+        Ok(planned.downcast_ref().and_then(|sort| sort::at_once(planned, sort)))
+    }
+}
+
+/// The same values in buffers of their own. A few strings can hold on to the buffers of many.
+pub(crate) fn compacted(column: ArrayRef) -> ArrayRef {
+    match column.as_string_view_opt() {
+        Some(strings) if !strings.data_buffers().is_empty() => Arc::new(strings.gc()),
+        _ => column,
+    }
+}
