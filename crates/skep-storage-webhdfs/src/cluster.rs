@@ -13,6 +13,8 @@ pub(crate) struct Cluster {
     pub(crate) root: Location,
     /// Its name nodes or gateways, each with the path that comes before `/webhdfs/v1`.
     pub(crate) servers: Vec<Url>,
+    /// The hosts and ports at which Hadoop's own clients reach it, as far as they are known.
+    pub(crate) rpc_addresses: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,7 +66,11 @@ impl Site<'_> {
         }
         let cluster = match name {
             Some(name) => Some(self.cluster(name)?),
-            None => self.endpoints(authority)?.map(|servers| Cluster { root: root.clone(), servers }),
+            None => self.endpoints(authority)?.map(|servers| Cluster {
+                root: root.clone(),
+                servers,
+                rpc_addresses: vec![wanted],
+            }),
         };
         cluster.ok_or_else(|| {
             let reason = format!("{root} needs it, as in http://HOST:9870, or a HADOOP_CONF_DIR that describes it");
@@ -88,7 +94,11 @@ impl Site<'_> {
         let mut known = names.iter().filter_map(|name| self.cluster(name).ok());
         match known.find(|cluster| servers.iter().all(|server| cluster.servers.contains(server))) {
             Some(cluster) => Ok(cluster),
-            None => Ok(Cluster { root: Location::parse(&format!("{scheme}://{authority}"))?, servers }),
+            None => Ok(Cluster {
+                root: Location::parse(&format!("{scheme}://{authority}"))?,
+                servers,
+                rpc_addresses: Vec::new(),
+            }),
         }
     }
 
@@ -99,7 +109,11 @@ impl Site<'_> {
             Some(servers) => servers,
             None => self.name_nodes(name, if tls_only { Protocol::Https } else { Protocol::Http })?,
         };
-        Ok(Cluster { root: Location::parse(&format!("hdfs://{name}"))?, servers })
+        Ok(Cluster {
+            root: Location::parse(&format!("hdfs://{name}"))?,
+            servers,
+            rpc_addresses: self.rpc_addresses(name)?,
+        })
     }
 
     fn endpoints(&self, name: &str) -> Result<Option<Vec<Url>>> {

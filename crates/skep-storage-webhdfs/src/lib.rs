@@ -26,6 +26,7 @@ mod namespace;
 mod read;
 mod settings;
 mod store;
+mod token;
 mod write;
 
 pub use adapter::{SCHEMES, WebHdfsAdapter};

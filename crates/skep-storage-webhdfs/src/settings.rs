@@ -37,7 +37,7 @@ impl Settings {
         Ok(Self {
             user: user.or_else(|| whoami::username().ok()).unwrap_or("anonymous".into()),
             proxied_user: configuration.variable("HADOOP_PROXY_USER"),
-            token: token(configuration, cluster)?,
+            token: crate::token::find(configuration, cluster)?,
             umask: umask.unwrap_or(0o022),
             csrf_header: csrf_header.unwrap_or(HeaderName::from_static("x-xsrf-header")),
             certificates: certificates(configuration)?,
@@ -55,13 +55,6 @@ fn parsed<T>(
     rule: &str,
 ) -> Result<Option<T>> {
     configuration.get(key)?.map(|text| parse(&text).ok_or_else(|| Error::setting(key, rule))).transpose()
-}
-
-/// A token's key names its cluster, so that a table's location cannot have it sent to another.
-fn token(configuration: &Configuration, cluster: &Cluster) -> Result<Option<String>> {
-    let names = [cluster.root.authority()].into_iter().chain(cluster.servers.iter().map(url::Url::authority));
-    let mut tokens = names.map(|name| configuration.get(&format!("skep.storage.webhdfs.token.{name}")));
-    tokens.find_map(Result::transpose).transpose()
 }
 
 fn certificates(configuration: &Configuration) -> Result<Vec<Certificate>> {

@@ -46,7 +46,7 @@ fn send_to(address: &str) -> Answer {
 async fn passing_faults_are_tried_again() {
     let retriable = exception(403, "RetriableException", "starting");
     for fault in [http(503, "", ""), http(429, "Retry-After: 0\r\n", ""), cut("{"), lost(), retriable] {
-        let server = Server::start([fault, page("f", 0)]).await;
+        let server = Server::start([fault, page("f", 0)]);
         assert_eq!(names(&patient(), &server.at("d")).await, ["f"]);
     }
 }
@@ -65,7 +65,7 @@ async fn a_listing_that_fails_is_never_empty() {
         (page("../other", 0), "lists the name"),
         (page("same", 1), "do not advance"),
     ] {
-        let server = Server::start([answer]).await;
+        let server = Server::start([answer]);
         fails(adapter(&hasty()).list_data_files(&[server.at("d")]).await, wanted);
     }
     let (address, _kept) = dead_address();
@@ -74,14 +74,14 @@ async fn a_listing_that_fails_is_never_empty() {
 
 #[tokio::test]
 async fn a_silent_server_times_out() {
-    let server = Server::start([Answer::Silence]).await;
+    let server = Server::start([Answer::Silence]);
     let hdfs = adapter(&hasty().with("dfs.webhdfs.socket.read-timeout", "50ms"));
     fails(hdfs.list(&server.at("d")).await, "timed out");
 }
 
 #[tokio::test]
 async fn a_refusal_is_not_tried_again() {
-    let server = Server::start([exception(500, "AccessControlException", "denied")]).await;
+    let server = Server::start([exception(500, "AccessControlException", "denied")]);
     fails(patient().stat(&server.at("f")).await, "denied");
     assert_eq!(server.requests().len(), 1);
 }
@@ -89,8 +89,8 @@ async fn a_refusal_is_not_tried_again() {
 #[tokio::test]
 async fn the_active_name_node_is_found_and_remembered() {
     let (dead, _kept) = dead_address();
-    let standby = Server::start([exception(403, "SecurityException", "InvalidToken: StandbyException")]).await;
-    let active = Server::start([file(3)]).await;
+    let standby = Server::start([exception(403, "SecurityException", "InvalidToken: StandbyException")]);
+    let active = Server::start([file(3)]);
     let servers = format!("http://{dead},http://{},http://{}/gateway", standby.address, active.address);
     let hdfs = adapter(&hasty().with("skep.storage.webhdfs.endpoint.prod", servers));
     for _ in 0..3 {
@@ -103,7 +103,7 @@ async fn the_active_name_node_is_found_and_remembered() {
 
 #[tokio::test]
 async fn pages_follow_each_other_or_else_all_is_listed_at_once() {
-    let server = Server::start([page("a&b+", 1), http(502, "", ""), page("c", 0)]).await;
+    let server = Server::start([page("a&b+", 1), http(502, "", ""), page("c", 0)]);
     assert_eq!(names(&patient(), &server.at("d")).await, ["a&b+", "c"]);
     assert!(server.requests()[2].contains("&startAfter=a%26b%2B&"));
 
@@ -111,17 +111,17 @@ async fn pages_follow_each_other_or_else_all_is_listed_at_once() {
     let unknown = exception(400, "IllegalArgumentException", "Invalid value for webhdfs parameter \"op\"");
     for first in [unknown, page(" a", 1)] {
         let all = ok(&format!(r#"{{"FileStatuses":{{"FileStatus":[{}]}}}}"#, status("f", 0)));
-        assert_eq!(names(&patient(), &Server::start([first, all]).await.at("d")).await, ["f"]);
+        assert_eq!(names(&patient(), &Server::start([first, all]).at("d")).await, ["f"]);
     }
 }
 
 #[tokio::test]
 async fn false_is_an_error_unless_an_earlier_attempt_took_effect() {
-    let declined = Server::start([missing(), no(), file(1), no(), file(1)]).await;
+    let declined = Server::start([missing(), no(), file(1), no(), file(1)]);
     fails(patient().rename(&declined.at("a"), &declined.at("b")).await, "declined RENAME");
     fails(patient().delete(&declined.at("a")).await, "declined DELETE");
 
-    let repeated = Server::start([missing(), lost(), no(), missing(), lost(), no(), missing()]).await;
+    let repeated = Server::start([missing(), lost(), no(), missing(), lost(), no(), missing()]);
     patient().rename(&repeated.at("a"), &repeated.at("b")).await.unwrap();
     patient().delete(&repeated.at("b")).await.unwrap();
     assert_eq!(repeated.requests().len(), 7);
@@ -131,9 +131,9 @@ async fn false_is_an_error_unless_an_earlier_attempt_took_effect() {
 async fn a_repeated_write_replaces_only_its_own_start() {
     for (found, is_ours) in [("ro", true), ("no", false)] {
         let exists = exception(403, "FileAlreadyExistsException", "exists");
-        let data = Server::start([lost(), exists, ok(found), http(201, "", "")]).await;
+        let data = Server::start([lost(), exists, ok(found), http(201, "", "")]);
         let there = || send_to(&data.address);
-        let name = Server::start([there(), there(), file(2), there(), file(2), there()]).await;
+        let name = Server::start([there(), there(), file(2), there(), file(2), there()]);
         assert_eq!(write(&patient(), &name.at("f"), "rows").await.is_ok(), is_ours);
         assert_eq!(name.requests().iter().any(|request| request.contains("overwrite=true")), is_ours);
     }
@@ -142,9 +142,9 @@ async fn a_repeated_write_replaces_only_its_own_start() {
 #[tokio::test]
 async fn a_dead_data_node_is_left_out() {
     let (dead, _kept) = dead_address();
-    let data = Server::start([http(201, "", "")]).await;
+    let data = Server::start([http(201, "", "")]);
     let none_left = exception(403, "IOException", "Failed to find datanode");
-    let name = Server::start([send_to(&dead), none_left, send_to(&data.address)]).await;
+    let name = Server::start([send_to(&dead), none_left, send_to(&data.address)]);
     write(&patient(), &name.at("f"), "rows").await.unwrap();
     let excludes = name.requests().into_iter().map(|request| request.contains("excludedatanodes=127.0.0.1"));
     assert_eq!(Vec::from_iter(excludes), [false, true, false]);
@@ -154,8 +154,8 @@ async fn a_dead_data_node_is_left_out() {
 #[tokio::test]
 async fn a_stream_that_breaks_or_stalls_fails_the_write() {
     for fault in [lost(), Answer::Silence] {
-        let data = Server::start([fault]).await;
-        let name = Server::start([send_to(&data.address)]).await;
+        let data = Server::start([fault]);
+        let name = Server::start([send_to(&data.address)]);
         let hdfs = adapter(&hasty().with("dfs.webhdfs.socket.read-timeout", "1s"));
         let mut writer = hdfs.create_file(&name.at("f")).await.unwrap();
         let (piece, mut accepted) = (bytes::Bytes::from(vec![0; 1 << 20]), 0);
@@ -169,22 +169,22 @@ async fn a_stream_that_breaks_or_stalls_fails_the_write() {
 
 #[tokio::test]
 async fn a_cut_download_is_taken_up_and_never_passes_for_whole() {
-    let data = Server::start([cut("01"), ok("234"), ok("56789")]).await;
+    let data = Server::start([cut("01"), ok("234"), ok("56789")]);
     let there = || send_to(&data.address);
-    let name = Server::start([file(10), there(), file(10), there(), file(10), there(), file(10)]).await;
+    let name = Server::start([file(10), there(), file(10), there(), file(10), there(), file(10)]);
     assert_eq!(read(&patient(), &name.at("f")).await, "0123456789");
     assert!(name.requests()[5].contains("offset=5&length=5"));
 
     let script = (0..4).flat_map(|_| [file(10), ok("")]).chain([file(10)]);
-    let httpfs = Server::start(Vec::from_iter(script)).await;
+    let httpfs = Server::start(Vec::from_iter(script));
     let store = patient().object_store(&httpfs.at("")).unwrap();
     fails(store.get(&httpfs.at("f").key().unwrap()).await.unwrap().bytes().await, "lacks 10 bytes");
 }
 
 #[tokio::test]
 async fn a_second_read_goes_straight_to_the_data_node() {
-    let data = Server::start([ok("01")]).await;
-    let (name, hdfs) = (Server::start([file(2), send_to(&data.address), file(2)]).await, patient());
+    let data = Server::start([ok("01")]);
+    let (name, hdfs) = (Server::start([file(2), send_to(&data.address), file(2)]), patient());
     for _ in 0..2 {
         assert_eq!(read(&hdfs, &name.at("f")).await, "01");
     }
@@ -201,7 +201,7 @@ async fn no_error_holds_a_token() {
     let onward = redirect(&format!("http://{dead}/webhdfs/v1/f?delegation={TOKEN}"));
     let elsewhere = redirect(&format!("http://{dead}/login?back={TOKEN}"));
     for answer in [exception(400, "IllegalArgumentException", TOKEN), http(502, "", TOKEN), lost(), onward, elsewhere] {
-        let server = Server::start([answer]).await;
+        let server = Server::start([answer]);
         let hdfs = with_token(&server);
         let printed = fails(write(&hdfs, &server.at("f"), "rows").await, "cannot write");
         assert!(!format!("{printed} {hdfs:?}").contains(TOKEN), "{printed}");
@@ -211,8 +211,8 @@ async fn no_error_holds_a_token() {
 
 #[tokio::test]
 async fn a_token_goes_to_no_other_server() {
-    let other = Server::start([http(201, "", ""), file(1)]).await;
-    let own = Server::start([send_to(&other.address)]).await;
+    let other = Server::start([http(201, "", ""), file(1)]);
+    let own = Server::start([send_to(&other.address)]);
     let hdfs = with_token(&own);
     write(&hdfs, &own.at("f"), "rows").await.unwrap();
     hdfs.stat(&other.at("f")).await.unwrap();
@@ -222,6 +222,6 @@ async fn a_token_goes_to_no_other_server() {
 #[cfg(not(feature = "kerberos"))]
 #[tokio::test]
 async fn a_demand_for_kerberos_names_the_feature() {
-    let server = Server::start([http(401, "WWW-Authenticate: Negotiate\r\n", "")]).await;
+    let server = Server::start([http(401, "WWW-Authenticate: Negotiate\r\n", "")]);
     fails(patient().list(&server.at("d")).await, "feature `kerberos`");
 }
