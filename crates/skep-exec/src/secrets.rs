@@ -22,6 +22,8 @@ pub(crate) const SECRET_VARIABLES: [&str; 9] = [
 
 /// A shorter secret, such as `password` on a test server, could turn up in other text by chance.
 pub(crate) const SHORTEST_RECOGNISED: usize = 16;
+/// A shorter one is not even compared with whole values: it may be the `false` of a setting about tokens.
+pub(crate) const SHORTEST_COMPARED: usize = 6;
 
 pub(crate) fn is_store_setting(name: &str) -> bool {
     STORE_SETTINGS.iter().any(|start| name.starts_with(start))

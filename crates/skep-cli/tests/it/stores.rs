@@ -46,3 +46,14 @@ fn a_secret_is_neither_shown_nor_stored() {
     assert_eq!(ended.err.matches("cannot be part of a location").count(), 6, "{}", ended.err);
     assert!(ended.out.contains("fs.s3a.secret.key is a hidden config") && ended.out.contains("hive_cli_prompt="));
 }
+
+#[test]
+fn a_short_secret_is_hidden_under_the_name_that_it_came_from() {
+    let scratch = Scratch::new();
+    let script = "SET fs.s3a.secret.key=${pw}; SET my.key=hush-b; SET fs.s3a.session.token=${my.key};
+        SET fs.s3a.access.key=${env.WHO}; SET dfs.block.access.token.enable=false; SET my.flag=false;
+        SET; SET hivevar:pw; SET my.key; SET env:WHO";
+    let mut command = scratch.command(SKEP);
+    let ended = finish(command.env("WHO", "hush-c").args(["--hivevar", "pw=hush-a", "-e", script]), b"");
+    assert!(!format!("{ended:?}").contains("hush") && ended.out.contains("my.flag=false"), "{ended:?}");
+}

@@ -9,7 +9,7 @@ use skep_formats::value::Zone;
 use skep_formats::{Codec, CompressionType};
 use skep_storage::Configuration;
 
-use crate::secrets::{SECRET_VARIABLES, SHORTEST_RECOGNISED, is_secret_setting, is_store_setting};
+use crate::secrets::{SECRET_VARIABLES, SHORTEST_COMPARED, SHORTEST_RECOGNISED, is_secret_setting, is_store_setting};
 use crate::{Error, Result};
 
 type Values = BTreeMap<String, String>;
@@ -43,10 +43,17 @@ fn split_name(name: &str) -> (Namespace, &str) {
     }
 }
 
-/// A secret is hidden under its own name, and under any other that it was copied to or from.
-fn is_hidden(name: &str, value: &str, secrets: &[String]) -> bool {
-    let name = split_name(name).1;
-    is_secret_setting(name) || SECRET_VARIABLES.contains(&name) || secrets.iter().any(|secret| value.contains(secret))
+/// A secret is hidden under its own name, and under any other that it was copied to or from or that it refers to.
+fn is_hidden(name: &str, value: &str, credentials: &[String]) -> bool {
+    let (namespace, name) = split_name(name);
+    let space = if matches!(namespace, Namespace::Environment) { "env." } else { "" };
+    let gives_away = |credential: &String| match credential.len() {
+        _ if credential.contains(&format!("${{{space}{name}}}")) => true,
+        SHORTEST_RECOGNISED.. => value.contains(credential),
+        SHORTEST_COMPARED.. => value == credential,
+        _ => false,
+    };
+    is_secret_setting(name) || SECRET_VARIABLES.contains(&name) || credentials.iter().any(gives_away)
 }
 
 /// Hive takes any mode but `strict` as `nonstrict`, and scripts spell that in many ways.
@@ -125,7 +132,7 @@ impl Settings {
 
     /// What `SET name` shows.
     pub(crate) fn show(&self, name: &str) -> Option<String> {
-        self.look_up(name).filter(|value| !is_hidden(name, value, &self.secrets()))
+        self.look_up(name).filter(|value| !is_hidden(name, value, &self.credentials()))
     }
 
     fn look_up(&self, name: &str) -> Option<String> {
@@ -138,7 +145,7 @@ impl Settings {
     /// What `SET name` prints. As in Hive, only a name with no namespace may be undefined.
     pub(crate) fn line(&self, name: &str) -> Result<String> {
         match (self.look_up(name), split_name(name).0) {
-            (value, _) if is_hidden(name, value.as_deref().unwrap_or_default(), &self.secrets()) => {
+            (value, _) if is_hidden(name, value.as_deref().unwrap_or_default(), &self.credentials()) => {
                 // What follows a name may be a secret whose `=` is missing.
                 Ok(format!("{} is a hidden config", name.split(' ').next().unwrap_or(name)))
             }
@@ -167,15 +174,20 @@ impl Settings {
     }
 
     fn visible(&self, values: Values) -> impl Iterator<Item = (String, String)> {
-        let secrets = self.secrets();
-        values.into_iter().filter(move |(name, value)| !is_hidden(name, value, &secrets))
+        let credentials = self.credentials();
+        values.into_iter().filter(move |(name, value)| !is_hidden(name, value, &credentials))
     }
 
     /// The credentials that the session knows of and that could be recognised in a text.
     pub(crate) fn secrets(&self) -> Vec<String> {
+        let is_recognised = |value: &String| value.len() >= SHORTEST_RECOGNISED && !value.starts_with("${");
+        self.credentials().into_iter().filter(is_recognised).collect()
+    }
+
+    fn credentials(&self) -> Vec<String> {
         let set = self.configuration.iter().filter(|(name, _)| is_secret_setting(name)).map(|(_, value)| value.clone());
         let inherited = SECRET_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
-        set.chain(inherited).filter(|value| value.len() >= SHORTEST_RECOGNISED && !value.starts_with("${")).collect()
+        set.chain(inherited).collect()
     }
 
     /// Whether the two would configure the adapters alike.
