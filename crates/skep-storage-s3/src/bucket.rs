@@ -9,6 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use http::Request;
 use md5::{Digest, Md5};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AwsCredential};
+use object_store::multipart::MultipartStore;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt, StaticCredentialProvider};
 use quick_xml::escape::escape;
@@ -133,6 +134,19 @@ impl Bucket for S3Bucket {
     async fn mark(&self, directory: &Path) -> Result<(), Cause> {
         let request = Request::put(self.settings.endpoint.url(&format!("{directory}/"), &[]));
         self.transport.send(request.header("content-type", "application/x-directory"), String::new()).await?;
+        Ok(())
+    }
+
+    async fn abort_uploads(&self, prefix: &str) -> Result<(), Cause> {
+        // MinIO takes a `prefix` only if it is a whole key. One page has more uploads than a write keeps open.
+        let url = self.settings.endpoint.url("", &[("uploads", Some("")), ("key-marker", Some(prefix))]);
+        let answer = self.transport.send(Request::get(url), String::new()).await?;
+        let listing = Element::parse(answer.body(), "ListMultipartUploadsResult")?;
+        for upload in listing.all("Upload") {
+            if let Some(key) = upload.text("Key").filter(|key| key.starts_with(prefix)) {
+                self.store.abort_multipart(&Path::parse(key)?, &upload.value("UploadId")?).await?;
+            }
+        }
         Ok(())
     }
 

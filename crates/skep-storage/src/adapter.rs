@@ -10,6 +10,9 @@ use crate::bucket::{Bucket, Paging, Plain};
 use crate::objects::{CONCURRENT_REQUESTS, Objects, Upload, data_files};
 use crate::{Content, Entry, EntryKind, FileInfo, Location, Result, is_hidden};
 
+/// With its last piece such a file stays below the 5 GB that S3 copies in one request.
+const LARGEST_OBJECT: u64 = 4_000_000_000;
+
 /// The way to the stores of one URL scheme.
 ///
 /// Only [`object_store`](Self::object_store) is required. The defaults suit a store of flat keys whose writes are
@@ -63,6 +66,16 @@ pub trait StorageAdapter: Debug + Send + Sync {
     /// Starts a new file in an existing directory, under a name that is not in use.
     async fn create_file(&self, location: &Location) -> Result<Box<dyn FileWriter>> {
         Ok(Box::new(Upload::new(self.object_store(location)?, location)?))
+    }
+
+    /// The size from which a write goes on in another file.
+    fn full_file_size(&self) -> u64 {
+        if self.has_directories() { u64::MAX } else { LARGEST_OBJECT }
+    }
+
+    /// Discards what the store holds of files in a directory that were never finished, and that no listing shows.
+    async fn abort_uploads(&self, directory: &Location) -> Result<()> {
+        Objects(self.bucket(directory)?).abort_uploads(directory).await
     }
 
     /// Creates a directory and those above it, and gives the ones that were missing.

@@ -54,6 +54,11 @@ pub trait Bucket: Debug + Send + Sync {
         Ok(())
     }
 
+    /// Aborts the uploads in parts whose keys have this start. The default leaves them to the store.
+    async fn abort_uploads(&self, _prefix: &str) -> Result<(), Cause> {
+        Ok(())
+    }
+
     /// Deletes keys. Those that are missing are skipped.
     async fn delete(&self, keys: &[String]) -> Result<(), Cause> {
         let paths = keys.iter().map(Path::parse).collect::<Result<Vec<_>, _>>()?;

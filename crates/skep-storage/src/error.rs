@@ -23,6 +23,14 @@ pub enum Error {
         /// The schemes that have an adapter.
         known: Vec<String>,
     },
+    /// A location leads, by another spelling or through a mount, to a place that a mount sends somewhere else.
+    #[error("{location} leads to {real}, which is mounted; mount it under each spelling, and outside all mounts")]
+    MountedElsewhere {
+        /// The location.
+        location: Location,
+        /// The place that it leads to.
+        real: Location,
+    },
     /// A configuration key, a variable or a file of keys cannot be used.
     #[error("cannot use {name}: {reason}")]
     Setting {

@@ -72,6 +72,14 @@ impl StorageAdapter for Mounted {
         self.inner.create_file(&self.inward(location)).await
     }
 
+    fn full_file_size(&self) -> u64 {
+        self.inner.full_file_size()
+    }
+
+    async fn abort_uploads(&self, directory: &Location) -> Result<()> {
+        self.inner.abort_uploads(&self.inward(directory)).await
+    }
+
     async fn create_directory(&self, directory: &Location) -> Result<Vec<Location>> {
         let created = self.inner.create_directory(&self.inward(directory)).await?;
         Ok(created.iter().map(|directory| self.outward(directory)).collect())

@@ -59,7 +59,7 @@ impl Storage {
         Self { configuration, ..self }.renewed()
     }
 
-    /// Sends all that is at or inside `prefix` to `target`. The longest prefix wins, and a target is not sent on.
+    /// Sends all that is at or inside `prefix` to `target`. The longest prefix wins. No mount may cover a target.
     #[must_use]
     pub fn with_mount(mut self, prefix: Location, target: Location) -> Self {
         self.mounts.insert(0, Mount { prefix, target, adapter: Arc::default() });
@@ -82,8 +82,21 @@ impl Storage {
     }
 
     /// The [canonical form](StorageAdapter::canonical) of a location. That of a mounted one is under the target.
+    ///
+    /// Files are written under that form and read under the given one. So it is [`Error::MountedElsewhere`] if a mount
+    /// would part the two.
     pub fn canonical(&self, location: &Location) -> Result<Location> {
-        self.adapter(location)?.canonical(location)
+        let real = self.adapter(location)?.canonical(location)?;
+        match self.mounted(&real) {
+            Some(onward) if onward != real => Err(Error::MountedElsewhere { location: location.clone(), real }),
+            _ => Ok(real),
+        }
+    }
+
+    /// The prefixes of the mounts that lie strictly inside a directory.
+    pub fn mounts_inside(&self, directory: &Location) -> impl Iterator<Item = &Location> {
+        let prefixes = self.mounts.iter().map(|mount| &mount.prefix);
+        prefixes.filter(move |prefix| *prefix != directory && directory.contains(prefix))
     }
 
     /// [The data files](StorageAdapter::list_data_files) of each directory, on whatever stores they lie.

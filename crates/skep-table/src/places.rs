@@ -23,7 +23,8 @@ impl TablePlace {
     /// The canonical location of a partition. Most lie below the table's and need no call to the store.
     pub(crate) fn partition(&self, storage: &Storage, partition: &Partition) -> Result<Location> {
         let declared = Location::parse(&partition.location)?;
-        match self.below(&declared).filter(|_| partition.real_location.is_none()) {
+        let is_plain = partition.real_location.is_none() && storage.mounts_inside(&self.declared).next().is_none();
+        match self.below(&declared).filter(|_| is_plain) {
             Some(real) => Ok(real),
             None => Ok(storage.canonical(&declared)?),
         }

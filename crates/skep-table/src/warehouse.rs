@@ -9,6 +9,7 @@ use skep_catalog::{Catalog, Change, Database, PRIVATE_DIRECTORY, Partition, Part
 use skep_storage::{Location, Storage};
 use skep_types::{DatabaseName, TableName};
 
+use crate::commit::Wasted;
 use crate::read::RecentMoves;
 use crate::temporary::Temporary;
 use crate::{Error, Result};
@@ -54,6 +55,7 @@ pub(crate) struct Core {
     pub(crate) options: Options,
     pub(crate) recent_moves: Arc<RecentMoves>,
     pub(crate) commits: Arc<AtomicU64>,
+    pub(crate) wasted: Arc<Wasted>,
 }
 
 impl Warehouse {
@@ -64,8 +66,9 @@ impl Warehouse {
         let is_plain = given.scheme() == "file" && storage.mounted(given).is_none();
         let declared_root = if is_plain { &root } else { given }.clone();
         let private = storage.canonical(&root.child(PRIVATE_DIRECTORY))?;
-        let (recent_moves, commits) = Default::default();
-        let core = Arc::new(Core { catalog, storage, root, declared_root, private, options, recent_moves, commits });
+        let (recent_moves, commits, wasted) = Default::default();
+        let core =
+            Arc::new(Core { catalog, storage, root, declared_root, private, options, recent_moves, commits, wasted });
         let warehouse = Self { temporary: Arc::new(Temporary::new(&core)), core };
         if !warehouse.is_read_only() && warehouse.catalog().database(&DatabaseName::default())?.is_none() {
             ensure_database(&**warehouse.catalog(), warehouse.default_database())?;
@@ -80,7 +83,8 @@ impl Warehouse {
 
     /// The same session on other adapters, such as those for its own credentials.
     pub fn with_storage(&self, storage: Storage) -> Self {
-        Self { core: Arc::new(Core { storage, ..Core::clone(&self.core) }), temporary: Arc::clone(&self.temporary) }
+        let core = Core { storage, wasted: Arc::default(), ..Core::clone(&self.core) };
+        Self { core: Arc::new(core), temporary: Arc::clone(&self.temporary) }
     }
 
     /// The root as the locations in the catalog spell it.

@@ -50,3 +50,19 @@ async fn a_missing_bucket_and_a_wrong_key_are_errors() {
     let error = stranger.list_data_files(&[scratch("t")]).await.unwrap_err();
     assert!(error.to_string().contains("SignatureDoesNotMatch"), "{error}");
 }
+
+#[tokio::test]
+#[ignore = "needs cargo xtask interop"]
+async fn only_the_uploads_inside_a_directory_are_aborted() {
+    let (s3, directory) = (S3Adapter::new(&keys()).unwrap(), scratch("uploads"));
+    let store = s3.object_store(&directory).unwrap();
+    let mut uploads = Vec::new();
+    for path in ["k=a +é/0", "k=a +é/1", "k=a +é2/0"] {
+        uploads.push(store.put_multipart(&directory.join(path).key().unwrap()).await.unwrap());
+    }
+    s3.abort_uploads(&directory.child("k=a +é")).await.unwrap();
+    for (upload, is_open) in uploads.iter_mut().zip([false, false, true]) {
+        assert_eq!(upload.put_part("rows".into()).await.is_ok(), is_open);
+    }
+    s3.abort_uploads(&directory).await.unwrap();
+}

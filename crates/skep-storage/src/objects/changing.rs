@@ -111,6 +111,10 @@ impl Objects {
         self.delete_markers(location, directories).await
     }
 
+    pub(crate) async fn abort_uploads(&self, directory: &Location) -> Result<()> {
+        self.0.abort_uploads(&prefix_of(directory)).await.map_err(Error::failed("abort the uploads to", directory))
+    }
+
     pub(crate) async fn remove_if_empty(&self, directory: &Location) -> Result<()> {
         let prefix = prefix_of(directory);
         if self.below(directory, Some(2)).await?.iter().any(|object| object.key != prefix) {

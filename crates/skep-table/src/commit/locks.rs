@@ -97,7 +97,7 @@ impl Core {
             for other in self.catalog.writes()?.into_iter().filter(|other| other.id != own) {
                 if other.id < own && other.intent.conflicts_with(intent) {
                     blocked |= !self.recover(other.id).await?;
-                } else if first_round && let Err(error) = self.recover(other.id).await {
+                } else if first_round && let Err(error) = self.recover_in_passing(other.id).await {
                     tracing::warn!(operation = other.intent.operation, %error, "an interrupted write stays unfinished");
                 }
             }

@@ -5,6 +5,7 @@ mod flat;
 mod guard;
 mod locks;
 mod publish;
+mod reach;
 mod removal;
 mod transaction;
 
@@ -12,6 +13,7 @@ pub(crate) use self::edit::Edit;
 pub(crate) use self::flat::check_name;
 pub(crate) use self::locks::{Locks, Patience};
 pub(crate) use self::publish::each;
+pub(crate) use self::reach::Wasted;
 pub use self::removal::Disposal;
 pub(crate) use self::removal::{Removal, Swap, is_leftover};
 pub(crate) use self::transaction::{Transaction, unique_tag};

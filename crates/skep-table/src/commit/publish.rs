@@ -28,24 +28,48 @@ impl Core {
     /// Ends a write whose owner is gone: finishes it if it is committed, and aborts it if not. Gives false if someone
     /// else holds the write or has just ended it.
     pub(crate) async fn recover(&self, id: WriteId) -> Result<bool> {
+        self.end_for_owner(id, true).await
+    }
+
+    /// The same for a write that is in nobody's way, which is left as it is if its store is out of reach.
+    pub(super) async fn recover_in_passing(&self, id: WriteId) -> Result<bool> {
+        self.end_for_owner(id, false).await
+    }
+
+    async fn end_for_owner(&self, id: WriteId, is_needed: bool) -> Result<bool> {
         let recover = async {
             let Some(lease) = self.catalog.claim_write(id)? else { return Ok(false) };
             if self.options.read_only {
                 return Err(skep_catalog::Error::ReadOnly.into());
             }
-            if let Some(commit) = self.catalog.abort_write(&lease)? {
-                self.publish(&lease, &commit.plan, Some(commit.stages_done)).await?;
+            let (commit, scratch) = (self.catalog.abort_write(&lease)?, self.catalog.scratch(&lease)?);
+            let stages = commit.iter().flat_map(|commit| &commit.plan.stages);
+            let places = Vec::from_iter(stages.flat_map(places_of).chain(&scratch));
+            if !is_needed && !self.can_reach(&places).await {
+                return Ok(false);
+            }
+            match commit {
+                Some(commit) => self.publish(&lease, &commit.plan, Some(commit.stages_done)).await?,
+                None => self.abort_uploads(&parse_all(&scratch)?).await,
             }
             if let Err(error) = self.delete_scratch(&lease, Staged::Abandoned).await {
                 tracing::warn!(%error, "staged files of an interrupted write are left to the next one");
                 // A write with no locks and no owner inherits them, so that they hold nobody up.
                 let heir = self.catalog.begin_write(&Intent::new("delete staged files", Vec::new()))?;
-                self.catalog.scratch(&lease)?.iter().try_for_each(|place| self.catalog.add_scratch(&heir, place))?;
+                scratch.iter().try_for_each(|place| self.catalog.add_scratch(&heir, place))?;
             }
             self.catalog.end_write(&lease)?;
             Ok(true)
         };
         recover.await.map_err(|error: Error| Error::Unrecovered(error.into()))
+    }
+
+    /// Listing uploads takes a right of its own, and they do no harm to a table. So a failure stops nothing.
+    async fn abort_uploads(&self, directories: &[Location]) {
+        let abort = async |directory| Ok(self.storage.adapter(directory)?.abort_uploads(directory).await?);
+        if let Err(error) = each(directories.iter().map(abort).collect()).await {
+            tracing::warn!(%error, "the uploads of an interrupted write are left to the store");
+        }
     }
 
     /// Ends the caller's own write. Its outcome is settled, so after a failure it is simply left to be recovered.
@@ -103,14 +127,15 @@ impl Core {
         stream::iter(moves).buffer_unordered(CONCURRENT_STEPS).try_collect::<()>().await?;
         let remove = async |location| Ok(self.storage.adapter(location)?.delete(location).await?);
         each(delete.iter().map(remove).collect()).await?;
+        changed.extend(from.iter().chain(&delete).filter_map(Location::parent));
         if !prune.is_empty() {
-            // What left a directory cannot be synced once the directory is gone.
-            self.sync(from.iter().chain(&to).filter_map(Location::parent).collect()).await?;
+            // What left a directory must last, and so must the way to its new place, before the directory is gone.
+            self.sync(std::mem::take(&mut changed)).await?;
         }
         for directory in &prune {
             self.storage.adapter(directory)?.remove_if_empty(directory).await?;
         }
-        changed.extend([from, delete, prune].iter().flatten().filter_map(Location::parent));
+        changed.extend(prune.iter().filter_map(Location::parent));
         Ok(changed)
     }
 
@@ -140,6 +165,11 @@ impl Core {
         }
         Ok(())
     }
+}
+
+/// A place on each store that a stage needs. A move stays on its store.
+fn places_of(stage: &Stage) -> impl Iterator<Item = &String> {
+    stage.moves.iter().map(|step| &step.from).chain(&stage.delete).chain(&stage.create)
 }
 
 fn parse_all<'a>(locations: impl IntoIterator<Item = &'a String>) -> Result<Vec<Location>> {

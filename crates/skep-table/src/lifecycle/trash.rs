@@ -67,6 +67,10 @@ impl Warehouse {
     async fn clear(&self, entries: Vec<TrashEntry>) {
         let mut cleared = 0;
         for entry in entries {
+            let contents = self.catalog().trash_contents(entry.id).ok().flatten().unwrap_or_default();
+            if !self.core.can_reach(&Vec::from_iter(&contents.holders)).await {
+                continue;
+            }
             match self.delete_from_trash(entry.id).await {
                 Ok(()) => cleared += 1,
                 Err(error) => tracing::warn!(%error, entry = %entry.id, "an expired entry stays in the trash"),

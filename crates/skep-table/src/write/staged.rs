@@ -16,9 +16,6 @@ use crate::commit::{Edit, Transaction};
 use crate::places::LocationSet;
 use crate::{Destination, Error, Notice, Result, Warehouse, WriteMode};
 
-/// With its last piece such a file stays below the 5 GB that S3 copies in one request.
-const LARGEST_OBJECT: u64 = 4_000_000_000;
-
 /// A write that holds its locks and collects files, from any number of threads, until one commit publishes them all.
 ///
 /// Destinations are counted from 0 in the order given to [`Warehouse::begin_write`]. Partition values are always given
@@ -297,7 +294,7 @@ impl Write {
             staged
         };
         let adapter = self.0.warehouse.storage().adapter(&staged)?;
-        let room = if adapter.has_directories() { u64::MAX } else { LARGEST_OBJECT };
+        let room = adapter.full_file_size();
         Ok(StagedFile { writer: adapter.create_file(&staged).await?, write: self.clone(), room, damaged: false })
     }
 

@@ -143,7 +143,9 @@ impl Target {
             self.roots.0.clear();
             for directory in self.source.directories(table, &self.static_values)? {
                 self.roots.0.extend(self.place.below(&directory));
-                self.roots.0.insert(warehouse.storage().canonical(&directory)?);
+                for root in warehouse.storage().mounts_inside(&directory).chain([&directory]) {
+                    self.roots.0.insert(warehouse.storage().canonical(root)?);
+                }
             }
         }
         Ok(())

@@ -13,6 +13,7 @@ mod objects;
 mod partitions;
 mod paths;
 mod rewrite;
+mod stores;
 mod sweep;
 mod transactions;
 mod trash;

@@ -16,6 +16,20 @@ impl StorageAdapter for Memory {
     }
 }
 
+/// A store whose files are full after two megabytes.
+#[derive(Debug, Default)]
+struct Cramped(Memory);
+
+impl StorageAdapter for Cramped {
+    fn object_store(&self, location: &Location) -> Result<Arc<dyn ObjectStore>> {
+        self.0.object_store(location)
+    }
+
+    fn full_file_size(&self) -> u64 {
+        2_000_000
+    }
+}
+
 /// A local warehouse, and the stores `red:` and `blue:`.
 fn builder(scratch: &TempDir) -> Builder {
     let builder = Skep::builder(scratch.path().join("warehouse")).store_configuration(Configuration::default());
@@ -131,4 +145,34 @@ async fn one_sessions_settings_do_not_reach_another() {
     assert!(other.execute("SELECT n FROM t").await.unwrap_err().to_string().contains("fs.gate.pass"));
     assert_eq!(rows(&mut one, "SET hive.exec.parallel=true; SELECT n FROM t").await, "1\n");
     assert!(one.execute("RESET; SELECT n FROM t").await.is_err());
+}
+
+#[tokio::test]
+async fn a_full_file_is_followed_by_another_with_its_own_header_but_a_bucket_is_not() {
+    let scratch = tempfile::tempdir().unwrap();
+    let skep = builder(&scratch).adapter("cramped", Arc::new(Cramped::default())).threads(1);
+    let mut session = skep.open().unwrap().session();
+    let source = "SELECT pos, repeat('x', 200) FROM (SELECT posexplode(split(space(29999), ' '))) numbers";
+    for (table, form, is_rolled) in [
+        ("text", "LOCATION 'cramped:/text' TBLPROPERTIES ('skip.header.line.count'='1')", true),
+        ("sequence", "STORED AS SEQUENCEFILE LOCATION 'cramped:/sequence'", true),
+        ("bucket", "CLUSTERED BY (n) INTO 1 BUCKETS LOCATION 'cramped:/bucket'", false),
+    ] {
+        rows(&mut session, &format!("CREATE TABLE `{table}` (n INT, s STRING) {form}")).await;
+        rows(&mut session, &format!("INSERT INTO `{table}` {source}")).await;
+        let found = format!("SELECT count(*), sum(n), count(DISTINCT INPUT__FILE__NAME) > 1 FROM `{table}`");
+        assert_eq!(rows(&mut session, &found).await, format!("30000\t449985000\t{is_rolled}\n"));
+    }
+}
+
+#[tokio::test]
+async fn a_scheme_with_no_adapter_is_refused_by_name_and_the_features_give_the_others() {
+    let (mut session, _scratch) = open();
+    let features =
+        [("s3a", cfg!(feature = "s3")), ("abfss", cfg!(feature = "azure")), ("hdfs", cfg!(feature = "webhdfs"))];
+    let error = session.execute("CREATE TABLE t (n INT) LOCATION 'gs://b/t'").await.unwrap_err().to_string();
+    assert!(error.contains("the scheme 'gs' of gs://b/t is not supported"), "{error}");
+    for (scheme, is_on) in features {
+        assert_eq!(error.contains(scheme), is_on, "{error}");
+    }
 }

@@ -27,7 +27,10 @@ pub(crate) enum Store {
     Objects,
 }
 
-/// A catalog and a store whose calls are counted together.
+/// An object store that every site has beside its own.
+pub(crate) const FAR: &str = "far://bucket/";
+
+/// A catalog and stores whose calls are counted together.
 pub(crate) struct Site {
     pub(crate) faults: Arc<Faults>,
     pub(crate) adapter: Arc<dyn StorageAdapter>,
@@ -55,23 +58,25 @@ impl Site {
             None => Location::parse("memory://store").unwrap(),
         };
         let catalog: Arc<dyn Catalog> = Arc::new(FaultyCatalog(SqliteCatalog::in_memory().unwrap(), faults.clone()));
-        let storage = Storage::default().with(top.scheme(), adapter.clone());
+        let far = Arc::new(Bucket::new(faults.clone()));
+        let storage = Storage::default().with(top.scheme(), adapter.clone()).with("far", far);
         let warehouse = Warehouse::open(catalog, storage, &top.child("w"), Options::default()).unwrap();
         Self { faults, adapter, disk, warehouse, top, _scratch: scratch }
     }
 
     /// The directory and the text of every file, hidden ones too, in order. The trash counts as one directory.
     pub(crate) async fn files(&self) -> Vec<(String, String)> {
-        let (mut files, mut directories) = (Vec::new(), vec![self.top.clone()]);
+        let (mut files, mut directories) = (Vec::new(), vec![self.top.clone(), Location::parse(FAR).unwrap()]);
         while let Some(directory) = directories.pop() {
-            let path = directory.relative_to(&self.top).unwrap();
+            let adapter = self.warehouse.storage().adapter(&directory).unwrap();
+            let path = directory.relative_to(&self.top).unwrap_or(directory.as_str());
             let path = if path.starts_with("w/.skep/trash") { "trash" } else { path };
-            for entry in self.adapter.list(&directory).await.unwrap() {
+            for entry in adapter.list(&directory).await.unwrap() {
                 let place = directory.child(&entry.name);
                 if entry.kind == skep_storage::EntryKind::File {
-                    let (_, content) = self.adapter.open(&place).await.unwrap().unwrap();
+                    let (_, content) = adapter.open(&place).await.unwrap().unwrap();
                     files.push((path.into(), crate::lab::text_of(content).await.trim_end().into()));
-                } else if self.adapter.canonical(&place).unwrap() == place {
+                } else if adapter.canonical(&place).unwrap() == place {
                     directories.push(place);
                 }
             }

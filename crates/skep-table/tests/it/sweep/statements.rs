@@ -1,15 +1,17 @@
 //! Each kind of statement that the sweep fails, with what it needs beforehand.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use skep_catalog::{Change, Table};
+use skep_catalog::{Change, Database, Table};
 use skep_storage::Location;
 use skep_table::Disposal::{Purge, Trash};
 use skep_table::WriteMode::{Append, Overwrite, Rewrite};
 use skep_table::acid::Transactional::Full;
 use skep_table::{Destination, Import, Origin, Warehouse};
 
+use crate::doubles::FAR;
 use crate::lab::*;
 use crate::transactions::{compact, convert, of_kind};
 
@@ -48,6 +50,13 @@ const OVERWRITTEN: Step = step!(|w| w.overwrite("parts", &["a:new", "c:newer"]).
 const REWRITTEN: Step = step!(|w| w.rewrite("plain", &["f"], &["f=new", "delta/h=newer"]).await);
 const EVENTS: Step = step!(|w| w.write_rows(new(of_kind(managed("events"), Full)), &["old"]).await);
 const PARTITION_DROPPED: Step = step!(|w| w.drop_partitions(&name("parts"), &[values("a"), values("b")], Trash).await);
+const FAR_DATABASE: Step =
+    step!(|w| w.create_database(Database { location: [FAR, "d"].concat(), ..database("far") }).await);
+const SENT_FAR: Step = step!(|w| w.rename_table(&name("parts"), &name("far.parts")).await);
+const BACKED_UP: Step = step!(|w| {
+    std::fs::remove_file(backup()).ok();
+    w.back_up_catalog(&backup()).map(|()| Vec::new())
+});
 
 statements! {
     "append", [PARTS] => |w| w.insert("parts", &["a:new", "c:newer"]).await;
@@ -87,6 +96,8 @@ statements! {
     "drop partitions", [PARTS] => |w| PARTITION_DROPPED(w).await;
     "drop database", [DATABASE] => |w| w.drop_database(&database("d").name, true).await;
     "rename", [PARTS] => |w| w.rename_table(&name("parts"), &name("renamed")).await;
+    "rename to another store", [PARTS, FAR_DATABASE] => |w| SENT_FAR(w).await;
+    "rename from another store", [PARTS, FAR_DATABASE, SENT_FAR] => |w| w.rename_table(&name("far.parts"), &name("back")).await;
     "rename partition", [PARTS] => |w| w.rename_partition(&name("parts"), &values("a"), &values("z")).await;
     "exchange", [PARTS, SPARE] => |w| w.exchange_partitions(&name("parts"), &name("spare"), &[values("a"), values("b")]).await;
     "import", [INBOX] => |w| {
@@ -106,11 +117,18 @@ statements! {
     "restore an overwrite", [PARTS, OVERWRITTEN] => |w| w.restore_last().await;
     "restore a rewrite", [PLAIN, REWRITTEN] => |w| w.restore_last().await;
     "restore partitions", [PARTS, PARTITION_DROPPED] => |w| w.restore_last().await;
+    "restore the catalog", [PLAIN, BACKED_UP, DROPPED, PARTS] => |w| w.restore_catalog(&backup()).await;
     "empty the trash", [PLAIN, DROPPED] => |w| w.empty_trash(Duration::ZERO).await.map(|_| Vec::new());
 }
 
 fn at(warehouse: &Warehouse, path: &str) -> Location {
     warehouse.root().join(path)
+}
+
+/// The latest backup of the running test.
+fn backup() -> PathBuf {
+    thread_local!(static DIRECTORY: tempfile::TempDir = tempfile::tempdir().unwrap());
+    DIRECTORY.with(|directory| directory.path().join("backup"))
 }
 
 fn new(table: Table) -> Destination {
