@@ -112,7 +112,8 @@ async fn a_completion_whose_answer_was_lost_has_succeeded() {
 async fn a_source_stays_if_its_copy_fails_under_a_status_of_success() {
     let (s3, server) = scripted([object(1), missing(), refusal(200, "InternalError")]);
     assert!(s3.rename(&at("a"), &at("b")).await.unwrap_err().to_string().contains("InternalError"));
-    assert_eq!(server.request_lines(), ["HEAD /b/a", "HEAD /b/b", "PUT /b/b", "PUT /b/b", "PUT /b/b"]);
+    // The last look asks whether an earlier attempt has taken the source away.
+    assert_eq!(server.request_lines(), ["HEAD /b/a", "HEAD /b/b", "PUT /b/b", "PUT /b/b", "PUT /b/b", "HEAD /b/a"]);
 }
 
 #[tokio::test]
