@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use skep_storage::{Configuration, Error, Result};
+use skep_storage::{Configuration, Result};
 
 type Spellings<'a> = dyn Fn(&str) -> Vec<String> + 'a;
 
@@ -30,17 +30,12 @@ impl<'a> Keys<'a> {
 
     /// A value that `parse` accepts. An error says that the setting `takes` something else.
     pub fn parsed<T>(&self, name: &str, takes: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-        for key in (self.spellings)(name) {
-            if let Some(value) = self.configuration.get(&key)? {
-                return parse(&value).map(Some).ok_or_else(|| Error::setting(key, format!("it takes {takes}")));
-            }
-        }
-        Ok(None)
+        self.first(name, |key| self.configuration.parsed(key, takes, &parse))
     }
 
     /// `true` or `false`.
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
-        self.parsed(name, "true or false", |value| value.to_ascii_lowercase().parse().ok())
+        self.first(name, |key| self.configuration.flag(key))
     }
 
     /// A whole number.
@@ -50,21 +45,15 @@ impl<'a> Keys<'a> {
 
     /// A number of bytes, such as `64M`.
     pub fn size(&self, name: &str) -> Result<Option<u64>> {
-        self.parsed(name, "a size such as 64M", |value| {
-            scaled(value, &[("k", 1 << 10), ("m", 1 << 20), ("g", 1 << 30)])
-        })
+        self.first(name, |key| self.configuration.size(key))
     }
 
     /// A time such as `30s`, in milliseconds if it has no unit.
     pub fn time(&self, name: &str) -> Result<Option<Duration>> {
-        let units = [("ms", 1), ("s", 1000), ("m", 60_000), ("h", 3_600_000)];
-        self.parsed(name, "a time such as 30s", |value| scaled(value, &units).map(Duration::from_millis))
+        self.first(name, |key| self.configuration.time(key))
     }
-}
 
-fn scaled(value: &str, units: &[(&str, u64)]) -> Option<u64> {
-    let value = value.to_ascii_lowercase();
-    let with_unit = units.iter().find_map(|(unit, scale)| Some((value.strip_suffix(unit)?, *scale)));
-    let (number, scale) = with_unit.unwrap_or((&value, 1));
-    number.trim().parse::<u64>().ok()?.checked_mul(scale)
+    fn first<T>(&self, name: &str, read: impl Fn(&str) -> Result<Option<T>>) -> Result<Option<T>> {
+        (self.spellings)(name).iter().find_map(|key| read(key).transpose()).transpose()
+    }
 }

@@ -26,14 +26,11 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn new(configuration: &Configuration, cluster: &Cluster) -> Result<Self> {
-        let time = |key, seconds| -> Result<_> {
-            let time = parsed(configuration, key, duration, "it takes a time such as 30s")?;
-            Ok(time.unwrap_or(Duration::from_secs(seconds)))
-        };
+        let time = |key, seconds| configuration.time(key).map(|time| time.unwrap_or(Duration::from_secs(seconds)));
         let user = configuration.get("skep.storage.webhdfs.user")?.or(configuration.variable("HADOOP_USER_NAME"));
-        let umask = parsed(configuration, "fs.permissions.umask-mode", umask, "it takes a mask such as 022")?;
+        let umask = configuration.parsed("fs.permissions.umask-mode", "a mask such as 022", umask)?;
         let header = |name: &str| name.parse().ok();
-        let csrf_header = parsed(configuration, "dfs.webhdfs.rest-csrf.custom-header", header, "it takes a name")?;
+        let csrf_header = configuration.parsed("dfs.webhdfs.rest-csrf.custom-header", "a name", header)?;
         Ok(Self {
             user: user.or_else(|| whoami::username().ok()).unwrap_or("anonymous".into()),
             proxied_user: configuration.variable("HADOOP_PROXY_USER"),
@@ -48,35 +45,12 @@ impl Settings {
     }
 }
 
-fn parsed<T>(
-    configuration: &Configuration,
-    key: &str,
-    parse: impl Fn(&str) -> Option<T>,
-    rule: &str,
-) -> Result<Option<T>> {
-    configuration.get(key)?.map(|text| parse(&text).ok_or_else(|| Error::setting(key, rule))).transpose()
-}
-
 fn certificates(configuration: &Configuration) -> Result<Vec<Certificate>> {
     let key = "skep.storage.webhdfs.certificates";
     let Some(file) = configuration.get(key)? else { return Ok(Vec::new()) };
     let text = std::fs::read(&file).map_err(|error| Error::setting(key, format!("cannot read {file}: {error}")))?;
     let certificates = Certificate::from_pem_bundle(&text).ok().filter(|all| !all.is_empty());
     certificates.ok_or_else(|| Error::setting(key, format!("{file} holds no certificate in PEM form")))
-}
-
-/// A time as Hadoop writes it. A bare number counts milliseconds.
-fn duration(text: &str) -> Option<Duration> {
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let milliseconds = match unit.to_ascii_lowercase().as_str() {
-        "" | "ms" => 1,
-        "s" => 1000,
-        "m" => 60_000,
-        "h" => 3_600_000,
-        "d" => 86_400_000,
-        _ => return None,
-    };
-    Some(Duration::from_millis(u64::from(number.parse::<u32>().ok()?) * milliseconds))
 }
 
 /// An octal mask, or the permissions that stay, as in `u=rwx,g=rx,o=`.
@@ -101,9 +75,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn times_and_masks_are_read_as_hadoop_writes_them() {
-        let times = ["250", "60s", "2M", "s", "1w"].map(|text| duration(text).map(|time| time.as_millis()));
-        assert_eq!(times, [Some(250), Some(60_000), Some(120_000), None, None]);
+    fn masks_are_read_as_hadoop_writes_them() {
         assert_eq!(["077", "u=rwx,g=rx,o=", "089", "u=z"].map(umask), [Some(0o077), Some(0o027), None, None]);
     }
 }

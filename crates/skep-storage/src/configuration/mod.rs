@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use crate::{Error, Result};
 
@@ -81,15 +82,31 @@ impl Configuration {
         Err(Error::setting(key, format!("it needs more than {MOST_SUBSTITUTIONS} substitutions")))
     }
 
+    /// A key whose value `parse` accepts. An error says that the key `takes` something else.
+    pub fn parsed<T>(&self, key: &str, takes: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+        let refusal = || Error::setting(key, format!("it takes {takes}"));
+        self.get(key)?.map(|value| parse(&value).ok_or_else(refusal)).transpose()
+    }
+
     /// A key whose value is `true` or `false`, in any letter case.
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {
-        let parse = |value: String| value.to_ascii_lowercase().parse();
-        self.get(key)?.map(parse).transpose().map_err(|_| Error::setting(key, "it takes true or false"))
+        self.parsed(key, "true or false", |value| value.to_ascii_lowercase().parse().ok())
     }
 
     /// A key whose value is a whole number.
     pub fn number(&self, key: &str) -> Result<Option<u64>> {
-        self.get(key)?.map(|value| value.parse()).transpose().map_err(|_| Error::setting(key, "it takes a number"))
+        self.parsed(key, "a number", |value| value.parse().ok())
+    }
+
+    /// A key whose value is a number of bytes, such as `64M`.
+    pub fn size(&self, key: &str) -> Result<Option<u64>> {
+        self.parsed(key, "a size such as 64M", |value| scaled(value, &[("k", 1 << 10), ("m", 1 << 20), ("g", 1 << 30)]))
+    }
+
+    /// A key whose value is a time such as `30s`, in milliseconds if it has no unit.
+    pub fn time(&self, key: &str) -> Result<Option<Duration>> {
+        let units = [("ms", 1), ("s", 1000), ("m", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
+        self.parsed(key, "a time such as 30s", |value| scaled(value, &units).map(Duration::from_millis))
     }
 
     fn raw(&self, key: &str) -> Result<Option<&String>> {
@@ -121,6 +138,13 @@ impl Configuration {
         let values = directory.as_deref().map(site::read).transpose()?.unwrap_or_default();
         Ok(self.site.get_or_init(|| values))
     }
+}
+
+fn scaled(value: &str, units: &[(&str, u64)]) -> Option<u64> {
+    let value = value.to_ascii_lowercase();
+    let with_unit = units.iter().find_map(|(unit, scale)| Some((value.strip_suffix(unit)?, *scale)));
+    let (number, scale) = with_unit.unwrap_or((&value, 1));
+    number.trim().parse::<u64>().ok()?.checked_mul(scale)
 }
 
 impl fmt::Debug for Configuration {
@@ -164,6 +188,12 @@ mod tests {
             assert!(site.get("a").unwrap_err().to_string().contains(".xml"), "{body}");
         }
         assert!(Configuration::default().with("a", "${a}${a}").get("a").is_err());
+    }
+
+    #[test]
+    fn times_are_read_as_hadoop_writes_them() {
+        let time = |text| Some(Configuration::default().with("a", text).time("a").ok()??.as_millis());
+        assert_eq!(["250", "60s", "2M", "s", "1w"].map(time), [Some(250), Some(60_000), Some(120_000), None, None]);
     }
 
     #[test]
