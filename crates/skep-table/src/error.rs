@@ -47,7 +47,7 @@ pub enum Error {
         table: TableName,
     },
     /// A directory or file does not fit what the table says of transactions.
-    #[error("cannot read {place} in {table}: {reason}")]
+    #[error("cannot use {place} in {table}: {reason}")]
     Transactional {
         /// The table.
         table: TableName,

@@ -92,7 +92,11 @@ fn cases_pass(url: String, variables: Vec<(&'static str, String)>) {
     let session = Skep::builder(&scratch).store_configuration(keys).open().unwrap().session();
     let adapter = session.warehouse().storage().adapter(&Location::parse(&url).unwrap()).unwrap().clone();
     let store = Remote { url, variables, adapter, runtime: tokio::runtime::Runtime::new().unwrap() };
-    xtask::cases::assert_pass_on(Arc::new(store), SKEP, &["tests/cases/tables", "tests/cases/partitions"]);
+    xtask::cases::assert_pass_on(
+        Arc::new(store),
+        SKEP,
+        &["tests/cases/tables", "tests/cases/partitions", "tests/cases/transactions"],
+    );
 }
 
 #[test]

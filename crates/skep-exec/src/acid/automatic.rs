@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use skep_catalog::Table;
-use skep_table::acid::{Contents, Transactional};
+use skep_table::acid::{Contents, Transactional, WriteDirectory};
 
-use super::compact::{Compaction, is_delta, run};
+use super::compact::{Compaction, Job, run};
 use super::survey;
 use crate::scope::Scope;
 use crate::{Notice, Result};
@@ -44,20 +44,23 @@ fn is_on(scope: &Scope, table: &Table) -> Result<bool> {
 }
 
 /// The compaction that a partition needs.
-pub(super) fn due(scope: &Scope, table: &Table, contents: &Contents) -> Option<Compaction> {
+pub(super) fn due(scope: &Scope, table: &Table, contents: &Contents) -> Option<Job> {
     let threshold = |setting: &str| -> Option<f64> {
         let own = table.properties.get(&format!("compactorthreshold.{setting}"));
         own.and_then(|text| text.parse().ok()).or_else(|| scope.settings.value(setting)?.parse().ok())
     };
-    let mut deltas =
-        Vec::from_iter(contents.members.iter().map(|member| member.directory).filter(|name| is_delta(*name)));
-    deltas.dedup();
-    if deltas.len() as f64 <= threshold(MOST_DELTAS)? {
+    let mut directories = Vec::from_iter(contents.members.iter().map(|member| member.directory));
+    directories.dedup();
+    let deltas = directories.iter().filter(|name| matches!(name, Some(WriteDirectory::Delta { .. })));
+    if deltas.count() as f64 <= threshold(MOST_DELTAS)? {
         return None;
     }
-    let [delta_bytes, base_bytes] = [true, false].map(|of_deltas| {
-        let members = contents.members.iter().filter(|member| is_delta(member.directory) == of_deltas);
+    // The first write stands in for a missing base, or a few small changes would rewrite all that it loaded.
+    let minor = Job { kind: Compaction::Minor, spared: directories.first()?.map_or(0, |first| first.writes().1) };
+    let [merged_bytes, other_bytes] = [true, false].map(|merged| {
+        let members = contents.members.iter().filter(|member| minor.merges(member.directory) == merged);
         members.map(|member| member.file.size).sum::<u64>() as f64
     });
-    Some(if delta_bytes > base_bytes * threshold(LARGEST_SHARE)? { Compaction::Major } else { Compaction::Minor })
+    let is_major = merged_bytes > other_bytes * threshold(LARGEST_SHARE)?;
+    Some(if is_major { Job { kind: Compaction::Major, ..minor } } else { minor })
 }

@@ -78,28 +78,29 @@ async fn stage(
     let (Survey { table, partitions }, mut records) = (survey?, Vec::new());
     check_servable(&table)?;
     for (partition, contents) in &partitions {
-        let Some(kind) = asked.or_else(|| automatic::due(scope, &table, contents)) else { continue };
-        let Some(directory) = directory(&table, contents, kind) else { continue };
+        let job = asked.map(|kind| Job { kind, spared: 0 }).or_else(|| automatic::due(scope, &table, contents));
+        let Some((job, directory)) = job.and_then(|job| Some((job, job.directory(&table, contents)?))) else {
+            continue;
+        };
         if let Some(open) = &contents.open {
             let reason =
                 format!("{open} is of a write that '{VALID_WRITES}' knows neither as committed nor as aborted");
             return Err(Error::invalid(format!("{} cannot be compacted: {reason}", table.name)));
         }
         let (started, values) = (SystemTime::now(), partition.as_ref().map_or(&[][..], |partition| &partition.values));
-        let is_merged = |name: Option<WriteDirectory>| kind == Compaction::Major || is_delta(name);
-        for (entry, _) in contents.entries.iter().filter(|(_, name)| is_merged(**name)) {
+        for (entry, _) in contents.entries.iter().filter(|(_, name)| job.merges(**name)) {
             write.remove(0, values, entry)?;
         }
         write.compact_into(0, directory)?;
-        let members = Vec::from_iter(contents.members.iter().filter(|member| is_merged(member.directory)));
+        let members = Vec::from_iter(contents.members.iter().filter(|member| job.merges(member.directory)));
         let names = match Transactions::new(&table, vec![contents.clone()], true)? {
             Some(transactions) => {
-                if kind == Compaction::Minor {
+                if let WriteDirectory::Delta { first, last, .. } = directory {
                     // The rows that the deltas themselves added are simply left out.
                     let (all, mut older) =
                         (transactions.deleted(&scope.warehouse, contents).await?, RowSetBuilder::default());
-                    older.extend(all.iter().filter(|id| id.write_id < directory.writes().0));
-                    write_deletes(scope, write, &table, values, contents.last_write, older.finish().0).await?;
+                    older.extend(all.iter().filter(|id| id.write_id < first));
+                    write_deletes(scope, write, &table, values, last, older.finish().0).await?;
                 }
                 let place = (&*table, partition.as_ref());
                 copy_rows((scope, write), place, &transactions, &members, Output::Events).await?.into_iter().collect()
@@ -107,7 +108,7 @@ async fn stage(
             None => rewrite_rows(scope, write, &table, partition.as_ref(), &members).await?,
         };
         written.insert(values.to_vec(), names);
-        records.push(Record::new(write, values, kind, asked.is_none(), started));
+        records.push(Record::new(write, values, job.kind, asked.is_none(), started));
     }
     let Some(mut altered) = write.table(0).filter(|_| !records.is_empty()).cloned() else { return Ok(None) };
     Record::store(records, &mut altered);
@@ -115,27 +116,35 @@ async fn stage(
     Ok(Some(altered))
 }
 
-pub(super) fn is_delta(name: Option<WriteDirectory>) -> bool {
-    matches!(name, Some(WriteDirectory::Delta { .. }))
+/// The compaction of one partition.
+#[derive(Clone, Copy)]
+pub(super) struct Job {
+    pub(super) kind: Compaction,
+    /// A minor one leaves the deltas up to this write as they are.
+    pub(super) spared: i64,
 }
 
-/// Where the rows go, unless a compaction would gain nothing.
-fn directory(table: &Table, contents: &Contents, kind: Compaction) -> Option<WriteDirectory> {
-    let members = contents.members.iter();
-    if kind == Compaction::Minor {
-        let writes: HashSet<_> = members
-            .filter(|member| is_delta(member.directory))
-            .filter_map(|member| Some(member.directory?.writes()))
-            .collect();
-        let first = writes.iter().map(|(first, _)| *first).min().filter(|_| writes.len() > 1)?;
-        let first = first.max(contents.base_write + 1);
-        return Some(WriteDirectory::Delta { first, last: contents.last_write, statement: None, deletes: false });
+impl Job {
+    /// Whether it replaces a directory, or with none an original file.
+    pub(super) fn merges(self, name: Option<WriteDirectory>) -> bool {
+        self.kind == Compaction::Major || matches!(name, Some(WriteDirectory::Delta { last, .. }) if last > self.spared)
     }
-    let keeps_buckets = Transactional::of(table) == Some(Transactional::Full) || table.storage.buckets.is_some();
-    let files: HashSet<_> = members.map(|member| keeps_buckets.then_some(member.bucket)).collect();
-    let is_one_base = contents.entries.len() <= 1
-        && contents.entries.values().all(|name| matches!(name, Some(WriteDirectory::Base(_))));
-    (!is_one_base || files.len() < contents.members.len()).then_some(WriteDirectory::Base(contents.last_write))
+
+    /// Where the rows go, unless nothing would be gained.
+    fn directory(self, table: &Table, contents: &Contents) -> Option<WriteDirectory> {
+        let members = contents.members.iter().filter(|member| self.merges(member.directory));
+        if self.kind == Compaction::Minor {
+            let writes: HashSet<_> = members.filter_map(|member| Some(member.directory?.writes())).collect();
+            let first = writes.iter().map(|(first, _)| *first).min().filter(|_| writes.len() > 1)?;
+            let first = first.max(contents.base_write.max(self.spared) + 1);
+            return Some(WriteDirectory::Delta { first, last: contents.last_write, statement: None, deletes: false });
+        }
+        let keeps_buckets = Transactional::of(table) == Some(Transactional::Full) || table.storage.buckets.is_some();
+        let files: HashSet<_> = members.map(|member| keeps_buckets.then_some(member.bucket)).collect();
+        let is_one_base = contents.entries.len() <= 1
+            && contents.entries.values().all(|name| matches!(name, Some(WriteDirectory::Base(_))));
+        (!is_one_base || files.len() < contents.members.len()).then_some(WriteDirectory::Base(contents.last_write))
+    }
 }
 
 /// Writes the rows of an insert-only table's files again, in their partition's columns and format.

@@ -20,6 +20,10 @@ pub(super) async fn describe(scope: &Scope, statement: &Statement) -> Result<Vec
             let table = scope.stored_table(&truncate.target.table)?;
             removing(scope, &table, &chosen(scope, &table, truncate.target.partition.as_ref()).await?).await
         }
+        Statement::Delete(delete) if delete.filter.is_none() => {
+            let table = scope.stored_table(&delete.table)?;
+            removing(scope, &table, &scope.all_partitions(&table).await?).await
+        }
         Statement::DropTable(drop) => match scope.warehouse.find_table(&scope.table_name(&drop.name)?)? {
             Some(table) => dropping(scope, &table).await,
             None => Ok(Vec::new()),

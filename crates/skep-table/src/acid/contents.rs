@@ -68,7 +68,7 @@ impl Contents {
             match parsed {
                 None => originals.push(file),
                 Some((written, _)) if !ids.knows(written) => {
-                    return Err(refusal(directory.child(&entry), unknown(table)));
+                    return Err(unknown_write(table, directory.child(&entry)));
                 }
                 Some((directory, compactor)) => {
                     let new = || Candidate { directory, compactor, files: Vec::new(), after: -1 };
@@ -116,13 +116,14 @@ impl Contents {
     }
 }
 
-fn unknown(table: &Table) -> String {
+pub(crate) fn unknown_write(table: &Table, place: Location) -> Error {
     let name = &table.name;
-    format!(
+    let reason = format!(
         "another program wrote it, and only its metastore knows whether that write committed; \
          ALTER TABLE {name} SET TBLPROPERTIES ('{VALID_WRITES}'='all') says that every write did, \
          and Hive's list in place of all, such as '{name}:7:5:5:3', names the open and the aborted ones"
-    )
+    );
+    Error::Transactional { table: name.clone(), place, reason }
 }
 
 fn fault(member: &Member, is_full: bool) -> Option<&'static str> {

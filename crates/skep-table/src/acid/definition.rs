@@ -46,6 +46,8 @@ impl Transactional {
             None
         } else if !(storage.input_format.ends_with(".OrcInputFormat") && storage.serde_class.ends_with(".OrcSerde")) {
             Some("a transactional table must be STORED AS ORC, or have 'transactional_properties'='insert_only'")
+        } else if storage.columns.iter().any(|column| column.name == "row__id") {
+            Some("in a transactional table, ROW__ID is the name of a virtual column")
         } else if buckets.is_some_and(|buckets| !buckets.sorted_by.is_empty()) {
             Some("a transactional table cannot be SORTED BY, unless it has 'transactional_properties'='insert_only'")
         } else {

@@ -9,6 +9,7 @@ mod definition;
 mod directory;
 mod write_ids;
 
+pub(crate) use self::contents::unknown_write;
 pub use self::contents::{Contents, Member, refuse_write_directories};
 pub use self::definition::Transactional;
 pub(crate) use self::definition::complete;

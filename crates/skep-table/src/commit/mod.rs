@@ -15,5 +15,5 @@ pub(crate) use self::locks::{Locks, Patience};
 pub(crate) use self::publish::each;
 pub(crate) use self::reach::Wasted;
 pub use self::removal::Disposal;
-pub(crate) use self::removal::{Removal, Swap, is_leftover};
+pub(crate) use self::removal::{Removal, Swap, leftover_of};
 pub(crate) use self::transaction::{Transaction, unique_tag};

@@ -9,6 +9,7 @@ use skep_catalog::{
 use skep_storage::{Entry, EntryKind, Location, is_hidden};
 
 use super::{Edit, each};
+use crate::acid::WriteDirectory;
 use crate::places::LocationSet;
 use crate::{Error, Notice, Result};
 
@@ -43,8 +44,9 @@ pub(crate) struct Swap {
 /// How the subject of a compaction's entry starts. No table's name and no URL does.
 const LEFTOVER: &str = "compacted..";
 
-pub(crate) fn is_leftover(entry: &TrashEntry) -> bool {
-    entry.subject.starts_with(LEFTOVER)
+/// The name of the table, if a compaction has left this entry.
+pub(crate) fn leftover_of(entry: &TrashEntry) -> Option<&str> {
+    entry.subject.strip_prefix(LEFTOVER)
 }
 
 /// One directory, and the files or directories that leave with it or from it.
@@ -65,6 +67,10 @@ impl Edit<'_> {
         let mut departures = BTreeMap::<Location, Vec<Location>>::new();
         for item in &removed.0 {
             self.refuse_if_protected(item)?;
+            // A base hides whatever else lies beside it, which may be another table.
+            if swap.is_compaction && WriteDirectory::parse(item.name()).is_none() {
+                self.warehouse.require_unused(item)?;
+            }
             let directory = removal.directories.around(&item.join("..")).next();
             let directory = directory.ok_or(Error::InvalidWrite("a removed file is in none of its directories"))?;
             item.ancestors().skip(1).take_while(|above| above != directory).for_each(|above| self.prune(above));

@@ -70,7 +70,7 @@ impl Warehouse {
         Ok(partitions)
     }
 
-    fn require_unused(&self, directory: &Location) -> Result<()> {
+    pub(crate) fn require_unused(&self, directory: &Location) -> Result<()> {
         for user in self.users_of(directory)? {
             if directory.contains(&Location::parse(&user.location)?) {
                 return Err(Error::Occupied(directory.clone()));

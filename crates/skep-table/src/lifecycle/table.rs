@@ -3,6 +3,7 @@ use std::sync::Arc;
 use skep_catalog::{Change, IfExists, LockMode, PartitionFilter, StorageDescriptor, Table, TableKind, TrashCause};
 use skep_types::TableName;
 
+use crate::acid::Transactional;
 use crate::commit::{Edit, Locks, Removal};
 use crate::places::{LocationSet, TablePlace};
 use crate::{Disposal, Error, Notice, Result, Warehouse};
@@ -79,8 +80,13 @@ impl Warehouse {
             })
             .await?;
         let mut edit = Edit::new(self, &transaction);
+        let has_leftovers = disposal == Disposal::Purge && Transactional::of(&table).is_some();
         self.plan_drop(&mut edit, table, directories, disposal).await?;
-        edit.commit().await
+        let notices = edit.commit().await?;
+        if has_leftovers && let Err(error) = self.purge_leftovers(name).await {
+            tracing::warn!(%error, "what compactions left stays in the trash until it expires");
+        }
+        Ok(notices)
     }
 
     pub(super) fn lock_owned_directories(&self, locks: &mut Locks<'_>, table: &Table) -> Result<LocationSet> {

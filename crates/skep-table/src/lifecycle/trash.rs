@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use skep_catalog::{Change, Database, TrashEntry, TrashId, now};
 use skep_storage::Location;
-use skep_types::DatabaseName;
+use skep_types::{DatabaseName, TableName};
 
-use crate::commit::{Edit, is_leftover};
+use crate::commit::{Edit, leftover_of};
 use crate::{Error, Result, Warehouse};
 
 /// The property of the database `default` that says for how many days the trash keeps an entry. It is stored in the
@@ -30,7 +30,7 @@ pub(super) fn retention_of(database: &Database) -> Result<Option<Duration>> {
 impl Warehouse {
     /// The entries of the trash, oldest first. What compactions leave there for running queries is not among them.
     pub fn trash(&self) -> Result<Vec<TrashEntry>> {
-        Ok(self.catalog().trash(u64::MAX)?.into_iter().filter(|entry| !is_leftover(entry)).collect())
+        Ok(self.catalog().trash(u64::MAX)?.into_iter().filter(|entry| leftover_of(entry).is_none()).collect())
     }
 
     pub(super) fn trash_entry(&self, id: TrashId) -> Result<TrashEntry> {
@@ -61,7 +61,16 @@ impl Warehouse {
     /// Each compaction clears what earlier ones left, so that it does not pile up for a week.
     pub(crate) async fn clear_leftovers(&self) {
         let old = self.trash_older_than(LEFTOVER_RETENTION).unwrap_or_default();
-        self.clear(old.into_iter().filter(is_leftover).collect()).await;
+        self.clear(old.into_iter().filter(|entry| leftover_of(entry).is_some()).collect()).await;
+    }
+
+    /// Nobody can name these entries, so they go when their table is purged.
+    pub(super) async fn purge_leftovers(&self, table: &TableName) -> Result<()> {
+        let (name, entries) = (table.to_string(), self.catalog().trash(u64::MAX)?);
+        for entry in entries.iter().filter(|entry| leftover_of(entry) == Some(&name)) {
+            self.delete_from_trash(entry.id).await?;
+        }
+        Ok(())
     }
 
     async fn clear(&self, entries: Vec<TrashEntry>) {

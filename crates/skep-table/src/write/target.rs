@@ -7,8 +7,9 @@ use skep_catalog::{Change, IfExists, LockMode, Partition, Table, TableKind, Tras
 use skep_storage::Location;
 use skep_types::TableName;
 
+use super::transactional::require_latest;
 use crate::acid::{Transactional, WriteDirectory};
-use crate::commit::{Edit, Locks, Removal, Swap};
+use crate::commit::{Edit, Locks, Removal, Swap, each};
 use crate::lifecycle::checked_values;
 use crate::places::{LocationSet, TablePlace};
 use crate::{Disposal, Error, PartitionSource, Result, Warehouse};
@@ -228,6 +229,11 @@ impl Target {
             for directory in &directories.0 {
                 edit.create_directory(directory).await?;
             }
+        }
+        if let Some((table, name)) = self.table.as_ref().zip(self.directory).filter(|_| self.mode == WriteMode::Append)
+        {
+            each(directories.0.iter().map(|place| require_latest(warehouse, table, name.writes().1, place)).collect())
+                .await?;
         }
         if self.mode != WriteMode::Append {
             let table = self.table.clone().filter(|_| !self.is_new);

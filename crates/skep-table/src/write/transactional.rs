@@ -7,7 +7,7 @@ use skep_storage::Location;
 
 use super::staged::check_extension;
 use super::target::Target;
-use crate::acid::{Transactional, WriteDirectory, WriteIds};
+use crate::acid::{Transactional, WriteDirectory, WriteIds, unknown_write};
 use crate::places::TablePlace;
 use crate::{Error, Result, StagedFile, Warehouse, Write, WriteMode};
 
@@ -55,6 +55,16 @@ async fn highest_write(warehouse: &Warehouse, table: &Table) -> Result<i64> {
         highest = names.filter_map(WriteDirectory::parse).map(|(name, _)| name.writes().1).fold(highest, i64::max);
     }
     Ok(highest)
+}
+
+/// Fails if a partition has directories of this write or a later one, beside which the new rows could stay hidden.
+pub(super) async fn require_latest(warehouse: &Warehouse, table: &Table, id: i64, partition: &Location) -> Result<()> {
+    let entries = warehouse.storage().adapter(partition)?.list(partition).await?;
+    let is_later = |name: &str| WriteDirectory::parse(name).is_some_and(|(other, _)| other.writes().1 >= id);
+    entries
+        .iter()
+        .find(|entry| is_later(&entry.name))
+        .map_or(Ok(()), |entry| Err(unknown_write(table, partition.child(&entry.name))))
 }
 
 /// A table as it is once these destinations have committed.

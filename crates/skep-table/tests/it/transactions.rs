@@ -106,6 +106,26 @@ async fn a_rewrite_is_not_restored_once_rows_go_by_their_files() {
     assert!(matches!(lab.restore_last().await, Err(Error::CannotRestore { .. })));
 }
 
+#[tokio::test]
+async fn purging_a_table_takes_what_its_compactions_left() {
+    let lab = Lab::new();
+    lab.create(of_kind(managed("t"), Transactional::InsertOnly), &["old"]).await;
+    compact(lab.handle(), "t", &["delta_0000001_0000001_0000"], 1).await.unwrap();
+    lab.handle().drop_table(&name("t"), skep_table::Disposal::Purge).await.unwrap();
+    assert_eq!(lab.handle().catalog().trash(u64::MAX).unwrap(), []);
+}
+
+#[tokio::test]
+async fn a_compaction_leaves_a_nested_table_and_an_insert_does_not_hide_under_a_later_base() {
+    let lab = Lab::new();
+    lab.create(lab.located(of_kind(managed("t"), Transactional::InsertOnly), "t"), &["old"]).await;
+    lab.create(lab.located(external("nested"), "t/nested"), &["kept"]).await;
+    assert!(matches!(compact(lab.handle(), "t", &["nested"], 1).await, Err(Error::Occupied(_))));
+
+    lab.put("t/base_0000009/000000_0", "foreign");
+    assert!(lab.insert("t", &["new"]).await.unwrap_err().to_string().contains(VALID_WRITES));
+}
+
 pub(crate) async fn convert(warehouse: &Warehouse, table: &str) -> Done {
     let alter = |table: &mut Table| {
         *table = of_kind(table.clone(), Transactional::Full);
