@@ -1,13 +1,14 @@
 //! Estimating a scan's rows from a few places in its files, for the order of joins.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
-use datafusion::common::Column;
 use datafusion::common::hash_utils::{RandomState, create_hashes};
 use datafusion::common::runtime::SpawnedTask;
+use datafusion::common::{Column, ScalarValue};
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, TableScan};
 use futures::future::try_join_all;
@@ -45,12 +46,23 @@ pub(super) fn estimate(
     let filter = conjunction(scan.filters.iter().filter(|filter| mentions_only(filter, columns)).cloned());
     let keys = scan.projected_schema.columns().into_iter().filter(|column| keys.contains(column)).collect();
     let sampler = Sampler { files: Arc::clone(files), filter, keys };
-    let guess = sampler.guessed_rows();
+    let (guess, source) = (sampler.guessed_rows(), identity(files));
     async move {
         let sampled = SpawnedTask::spawn(async move { sampler.estimate().await }).join_unwind().await;
-        let guess = || Estimate { rows: guess, unfiltered_rows: guess, distinct: HashMap::new() };
-        sampled.ok().and_then(Result::ok).unwrap_or_else(guess)
+        let guess = || Estimate { rows: guess, unfiltered_rows: guess, ..Estimate::default() };
+        Estimate { source: Some(source), ..sampled.ok().and_then(Result::ok).unwrap_or_else(guess) }
     }
+}
+
+/// Pruning can leave two scans of a table with different files, and two partitions can share theirs.
+fn identity(files: &TableFiles) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (&files.source.table.name, files.source.table.temporary).hash(&mut hasher);
+    files.files.iter().for_each(|file| (&file.data, file.partition).hash(&mut hasher));
+    for key in files.keys.columns() {
+        (0..key.len()).for_each(|row| ScalarValue::try_from_array(key, row).ok().hash(&mut hasher));
+    }
+    hasher.finish()
 }
 
 struct Sampler {
@@ -83,7 +95,12 @@ impl Sampler {
             Ok::<_, Error>((key.clone(), distinct(values, unfiltered_rows)?))
         };
         let distinct = self.keys.iter().map(values).collect::<Result<_>>()?;
-        Ok(Estimate { rows: unfiltered_rows * self.kept(&sample, unfiltered_rows)?, unfiltered_rows, distinct })
+        Ok(Estimate {
+            rows: unfiltered_rows * self.kept(&sample, unfiltered_rows)?,
+            unfiltered_rows,
+            distinct,
+            source: None,
+        })
     }
 
     /// Ranges that start evenly spread over all the bytes.

@@ -20,6 +20,8 @@ pub struct Estimate {
     pub unfiltered_rows: f64,
     /// How many different values some columns hold, without the filters.
     pub distinct: HashMap<Column, f64>,
+    /// A number that only scans of the same files as the same table share.
+    pub source: Option<u64>,
 }
 
 /// The column whose values an expression gives, under another name or type.
@@ -35,14 +37,14 @@ impl Estimate {
     pub(super) fn of(plan: &LogicalPlan, mut inputs: Vec<Self>) -> Self {
         let Some(last) = inputs.pop() else {
             let rows = plan.max_rows().unwrap_or(1) as f64;
-            return Self { rows, unfiltered_rows: rows, distinct: HashMap::new() };
+            return Self { rows, unfiltered_rows: rows, ..Self::default() };
         };
         match (plan, inputs.pop()) {
             (LogicalPlan::Join(join), Some(left)) => Self::of_join(join, left, last),
             (_, Some(other)) => inputs.into_iter().chain([other]).fold(last, |all, input| Self {
                 rows: all.rows + input.rows,
                 unfiltered_rows: all.unfiltered_rows + input.unfiltered_rows,
-                distinct: HashMap::new(),
+                ..Self::default()
             }),
             (LogicalPlan::Projection(projection), _) => {
                 let known = |(expr, column)| Some((column, *last.distinct.get(source_column(expr)?)?));

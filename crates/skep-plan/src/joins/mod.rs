@@ -2,6 +2,7 @@
 
 mod estimate;
 mod graph;
+mod twins;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,10 +13,14 @@ use datafusion::logical_expr::{LogicalPlan, TableScan};
 
 pub use self::estimate::Estimate;
 use self::graph::Graph;
-use crate::nodes::Expected;
+use self::twins::Twins;
+use crate::nodes::{Expected, Spool};
 use crate::with_stack;
 
-/// The columns by which a plan joins, under each name that they have on their way up from a scan. An [`Estimate`] is
+/// Shared rows cannot spill, so a larger grouping is run for each of its readers.
+const MOST_SHARED_VALUES: f64 = 4e6;
+
+/// The columns by which a plan joins, or groups below a join, under each name that they have on their way up from a scan. An [`Estimate`] is
 /// better for knowing how many values these hold. `None` if the plan has no join.
 pub fn join_columns(plan: &LogicalPlan) -> Result<Option<HashSet<Column>>> {
     let mut columns: Option<HashSet<Column>> = None;
@@ -24,6 +29,9 @@ pub fn join_columns(plan: &LogicalPlan) -> Result<Option<HashSet<Column>>> {
             (LogicalPlan::Join(join), columns) => {
                 let keys = join.on.iter().flat_map(|(left, right)| [left, right]);
                 columns.get_or_insert_default().extend(keys.filter_map(estimate::source_column).cloned());
+            }
+            (LogicalPlan::Aggregate(aggregate), Some(columns)) => {
+                columns.extend(aggregate.group_expr.iter().filter_map(estimate::source_column).cloned());
             }
             (LogicalPlan::Projection(projection), Some(columns)) => {
                 for (expr, column) in projection.expr.iter().zip(projection.schema.columns()) {
@@ -40,9 +48,11 @@ pub fn join_columns(plan: &LogicalPlan) -> Result<Option<HashSet<Column>>> {
 }
 
 /// Reorders the inner joins of an optimized plan so that few rows pass between them, and tells the physical planner how
-/// large each side of every join is. Estimates change only the speed, and the order of rows that have none.
+/// large each side of every join is. A grouping that the plan repeats is run once.
+///
+/// Estimates change only the speed, and the order of rows that have none.
 pub fn order_joins(plan: LogicalPlan, scans: &dyn Fn(&TableScan) -> Estimate) -> Result<LogicalPlan> {
-    Ok(Orderer { scans }.visit(plan)?.plan)
+    Ok(Orderer { scans, twins: Twins::in_plan(&plan, scans) }.visit(plan)?.plan)
 }
 
 /// A plan, and a guess at its rows.
@@ -59,6 +69,7 @@ impl Estimated {
 
 struct Orderer<'a> {
     scans: &'a dyn Fn(&TableScan) -> Estimate,
+    twins: Twins<'a>,
 }
 
 impl Orderer<'_> {
@@ -70,6 +81,7 @@ impl Orderer<'_> {
             let inputs = inputs.into_iter().map(|input| with_stack(|| self.visit(input.clone())));
             return graph.join(inputs.collect::<Result<_>>()?);
         }
+        let shared = self.twins.rows_of(&plan);
         let (mut inputs, is_join) = (Vec::new(), matches!(plan, LogicalPlan::Join(_)));
         let plan = plan.map_children(|input| {
             let Estimated { plan, estimate } = with_stack(|| self.visit(input))?;
@@ -77,6 +89,11 @@ impl Orderer<'_> {
             inputs.push(estimate);
             Ok(Transformed::yes(plan))
         })?;
-        Ok(Estimated { estimate: Estimate::of(&plan.data, inputs), plan: plan.data })
+        let (estimate, plan) = (Estimate::of(&plan.data, inputs), plan.data);
+        let plan = match shared.filter(|_| estimate.rows * plan.schema().fields().len() as f64 <= MOST_SHARED_VALUES) {
+            Some(rows) => Spool::sharing(plan, rows),
+            None => plan,
+        };
+        Ok(Estimated { plan, estimate })
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::arrow::datatypes::FieldRef;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{DFSchemaRef, DataFusionError, Result, SharedResult};
@@ -36,7 +36,7 @@ unordered!(Spool);
 type Held = Arc<(Vec<RecordBatch>, MemoryReservation)>;
 
 #[derive(Debug, Clone, Default)]
-struct SharedRows(Arc<OnceLock<Shared<BoxFuture<'static, SharedResult<Held>>>>>);
+pub(crate) struct SharedRows(Arc<OnceLock<Shared<BoxFuture<'static, SharedResult<Held>>>>>);
 
 impl PartialEq for SharedRows {
     fn eq(&self, other: &Self) -> bool {
@@ -67,6 +67,11 @@ impl Spool {
                 _ => Transformed::no(node),
             })
         })
+    }
+
+    /// `input` must give the same rows as that of every other spool of `rows`, under any names.
+    pub(crate) fn sharing(input: LogicalPlan, rows: SharedRows) -> LogicalPlan {
+        extension(Self { input, rows })
     }
 
     pub(super) fn plan(&self, input: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
@@ -173,10 +178,15 @@ impl ExecutionPlan for SpoolExec {
     fn execute(&self, _: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let held =
             self.rows.0.get_or_init(|| hold(Arc::clone(&self.input), context).map_err(Arc::new).boxed().shared());
+        let schema = self.schema();
+        let renamed = move |batch: RecordBatch| {
+            let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+            Ok(RecordBatch::try_new_with_options(Arc::clone(&schema), batch.into_parts().1, &options)?)
+        };
         let batches = held
             .clone()
             .map_err(DataFusionError::Shared)
-            .map_ok(|held| stream::iter(held.0.clone().into_iter().map(Ok)));
+            .map_ok(|held| stream::iter(held.0.clone().into_iter().map(renamed)));
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches.try_flatten_stream())))
     }
 }

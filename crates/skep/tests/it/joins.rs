@@ -134,3 +134,17 @@ async fn random_joins_agree_with_nested_loops() {
         assert!(found == expected, "{hql}: {} rows for {}", found.len(), expected.len());
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_grouping_that_is_read_twice_is_run_once() {
+    let mut lab = Lab::new();
+    lab.write("t/rows", String::from_iter((0..40_000).map(|n| format!("{}\x01{n}.{n:0100}1\n", n % 10))));
+    lab.rows(&format!("CREATE EXTERNAL TABLE t (k INT, x DOUBLE) LOCATION '{}'", lab.path("t").display())).await;
+    let total = |condition| format!("(SELECT k, sum(x / 7) AS total FROM t WHERE {condition} GROUP BY k)");
+    let twice =
+        format!("WITH totals AS {} SELECT a.k FROM totals a JOIN totals b ON a.total = b.total", total("k < 9"));
+    assert_eq!(lab.rows(&twice).await.lines().count(), 9);
+    assert_eq!(lab.rows(&format!("EXPLAIN {twice}")).await.matches("SpoolExec").count(), 2);
+    let unlike = format!("SELECT count(*) FROM {} a JOIN {} b ON a.k = b.k", total("k < 9"), total("k > 5"));
+    assert_eq!(lab.rows(&unlike).await, "3\n");
+}
