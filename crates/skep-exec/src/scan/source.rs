@@ -50,6 +50,9 @@ pub(crate) enum RowOrder {
     Files,
 }
 
+/// What joins have said of the values that they want, by position among the fields.
+type KeySets = Vec<(usize, Arc<KeySet>)>;
+
 #[derive(Clone)]
 pub(super) struct FileScan {
     files: Arc<TableFiles>,
@@ -59,8 +62,7 @@ pub(super) struct FileScan {
     fields: Vec<usize>,
     filters: Arc<[Expr]>,
     estimate: Option<Arc<Estimate>>,
-    /// What joins have said of the values that they want, by position among the fields.
-    key_sets: Arc<Mutex<Vec<(usize, Arc<KeySet>)>>>,
+    key_sets: Arc<Mutex<KeySets>>,
     /// Expressions of the query that run on the decoding threads.
     projections: Vec<Arc<Projector>>,
     schema: SchemaRef,
