@@ -8,7 +8,7 @@ use arrow::array::RecordBatch;
 use skep_types::{Column, Properties};
 
 use crate::value::Zone;
-use crate::{Classes, Codec, CompressionType, Error, Result, ScanColumn, ScanRequest, Scanner, Split};
+use crate::{Classes, Codec, CompressionType, Error, Joiner, Result, ScanColumn, ScanRequest, Scanner, Split};
 
 /// All that a format is told about a table or partition.
 #[derive(Debug, Clone, Copy)]
@@ -145,6 +145,11 @@ pub trait Format: Debug + Send + Sync {
 
     /// A writer of one file. It fails at once if the table cannot be written.
     fn writer(&self, codec: Option<Codec>) -> Result<Box<dyn FileWriter>>;
+
+    /// What `CONCATENATE` makes one file with. Without one, it reads the rows and writes them again.
+    fn joiner(&self) -> Option<Box<dyn Joiner>> {
+        None
+    }
 }
 
 /// Makes one file. Each call appends the file's next bytes to `out`, which the caller may drain in between.

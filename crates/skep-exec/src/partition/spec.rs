@@ -125,7 +125,8 @@ impl<'a> Spec<'a> {
         self.keys.iter().zip(values).all(|(key, value)| !matches!(key, Key::Value(wanted) if wanted != value))
     }
 
-    fn leading_values(&self) -> Vec<String> {
+    /// The values of the keys before the first that has none.
+    pub(crate) fn leading_values(&self) -> Vec<String> {
         self.keys.iter().map_while(|key| if let Key::Value(value) = key { Some(value.clone()) } else { None }).collect()
     }
 

@@ -96,6 +96,7 @@ pub(super) const KNOWN: &[(&str, &str, Takes)] = &[
     ("hive.mapred.mode", "", Anything),
     ("hive.masking.algo", "sha256", Words(&["sha256", "sha512"])),
     ("hive.merge.cardinality.check", "true", Boolean),
+    ("hive.merge.size.per.task", "256000000", Count),
     ("hive.metastore.disallow.incompatible.col.type.changes", "true", Boolean),
     ("hive.metastore.limit.partition.request", "-1", Default),
     ("hive.metastore.partition.inherit.table.properties", "", Default),

@@ -16,10 +16,11 @@ use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
 use crate::{Error, Result};
 
-pub(super) async fn alter_table(scope: &Scope, alter: &AlterTable) -> Result<()> {
+pub(super) async fn alter_table(scope: &Arc<Scope>, alter: &AlterTable) -> Result<()> {
     let table = scope.stored_table(&alter.name)?;
     match (&alter.action, &alter.partition) {
-        (AlterAction::Concatenate | AlterAction::Archive(_) | AlterAction::Unarchive(_), _) => {
+        (AlterAction::Concatenate, spec) => super::concatenate::concatenate(scope, &table, spec.as_ref()).await,
+        (AlterAction::Archive(_) | AlterAction::Unarchive(_), _) => {
             Err(refuse_managed_only(&table, &format!("ALTER TABLE ... {}", alter.action.name())))
         }
         (AlterAction::Compact(clause), spec) => transactional::compact(scope, &table, spec.as_ref(), clause).await,

@@ -3,6 +3,7 @@
 mod alter;
 mod analyze;
 mod columns;
+mod concatenate;
 mod constraints;
 mod create;
 mod database;

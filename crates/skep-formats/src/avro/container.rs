@@ -22,7 +22,7 @@ const MOST_EMPTY_RECORDS: usize = 1 << 24;
 
 pub(super) struct Container {
     input: BufReader<Box<dyn Source>>,
-    position: u64,
+    pub(super) position: u64,
     length: u64,
     /// A block belongs to the split in which the marker before it starts.
     split_end: u64,

@@ -22,9 +22,11 @@ use self::scanner::AvroScanner;
 use self::schema::Schema;
 use self::writer::AvroWriter;
 use crate::evolution::Clock;
+use crate::marked::MarkedJoiner;
 use crate::value::Zone;
 use crate::{
-    Codec, Descriptor, Error, FileWriter, Format, FormatFactory, Result, ScanRequest, Scanner, SchemaFile, Split,
+    Codec, Descriptor, Error, FileWriter, Format, FormatFactory, Joiner, Result, ScanRequest, Scanner, SchemaFile,
+    Split,
 };
 
 const NAME: &str = "Avro";
@@ -136,6 +138,10 @@ impl Format for Avro {
     /// As in Hive, any codec turns compression on, and `avro.output.codec` picks it.
     fn writer(&self, codec: Option<Codec>) -> Result<Box<dyn FileWriter>> {
         Ok(Box::new(AvroWriter::new(Arc::clone(&self.0), codec.is_some())?))
+    }
+
+    fn joiner(&self) -> Option<Box<dyn Joiner>> {
+        Some(MarkedJoiner::boxed(|file| Ok(Container::open(file)?.position), &[]))
     }
 }
 

@@ -5,11 +5,13 @@
 
 mod header;
 mod input;
+mod joiner;
 mod lazy_binary;
 pub(crate) mod rcfile;
 pub(crate) mod sequence;
 pub(crate) mod writable;
 
+pub(crate) use joiner::{rcfile_joiner, sequence_joiner};
 pub(crate) use lazy_binary::{LazyBinaryColumnarFactory, LazyBinaryFactory};
 
 /// The most plain bytes in a compressed block of a SequenceFile, or in a row group of an RCFile.

@@ -11,7 +11,7 @@ use super::proto::{ColumnStatistics, Footer, PostScript};
 use super::tail::Tail;
 use super::types;
 use super::write::Container;
-use crate::{Result, Split};
+use crate::{Error, Joiner, Result, Split, WholeFile};
 
 /// How much of a stripe is copied at once.
 const COPY_BYTES: u64 = 8 << 20;
@@ -103,5 +103,21 @@ impl Concatenation {
     /// Ends the file. If no row went into it, nothing at all has been written.
     pub fn finish(self, out: &mut dyn Write) -> Result<()> {
         self.started.map_or(Ok(()), |(container, _)| container.finish(out))
+    }
+}
+
+impl Joiner for Concatenation {
+    fn likeness(&self, file: &WholeFile) -> Result<Option<Vec<u8>>> {
+        let (footer, postscript) = OrcFile::open(file.split())?.likeness();
+        Ok(Some([footer.encode_length_delimited_to_vec(), postscript.encode_to_vec()].concat()))
+    }
+
+    fn append(&mut self, file: &WholeFile, out: &mut Vec<u8>) -> Result<()> {
+        let unlike = || Error::UnsupportedFeature { format: "ORC", feature: "joining files that are unlike".into() };
+        Self::append(self, OrcFile::open(file.split())?, out)?.then_some(()).ok_or_else(unlike)
+    }
+
+    fn finish(self: Box<Self>, out: &mut Vec<u8>) -> Result<()> {
+        Self::finish(*self, out)
     }
 }

@@ -50,7 +50,7 @@ pub use self::write::OrcWriter;
 use self::options::{ReadOptions, WriteOptions};
 use self::read::OrcScanner;
 use crate::{
-    Classes, Codec, Descriptor, Error, FileWriter, Format, FormatFactory, FormatOptions, Result, ScanColumn,
+    Classes, Codec, Descriptor, Error, FileWriter, Format, FormatFactory, FormatOptions, Joiner, Result, ScanColumn,
     ScanRequest, Scanner, Split,
 };
 
@@ -119,6 +119,10 @@ impl Format for OrcFormat {
     /// As in Hive, the codec is the table's `orc.compress` and not the session's.
     fn writer(&self, _codec: Option<Codec>) -> Result<Box<dyn FileWriter>> {
         Ok(Box::new(self.orc_writer()?))
+    }
+
+    fn joiner(&self) -> Option<Box<dyn Joiner>> {
+        Some(Box::new(Concatenation::default()))
     }
 }
 

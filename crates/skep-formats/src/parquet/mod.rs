@@ -8,6 +8,7 @@ mod column;
 mod encodings;
 mod footer;
 mod gathered;
+mod joiner;
 mod layout;
 mod leaf;
 mod pages;
@@ -27,7 +28,7 @@ use self::footer::Footers;
 use self::scanner::ParquetScanner;
 use self::writer::ParquetWriter;
 use crate::evolution::{Clock, Matching};
-use crate::{Codec, Descriptor, Error, FileWriter, Format, FormatFactory, Result, ScanRequest, Scanner, Split};
+use crate::{Codec, Descriptor, Error, FileWriter, Format, FormatFactory, Joiner, Result, ScanRequest, Scanner, Split};
 
 const NAME: &str = "Parquet";
 /// The key under which a file says in which calendar its dates count.
@@ -105,6 +106,10 @@ impl Format for Parquet {
     /// As in Hive, only `parquet.compression` picks the codec.
     fn writer(&self, _: Option<Codec>) -> Result<Box<dyn FileWriter>> {
         Ok(Box::new(ParquetWriter::new(&self.0.columns, &self.0.properties)?))
+    }
+
+    fn joiner(&self) -> Option<Box<dyn Joiner>> {
+        Some(Box::new(joiner::ParquetJoiner::default()))
     }
 }
 

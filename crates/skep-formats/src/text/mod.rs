@@ -8,6 +8,7 @@ mod containers;
 mod csv;
 mod hints;
 mod index;
+mod joiner;
 mod json;
 mod lazy_simple;
 mod lines;
@@ -49,7 +50,7 @@ use crate::cells::Cells;
 use crate::classes::{TEXT_INPUT_FORMAT, TEXT_OUTPUT_FORMAT, require};
 use crate::container::sequence::{self, SequenceWriter};
 use crate::decode::{Decoder, Span};
-use crate::{Codec, CompressionType, Descriptor, Error, FileWriter, Format, Result, ScanRequest, Scanner};
+use crate::{Codec, CompressionType, Descriptor, Error, FileWriter, Format, Joiner, Result, ScanRequest, Scanner};
 
 const INPUT_FORMATS: [&str; 2] = [TEXT_INPUT_FORMAT, "org.apache.hadoop.mapreduce.lib.input.TextInputFormat"];
 const OUTPUT_FORMATS: [&str; 3] = [
@@ -223,5 +224,12 @@ impl Format for TextFormat {
         }
         require("output format", &self.output_format, &OUTPUT_FORMATS)?;
         Ok(Box::new(TextWriter::new(self, codec)?))
+    }
+
+    fn joiner(&self) -> Option<Box<dyn Joiner>> {
+        if sequence::INPUT_FORMATS.contains(&self.input_format.as_str()) {
+            return Some(crate::container::sequence_joiner());
+        }
+        Some(Box::new(joiner::TextJoiner::new(self.margins)))
     }
 }

@@ -33,7 +33,7 @@ impl TextWriter {
             margins: format.margins,
             charset: format.charset,
             extension: codec.map_or("", Codec::extension),
-            output: Output { compressor: codec.map(Codec::compressor).transpose()?, started: false },
+            output: Output::new(codec)?,
             text: Vec::new(),
         })
     }
@@ -107,18 +107,26 @@ impl FileWriter for TextWriter {
 
     fn finish(mut self: Box<Self>, out: &mut dyn Write) -> Result<()> {
         self.write_header(out)?;
-        self.output.write_empty_lines(self.margins.footer, out)?;
-        self.output.compressor.map_or(Ok(()), |compressor| compressor.finish(out))
+        self.output.finish(self.margins.footer, out)
     }
 }
 
-struct Output {
+pub(super) struct Output {
     compressor: Option<Compressor>,
     started: bool,
 }
 
 impl Output {
-    fn write(&mut self, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    pub(super) fn new(codec: Option<Codec>) -> Result<Self> {
+        Ok(Self { compressor: codec.map(Codec::compressor).transpose()?, started: false })
+    }
+
+    pub(super) fn finish(mut self, footer_lines: usize, out: &mut dyn Write) -> Result<()> {
+        self.write_empty_lines(footer_lines, out)?;
+        self.compressor.map_or(Ok(()), |compressor| compressor.finish(out))
+    }
+
+    pub(super) fn write(&mut self, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
         // A reader drops one byte-order mark, so a first value that starts with that character needs another.
         if !std::mem::replace(&mut self.started, true) && bytes.starts_with(BYTE_ORDER_MARK) {
             self.write(BYTE_ORDER_MARK, out)?;
@@ -127,7 +135,7 @@ impl Output {
         compressor.write(bytes, out)
     }
 
-    fn write_empty_lines(&mut self, mut count: usize, out: &mut dyn Write) -> io::Result<()> {
+    pub(super) fn write_empty_lines(&mut self, mut count: usize, out: &mut dyn Write) -> io::Result<()> {
         let lines = [b'\n'; 1024];
         while count > 0 {
             let some = count.min(lines.len());

@@ -4,6 +4,7 @@ mod avro;
 mod containers;
 mod described;
 mod evolution;
+mod joining;
 mod json;
 mod orc;
 mod ordinary;

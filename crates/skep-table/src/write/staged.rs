@@ -124,13 +124,16 @@ impl Write {
         if self.directory(destination).is_some() {
             return Ok(self.create_transactional_file(destination, values, None, extension).await?.0);
         }
-        let directory = self.claim_slot(destination, values)?;
-        let name = {
-            let mut progress = self.progress()?;
-            progress.named += 1;
-            format!("{}-{:07}{extension}", self.0.prefix, progress.named)
-        };
+        let (directory, name) = (self.claim_slot(destination, values)?, self.new_file_name(extension)?);
         self.stage(destination, &directory, directory.child(&name)).await
+    }
+
+    /// A name such as [`Write::create_file`] gives, which is never used twice.
+    pub fn new_file_name(&self, extension: &str) -> Result<String> {
+        check_extension(extension)?;
+        let mut progress = self.progress()?;
+        progress.named += 1;
+        Ok(format!("{}-{:07}{extension}", self.0.prefix, progress.named))
     }
 
     /// Starts the file of a bucket under Hive's name, such as `000003_0`, with `_copy_N` added if that is taken. Also

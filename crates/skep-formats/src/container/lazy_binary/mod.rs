@@ -14,7 +14,9 @@ use crate::blocks::{BlockScanner, Wanted};
 use crate::cells::Cells;
 use crate::classes::require;
 use crate::decode::{Decoder, binary};
-use crate::{Codec, Descriptor, Error, FileWriter, Format, FormatFactory, FormatOptions, Result, ScanRequest, Scanner};
+use crate::{
+    Codec, Descriptor, Error, FileWriter, Format, FormatFactory, FormatOptions, Joiner, Result, ScanRequest, Scanner,
+};
 
 #[derive(Debug)]
 pub(crate) struct LazyBinaryFactory;
@@ -53,6 +55,10 @@ impl Format for LazyBinary {
         require("output format", &self.output_format, &OUTPUT_FORMATS)?;
         let encoder = RowWriter::new(Arc::clone(&self.columns));
         Ok(Box::new(SequenceWriter::new(encoder, codec, self.options.compression_type)))
+    }
+
+    fn joiner(&self) -> Option<Box<dyn Joiner>> {
+        Some(super::sequence_joiner())
     }
 }
 

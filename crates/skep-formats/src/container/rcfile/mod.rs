@@ -19,7 +19,7 @@ use crate::cells::Cells;
 use crate::classes::{RCFILE_INPUT_FORMAT, RCFILE_OUTPUT_FORMAT, require};
 use crate::decode::Decoder;
 use crate::value::Zone;
-use crate::{Codec, Descriptor, Error, FileWriter, Format, Result, ScanRequest, Scanner};
+use crate::{Codec, Descriptor, Error, FileWriter, Format, Joiner, Result, ScanRequest, Scanner};
 
 /// A SerDe that stores each value by itself.
 pub(crate) trait ColumnSerDe: Debug + Send + Sync {
@@ -71,5 +71,9 @@ impl Format for RcFormat {
             return Err(Error::Property { name: "mapreduce.output.fileoutputformat.compress.codec", reason });
         }
         Ok(Box::new(GroupWriter::new(self.clone(), codec)))
+    }
+
+    fn joiner(&self) -> Option<Box<dyn Joiner>> {
+        Some(super::rcfile_joiner())
     }
 }
