@@ -89,6 +89,15 @@ pub fn command(flags: &Flags) -> Result<Command> {
     java(&home, &format!("-XX:SharedArchiveFile={}", home.join("classes.jsa").display()), flags)
 }
 
+/// The command that runs one class of Hive's or Hadoop's jars, with the settings in a folder.
+pub(crate) fn java_class(class: &str, settings: &Path) -> Result<Command> {
+    let home = PACKAGE.installed()?;
+    let mut command = Command::new("java");
+    command.env("LC_ALL", "C.UTF-8").arg(format!("@{}", home.join("java.options").display()));
+    command.arg("-cp").arg(env::join_paths([vec![settings.into()], class_path(&home)?].concat())?).arg(class);
+    Ok(command)
+}
+
 fn install(home: &Path) -> Result<()> {
     let step = |program: &str, arguments: &[&str]| finish(Command::new(program).args(arguments).current_dir(home));
 

@@ -118,7 +118,7 @@ impl Scope {
             return Err(Error::io(format!("read {file}"))(std::io::ErrorKind::NotFound.into()));
         };
         let FileInfo { location, size, modified, tag } = info;
-        let data = DataFile { location, size, modified, tag, listed_at: self.warehouse.read_point()? };
+        let data = DataFile { location, size, modified, tag, listed_at: self.warehouse.read_point()?, member: None };
         let (first, second) =
             (Input::open(&self.warehouse, &data, None).await?, Input::open(&self.warehouse, &data, None).await?);
         let supply = first.supply;

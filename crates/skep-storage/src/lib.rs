@@ -35,6 +35,7 @@ mod configuration;
 pub mod conformance;
 mod entry;
 mod error;
+pub mod har;
 mod location;
 mod mount;
 mod objects;

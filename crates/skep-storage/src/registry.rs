@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use object_store::ObjectMeta;
 
+use crate::har::{self, ArchiveAdapter};
 use crate::mount::Mounted;
 use crate::{Configuration, Content, Error, FileInfo, Location, Result, StorageAdapter};
 
@@ -17,6 +18,8 @@ pub struct Storage {
     /// The longest prefix comes first.
     mounts: Vec<Mount>,
     configuration: Configuration,
+    /// The adapter of `har://`, which reads through the others.
+    archives: Arc<OnceLock<Adapter>>,
 }
 
 #[derive(Clone)]
@@ -64,7 +67,7 @@ impl Storage {
     pub fn with_mount(mut self, prefix: Location, target: Location) -> Self {
         self.mounts.insert(0, Mount { prefix, target, adapter: Arc::default() });
         self.mounts.sort_by_key(|mount| std::cmp::Reverse(mount.prefix.path().len()));
-        self
+        Self { archives: Arc::default(), ..self }
     }
 
     /// The configuration that factories get.
@@ -140,6 +143,9 @@ impl Storage {
         match self.schemes.get(location.scheme()) {
             Some(Scheme::Ready(adapter)) => Ok(adapter),
             Some(Scheme::Lazy(build, adapter)) => get_or_build(adapter, || build(&self.configuration)),
+            None if location.scheme() == har::SCHEME => get_or_build(&self.archives, || {
+                Ok(Arc::new(ArchiveAdapter::new(Self { archives: Arc::default(), ..self.clone() })))
+            }),
             None => {
                 Err(Error::UnknownScheme { location: location.clone(), known: self.schemes.keys().cloned().collect() })
             }
@@ -154,7 +160,7 @@ impl Storage {
             }
         }
         self.mounts.iter_mut().for_each(|mount| mount.adapter = Arc::default());
-        self
+        Self { archives: Arc::default(), ..self }
     }
 }
 

@@ -56,6 +56,28 @@ pub enum Error {
         /// Why not.
         reason: String,
     },
+    /// An archived partition cannot be changed, nor taken out of its archive alone.
+    #[error(
+        "cannot {action} partitions of {table} that are in the archive of {archive}; UNARCHIVE PARTITION unpacks it"
+    )]
+    Archived {
+        /// What was asked, as a verb.
+        action: &'static str,
+        /// The table.
+        table: TableName,
+        /// The keys and values that the archive was made with, as in a partition's name.
+        archive: String,
+    },
+    /// Partitions cannot be archived, unarchived, or restored into their archive.
+    #[error("cannot {action} partitions of {table}: {reason}")]
+    CannotArchive {
+        /// What was asked, as a verb.
+        action: &'static str,
+        /// The table.
+        table: TableName,
+        /// Why not.
+        reason: String,
+    },
     /// A view has no files or partitions to change.
     #[error("{0} is a view, not a table")]
     IsView(TableName),

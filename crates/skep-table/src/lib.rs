@@ -43,6 +43,7 @@
 //! ```
 
 pub mod acid;
+mod archive;
 mod commit;
 mod error;
 mod lifecycle;
@@ -54,6 +55,7 @@ mod temporary;
 mod warehouse;
 mod write;
 
+pub use archive::{Archived, Member};
 pub use commit::Disposal;
 pub use error::{Error, Result};
 pub use lifecycle::{NewPartition, TRASH_DAYS};

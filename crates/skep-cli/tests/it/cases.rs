@@ -32,3 +32,9 @@ fn changes_to_plain_tables_give_the_rows_that_hive_gives_for_transactional_ones(
     }
     xtask::cases::assert_pass(crate::program::SKEP, &scratch);
 }
+
+#[test]
+#[ignore = "needs Java and Maven: cargo xtask interop archives"]
+fn hadoop_agrees_with_skep_on_archives() {
+    xtask::interop::archives::assert_agree(crate::program::SKEP);
+}

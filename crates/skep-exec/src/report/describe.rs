@@ -2,6 +2,7 @@
 
 use skep_catalog::{Partition, PartitionFilter, Table};
 use skep_hql::ast::{Describe, DescribeDetail, Ident};
+use skep_table::Archived;
 use skep_types::{Column, DatabaseName, HiveType, nearest};
 
 use super::sheet::{Sheet, padded};
@@ -26,6 +27,7 @@ pub(crate) async fn describe(scope: &Scope, describe: &Describe) -> Result<Rows>
                 DescribeDetail::Columns if path.is_empty() => Statistics::default(),
                 _ => unpack_statistics(scope, &mut table, partition.as_mut()).await?,
             };
+            let partition = partition.map(Archived::shown).transpose()?;
             if path.is_empty() {
                 if *detail != DescribeDetail::Columns && partition.is_none() {
                     count_partitions(scope, &mut table)?;

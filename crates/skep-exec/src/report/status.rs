@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use skep_catalog::{Table, TableKind};
 use skep_hql::ast::PartitionSpec;
-use skep_table::DataFile;
+use skep_table::{Archived, DataFile};
 use skep_types::{Column, HiveType};
 
 use super::or_null;
@@ -19,7 +19,8 @@ pub(super) async fn lines(scope: &Scope, table: &Table, spec: Option<&PartitionS
         None if table.kind == TableKind::View => Vec::new(),
         None => scope.all_partitions(table).await?,
     };
-    let (location, storage) = match spec.and(partitions.first()) {
+    let shown = spec.and(partitions.first()).cloned().map(Archived::shown).transpose()?;
+    let (location, storage) = match &shown {
         Some(partition) => (&partition.location, &partition.storage),
         None => (&table.location, &table.storage),
     };

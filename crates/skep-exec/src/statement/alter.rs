@@ -8,9 +8,7 @@ use skep_hql::ast::{AlterAction, AlterTable, PartitionSpec};
 use skep_types::Properties;
 
 use super::definition::{self, check_columns, column, position, principal, properties, set_format};
-use super::{
-    analyze, columns, constraints, evolution, partitions, refuse_managed_only, repair, require_managed, transactional,
-};
+use super::{analyze, columns, constraints, evolution, partitions, repair, require_managed, transactional};
 use crate::error::At;
 use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
@@ -20,8 +18,8 @@ pub(super) async fn alter_table(scope: &Arc<Scope>, alter: &AlterTable) -> Resul
     let table = scope.stored_table(&alter.name)?;
     match (&alter.action, &alter.partition) {
         (AlterAction::Concatenate, spec) => super::concatenate::concatenate(scope, &table, spec.as_ref()).await,
-        (AlterAction::Archive(_) | AlterAction::Unarchive(_), _) => {
-            Err(refuse_managed_only(&table, &format!("ALTER TABLE ... {}", alter.action.name())))
+        (AlterAction::Archive(specs) | AlterAction::Unarchive(specs), None) => {
+            super::archive::run(scope, &table, &alter.action, specs).await
         }
         (AlterAction::Compact(clause), spec) => transactional::compact(scope, &table, spec.as_ref(), clause).await,
         (AlterAction::RenamePartition(to), Some(from)) => partitions::rename(scope, &table, from, to).await,

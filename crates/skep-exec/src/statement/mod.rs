@@ -2,6 +2,7 @@
 
 mod alter;
 mod analyze;
+mod archive;
 mod columns;
 mod concatenate;
 mod constraints;
@@ -87,11 +88,6 @@ fn purges(statement: &Statement) -> bool {
         Statement::Recovery(recovery) => matches!(recovery, Recovery::PurgeTrash(_) | Recovery::PurgeTrashEntry(_)),
         _ => false,
     }
-}
-
-/// The refusal of something that only a managed table could do, and that Skep does not.
-fn refuse_managed_only(table: &Table, what: &str) -> Error {
-    require_managed(table, what).err().unwrap_or_else(|| Error::unsupported(what))
 }
 
 pub(crate) fn require_managed(table: &Table, what: &str) -> Result<()> {

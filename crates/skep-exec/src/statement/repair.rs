@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use datafusion::logical_expr::Expr;
-use skep_catalog::{Partition, Table};
+use skep_catalog::{Partition, PartitionFilter, Table};
 use skep_hql::ast::{Msck, MsckMode};
 use skep_storage::Location;
-use skep_table::NewPartition;
+use skep_table::{Archived, NewPartition};
 
 use super::partitions::conditions;
 use crate::error::At;
@@ -63,13 +63,14 @@ async fn compare(scope: &Scope, table: &Table, conditions: &[Expr]) -> Result<Di
         return Ok(Differences::default());
     }
     let source = scope.engine.paths.directories(&scope.warehouse, table);
-    let (directories, misfits) = partition::select_from(scope, table, Some(&*source), conditions).await?;
+    let (directories, mut misfits) = partition::select_from(scope, table, Some(&*source), conditions).await?;
+    pass_over_archives(scope, table, &mut misfits)?;
     check_misfits(scope, &misfits)?;
 
     let walked: HashSet<_> = directories.partitions.iter().map(|directory| &directory.location).collect();
     let (mut present, mut missing) = (HashSet::new(), Vec::new());
     for partition in registered {
-        if walked.contains(&partition.location) || exists(scope, &partition).await? {
+        if walked.contains(&partition.location) || scope.warehouse.is_on_store(&partition).await? {
             present.insert(partition.values);
         } else {
             missing.push(partition);
@@ -83,9 +84,18 @@ async fn compare(scope: &Scope, table: &Table, conditions: &[Expr]) -> Result<Di
     Ok(Differences { unregistered, missing })
 }
 
-async fn exists(scope: &Scope, partition: &Partition) -> Result<bool> {
-    let location = Location::parse(&partition.location)?;
-    Ok(scope.warehouse.storage().adapter(&location)?.stat(&location).await?.is_some())
+/// The archive of several partitions lies where their directories would.
+fn pass_over_archives(scope: &Scope, table: &Table, misfits: &mut Vec<(Location, String)>) -> Result<()> {
+    if !misfits.is_empty() {
+        let mut archives = HashSet::new();
+        for partition in scope.warehouse.partitions(table, &PartitionFilter::All)? {
+            if let Some(archived) = Archived::of(&partition) {
+                archives.insert(archived.address(&Location::parse(&partition.location)?).archive);
+            }
+        }
+        misfits.retain(|(place, _)| !place.ancestors().any(|above| archives.contains(&above)));
+    }
+    Ok(())
 }
 
 impl Differences {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use skep_catalog::{LocationUser, Partition, PartitionFilter, Table};
-use skep_storage::Location;
+use skep_storage::{Location, har};
 
 use super::Edit;
 use crate::places::{LocationSet, TablePlace};
@@ -21,6 +21,9 @@ impl Edit<'_> {
         });
         if location.name().is_empty() {
             return Ok(Some("the root of its store".into()));
+        }
+        if location.scheme() == har::SCHEME {
+            return Ok(Some("part of a Hadoop archive, which is read-only".into()));
         }
         let is_other_trash = location.path().contains("/.skep-trash");
         if is_catalog
@@ -49,7 +52,7 @@ impl Edit<'_> {
     }
 
     /// The names of the tables and partitions, other than the subject, whose locations overlap these.
-    pub(super) fn other_users(&self, places: &LocationSet, subject: Subject<'_>) -> Result<Vec<String>> {
+    pub(crate) fn other_users(&self, places: &LocationSet, subject: Subject<'_>) -> Result<Vec<String>> {
         // One look-up for a directory is cheaper than one for each of its children.
         let roots =
             if places.0.len() > 1 { places.0.iter().map(|place| place.join("..")).collect() } else { places.clone() };

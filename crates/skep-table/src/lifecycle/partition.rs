@@ -5,6 +5,7 @@ use skep_storage::Location;
 use skep_types::{DEFAULT_PARTITION, TableName};
 
 use super::table::lock_table_and;
+use crate::archive::refuse_if_archived;
 use crate::commit::{Edit, Removal};
 use crate::places::{LocationSet, TablePlace, declare};
 use crate::{Disposal, Error, Notice, Result, Warehouse};
@@ -55,18 +56,17 @@ impl Warehouse {
         add: Vec<NewPartition>,
         forget: &[Vec<String>],
     ) -> Result<Vec<Notice>> {
-        let (transaction, (table, place, candidates)) = self
+        let (transaction, (table, candidates)) = self
             .lock(&format!("MSCK REPAIR TABLE {name}"), |locks| {
                 let table = self.stored_table(name)?;
                 let (place, found) = (TablePlace::of(self.storage(), &table)?, self.found_partitions(&table, forget)?);
                 lock_table_and(locks, &table, &place, &place.partitions(self.storage(), &found)?, LockMode::Shared);
-                Ok((table, place, found))
+                Ok((table, found))
             })
             .await?;
         let mut missing = Vec::new();
         for partition in candidates {
-            let directory = place.partition(self.storage(), &partition)?;
-            if self.storage().adapter(&directory)?.stat(&directory).await?.is_none() {
+            if !self.is_on_store(&partition).await? {
                 missing.push(partition);
             }
         }
@@ -123,8 +123,12 @@ impl Warehouse {
                 let table = self.stored_table(name)?;
                 let found = self.found_partitions(&table, partitions)?;
                 let place = TablePlace::of(self.storage(), &table)?;
-                let directories =
-                    if table.owns_data() { place.partitions(self.storage(), &found)? } else { LocationSet::default() };
+                let (mut directories, archives) =
+                    (LocationSet::default(), self.dropped_archives(&table, &found, disposal)?);
+                if table.owns_data() {
+                    directories = place.partitions(self.storage(), &found)?;
+                    directories.0.extend(archives.0);
+                }
                 lock_table_and(locks, &table, &place, &directories, LockMode::Exclusive);
                 Ok((table, place, found, directories))
             })
@@ -171,6 +175,7 @@ impl Warehouse {
             alter(partition)?;
             (partition.values, partition.real_location) = (old.values, old.real_location);
             if partition.location != old.location {
+                refuse_if_archived("move", &table, partition)?;
                 partition.real_location = declare(self.storage(), &mut partition.location)?;
             }
         }

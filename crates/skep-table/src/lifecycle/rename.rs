@@ -7,9 +7,10 @@ use skep_types::TableName;
 use super::partition::{checked_values, partition_exists, prune_above};
 use super::table::lock_table_and;
 use crate::acid::Transactional;
+use crate::archive::refuse_if_archived;
 use crate::commit::Edit;
 use crate::places::{LocationSet, TablePlace, canonical_entry, declare};
-use crate::{Error, Notice, Result, Warehouse};
+use crate::{Archived, Error, Notice, Result, Warehouse};
 
 impl Warehouse {
     /// Renames a table or view, also into another database. A managed table at its default place moves to the default
@@ -117,6 +118,12 @@ impl Warehouse {
                 }
                 let old = values.iter().map(|(old, _)| self.existing_partition(&source, old));
                 let old = old.collect::<Result<Vec<_>>>()?;
+                // A partition's own archive lies in its directory, and moves with it.
+                let is_bound = |partition: &&Partition| {
+                    Archived::of(partition).is_some_and(|its| its.level < partition.values.len())
+                        || target.has_flag("transactional")
+                };
+                old.iter().filter(is_bound).try_for_each(|partition| refuse_if_archived("move", &source, partition))?;
                 let places = (TablePlace::of(self.storage(), &source)?, TablePlace::of(self.storage(), &target)?);
                 let directories = places.0.partitions(self.storage(), &old)?;
                 lock_table_and(locks, &source, &places.0, &directories, LockMode::Exclusive);

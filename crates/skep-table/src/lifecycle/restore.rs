@@ -46,6 +46,7 @@ impl Warehouse {
         let cause = self.trash_entry(id)?.cause;
         let (transaction, mut restoration) =
             self.lock(&format!("RESTORE TRASH {id}"), |locks| self.restoration(locks, id, cause)).await?;
+        self.check_archives(&restoration).await?;
         let mut edit = Edit::new(self, &transaction);
         if restoration.replaces() {
             self.plan_replacing(&mut edit, &mut restoration).await?;
@@ -72,6 +73,16 @@ impl Warehouse {
         }
         edit.changes.push(Change::RemoveTrash(id));
         edit.commit().await
+    }
+
+    async fn check_archives(&self, restoration: &Restoration) -> Result<()> {
+        let Some(table) = &restoration.table else { return Ok(()) };
+        if restoration.replaces() {
+            let leaving = restoration.swap.as_ref().map(|swap| swap.removed.clone()).unwrap_or_default();
+            self.check_restoring_over(table, &restoration.partitions, &leaving)?;
+        }
+        let arriving = restoration.moves.iter().map(|(_, original)| original.clone()).collect();
+        self.check_returning_archives(table, &restoration.partitions, &arriving, restoration.cause).await
     }
 
     /// Sends to the trash what the entry's files take the place of.

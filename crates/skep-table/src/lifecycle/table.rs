@@ -4,6 +4,7 @@ use skep_catalog::{Change, IfExists, LockMode, PartitionFilter, StorageDescripto
 use skep_types::TableName;
 
 use crate::acid::Transactional;
+use crate::archive::refuse_if_archived;
 use crate::commit::{Edit, Locks, Removal};
 use crate::places::{LocationSet, TablePlace};
 use crate::{Disposal, Error, Notice, Result, Warehouse};
@@ -55,6 +56,10 @@ impl Warehouse {
         let mut table = old.clone();
         alter(&mut table)?;
         let table = self.redefine(&old, table)?;
+        if table.has_flag("transactional") && !old.has_flag("transactional") {
+            let partitions = self.partitions(&old, &PartitionFilter::All)?;
+            partitions.iter().try_for_each(|partition| refuse_if_archived("make transactional", &old, partition))?;
+        }
         let mut partitions = if cascade { self.partitions(&table, &PartitionFilter::All)? } else { Vec::new() };
         partitions.retain(|partition| partition.storage.columns != table.storage.columns);
         for run in partitions.chunk_by_mut(|a, b| a.storage == b.storage) {
@@ -94,8 +99,9 @@ impl Warehouse {
             return Ok(LocationSet::default());
         }
         let place = TablePlace::of(self.storage(), table)?;
-        let mut directories =
-            place.partitions(self.storage(), &self.catalog_of(table)?.displaced_partitions(table.id)?)?;
+        let displaced = self.catalog_of(table)?.displaced_partitions(table.id)?;
+        let mut directories = place.partitions(self.storage(), &displaced)?;
+        directories.0.extend(self.archives_of(table, &displaced)?.into_keys());
         directories.0.insert(place.real);
         locks.locations(&directories, LockMode::Exclusive);
         Ok(directories)
@@ -126,6 +132,7 @@ impl Warehouse {
                     Some(values) => self.existing_partitions(&table, values)?,
                     None => self.partitions(&table, &PartitionFilter::All)?,
                 };
+                partitions.iter().try_for_each(|partition| refuse_if_archived("truncate", &table, partition))?;
                 let place = TablePlace::of(self.storage(), &table)?;
                 let mut directories = place.partitions(self.storage(), &partitions)?;
                 lock_table_and(locks, &table, &place, &directories, LockMode::Exclusive);

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use skep_catalog::Stage;
-use skep_storage::{Content, Location};
+use skep_storage::{Content, Location, har};
 
 use super::{DataFile, ReadPoint};
 use crate::places::canonical_entry;
@@ -31,6 +31,11 @@ impl Warehouse {
     /// It is an error if the file was purged, or if another program changed or removed it. For a local file the future
     /// is ready at its first poll.
     pub async fn open_file(&self, file: &DataFile) -> Result<Content> {
+        let Some(member) = &file.member else { return self.open_whole(file).await };
+        Ok(har::window(self.open_whole(&member.part).await?, member.offset..member.offset + file.size))
+    }
+
+    async fn open_whole(&self, file: &DataFile) -> Result<Content> {
         let adapter = self.storage().adapter(&file.location)?;
         if !adapter.has_directories() {
             return self.open_object(file).await;

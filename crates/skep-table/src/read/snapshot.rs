@@ -8,7 +8,7 @@ use skep_storage::{EntryKind, FileInfo, Location};
 use crate::acid::{VALID_WRITES, WriteDirectory};
 use crate::commit::{Patience, each};
 use crate::places::{LocationSet, TablePlace};
-use crate::{Result, Warehouse};
+use crate::{Member, Result, Warehouse};
 
 /// The moment as of which a query reads: the number of the last commit before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -45,11 +45,14 @@ pub struct DataFile {
     pub tag: Option<String>,
     /// The snapshot's point, after which commits may have moved it.
     pub listed_at: ReadPoint,
+    /// Where its bytes are, if it is in a Hadoop archive.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<Box<Member>>,
 }
 
 impl DataFile {
     pub(crate) fn listed(FileInfo { location, size, modified, tag }: FileInfo, listed_at: ReadPoint) -> Self {
-        Self { location, size, modified, tag, listed_at }
+        Self { location, size, modified, tag, listed_at, member: None }
     }
 }
 
@@ -61,7 +64,7 @@ impl Warehouse {
 
     /// Lists the data files as of a point: for each selection and each of its partitions, the files sorted by path. An
     /// unpartitioned table has one list. Subdirectories are included, hidden names are not, and a missing directory is
-    /// empty.
+    /// empty. An archive stands for the files in it.
     ///
     /// Gives `None` if a commit since the point disturbed these tables. The caller then starts again with a new point
     /// and new look-ups. Inserts that only append never cause that: their files are left out.
@@ -76,7 +79,7 @@ impl Warehouse {
         self.await_commits(pending, &mut watched).await?;
         let mut listings = Vec::new();
         for selection in selections {
-            listings.push(self.list(selection).await);
+            listings.push(self.list(selection, point).await);
         }
         // A listing may also have failed because of a commit, so its error waits for this check.
         let later = self.catalog().commits_after(point.0)?;
@@ -86,10 +89,10 @@ impl Warehouse {
         let appends = later.iter().filter(|commit| commit.plan.only_adds).flat_map(|commit| &commit.plan.stages);
         let added: HashSet<_> =
             appends.flat_map(|stage| &stage.moves).filter_map(|m| m.to.rsplit('/').next()).collect();
-        let finish = |mut files: Vec<FileInfo>| {
+        let finish = |mut files: Vec<DataFile>| {
             files.retain(|file| added.is_empty() || !added.contains(file.location.name()));
             files.sort_unstable_by(|a, b| a.location.cmp(&b.location));
-            files.into_iter().map(|file| DataFile::listed(file, point)).collect()
+            files
         };
         listings.into_iter().map(|listing| Ok(Some(listing?.into_iter().map(finish).collect()))).collect()
     }
@@ -120,9 +123,9 @@ impl Warehouse {
         Ok(())
     }
 
-    async fn list(&self, selection: &Selection<'_>) -> Result<Vec<Vec<FileInfo>>> {
+    async fn list(&self, selection: &Selection<'_>, point: ReadPoint) -> Result<Vec<Vec<DataFile>>> {
         let directories = selection.directories().into_iter().map(Location::parse).collect::<Result<Vec<_>, _>>()?;
-        self.list_directories(selection.table, &directories).await
+        self.list_through_archives(selection, &directories, point).await
     }
 
     /// A base that Hive left without rows still hides all that is older, so it is listed as a file of no bytes.

@@ -15,7 +15,7 @@ pub(super) async fn open(storage: &Storage, source: &Location) -> Result<Content
 }
 
 /// Writes all the bytes of a file, and tells `advance` the length of each piece.
-pub(super) async fn copy(
+pub(crate) async fn copy(
     source: &Location,
     content: Content,
     writer: &mut dyn FileWriter,

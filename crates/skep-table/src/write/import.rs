@@ -9,7 +9,7 @@ use super::paths::require_apart;
 use crate::commit::{Edit, Locks};
 use crate::lifecycle::{NewPartition, lock_table_and};
 use crate::places::{LocationSet, TablePlace};
-use crate::{Error, Notice, Origin, Result, Warehouse};
+use crate::{Archived, Error, Notice, Origin, Result, Warehouse};
 
 /// A request to register a table or partitions together with copies of their files.
 #[derive(Debug, Clone, PartialEq)]
@@ -80,6 +80,7 @@ impl Warehouse {
         let mut directories = Directories::from([(Vec::new(), place.real.clone())]);
         for (new, given) in partitions.iter_mut().zip(&import.partitions) {
             (new.storage, new.properties) = (given.storage.clone(), given.properties.clone());
+            Archived::clear(&mut new.properties);
             directories.insert(given.values.clone(), place.partition(self.storage(), new)?);
         }
         lock_table_and(locks, &table, &place, &directories.values().cloned().collect(), LockMode::Exclusive);

@@ -9,6 +9,7 @@ mod staged;
 mod target;
 mod transactional;
 
+pub(crate) use self::copy::copy;
 pub use self::import::Import;
 pub use self::load::Load;
 pub use self::paths::Origin;

@@ -9,6 +9,7 @@ use skep_types::TableName;
 
 use super::transactional::require_latest;
 use crate::acid::{Transactional, WriteDirectory};
+use crate::archive::refuse_if_archived;
 use crate::commit::{Edit, Locks, Removal, Swap, each};
 use crate::lifecycle::checked_values;
 use crate::places::{LocationSet, TablePlace};
@@ -199,6 +200,7 @@ impl Target {
         };
         let values = checked_values(table, values)?;
         let partition = self.source.place(table, &values)?;
+        refuse_if_archived("write to", table, &partition)?;
         let directory = self.place.partition(warehouse.storage(), &partition)?;
         if !values.starts_with(&self.static_values) || !self.roots.covers(&directory) {
             return Err(Error::InvalidWrite("a partition lies outside what the write has locked"));
@@ -219,6 +221,9 @@ impl Target {
         let mut directories: LocationSet = slots.values().map(|slot| slot.directory.clone()).collect();
         let mut partitions: Vec<_> =
             slots.into_values().filter_map(|s| s.partition).filter(|_| self.registers).collect();
+        if let Some(table) = self.table.as_ref().filter(|table| table.kind == TableKind::Managed && !self.is_new) {
+            warehouse.refuse_new_among_archived(table, &partitions).await?;
+        }
         if let Some(table) = self.table.as_ref().filter(|_| self.is_new) {
             warehouse.plan_create(edit, altered.as_ref().unwrap_or(table)).await?;
             directories = self.roots.clone();

@@ -1,5 +1,6 @@
 //! Tests through the public API, on real directories and on an object store in memory.
 
+mod archive;
 mod backup;
 mod concurrency;
 mod doubles;

@@ -4,7 +4,7 @@ use skep_catalog::{Partition, Table};
 use skep_hql::ast::{Export, TablePartition};
 use skep_storage::Location;
 use skep_table::acid::bucket_of;
-use skep_table::{DataFile, Destination, Origin, Selection};
+use skep_table::{Archived, DataFile, Destination, Origin, Selection};
 
 use super::{METADATA, data_directory, metadata};
 use crate::acid::{Output, copy_rows};
@@ -15,7 +15,8 @@ use crate::{Error, Result, write};
 
 pub(crate) async fn export(scope: &Arc<Scope>, export: &Export) -> Result<()> {
     let (target, storage) = (scope.location(&export.path)?, scope.warehouse.storage());
-    let (table, partitions, mut directories) = snapshot(scope, &export.source).await?;
+    let (table, mut partitions, mut directories) = snapshot(scope, &export.source).await?;
+    partitions.iter_mut().for_each(|partition| Archived::clear(&mut partition.properties));
     if !storage.adapter(&target)?.list(&target).await?.is_empty() {
         return Err(Error::invalid(format!("{target} is not empty, and an export needs a directory of its own")));
     }
@@ -30,7 +31,8 @@ pub(crate) async fn export(scope: &Arc<Scope>, export: &Export) -> Result<()> {
             return Err(Error::invalid(format!("{target} is inside the table, which would read its own export")));
         }
         for (number, file) in files.into_iter().enumerate() {
-            let location = &file.location;
+            let unpacked = file.member.as_ref().map(|member| &member.unpacked);
+            let location = unpacked.filter(|_| !declared.contains(&file.location)).unwrap_or(&file.location);
             let path = location.relative_to(&declared).or(location.relative_to(&real)).filter(|path| !path.is_empty());
             let path = if contents.is_empty() {
                 path.unwrap_or(location.name())

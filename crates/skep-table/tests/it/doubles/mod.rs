@@ -75,7 +75,13 @@ impl Site {
                 let place = directory.child(&entry.name);
                 if entry.kind == skep_storage::EntryKind::File {
                     let (_, content) = adapter.open(&place).await.unwrap().unwrap();
-                    files.push((path.into(), crate::lab::text_of(content).await.trim_end().into()));
+                    let text = crate::lab::text_of(content).await;
+                    // An archive's index holds the times and names of one run's files, so only its lines are counted.
+                    let is_index = matches!(entry.name.as_str(), "_index" | "_masterindex");
+                    files.push((
+                        path.into(),
+                        if is_index { text.lines().count().to_string() } else { text.trim_end().into() },
+                    ));
                 } else if adapter.canonical(&place).unwrap() == place {
                     directories.push(place);
                 }

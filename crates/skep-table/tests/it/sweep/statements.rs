@@ -57,6 +57,8 @@ const BACKED_UP: Step = step!(|w| {
     std::fs::remove_file(backup()).ok();
     w.back_up_catalog(&backup()).map(|()| Vec::new())
 });
+const HOURS: Step = step!(|w| w.write_rows(new(keyed(managed("hours"), &["d", "h"])), &["1,a:old", "1,b:older"]).await);
+const ARCHIVED: Step = step!(|w| w.archive_partitions(&name("hours"), &values("1")).await);
 
 statements! {
     "append", [PARTS] => |w| w.insert("parts", &["a:new", "c:newer"]).await;
@@ -85,6 +87,11 @@ statements! {
     "load a delta", [EVENTS, INBOX] => |w| w.load_into("events", at(w, "inbox"), false, Append).await;
     "compact", [EVENTS] => |w| compact(w, "events", &["delta_0000001_0000001_0000"], 1).await;
     "make transactional", [PLAIN] => |w| convert(w, "plain").await;
+    "concatenate", [PLAIN] => |w| w.rewrite("plain", &["f", "g"], &["merged=both"]).await;
+    "archive", [HOURS] => |w| ARCHIVED(w).await;
+    "archive one partition", [PARTS] => |w| w.archive_partitions(&name("parts"), &values("a")).await;
+    "unarchive", [HOURS, ARCHIVED] => |w| w.unarchive_partitions(&name("hours"), &values("1")).await;
+    "drop an archive", [HOURS, ARCHIVED] => |w| w.drop_partitions(&name("hours"), &[values("1,a"), values("1,b")], Trash).await;
     "create as select", [] => |w| w.write_rows(new(managed("new")), &["1", "2"]).await;
     "write a directory", [PLAIN] => |w| w.write_rows(Destination::Directory(at(w, "plain")), &["new"]).await;
     "load by copying", [PLAIN, INBOX] => |w| w.load_into("plain", at(w, "inbox"), true, Append).await;
