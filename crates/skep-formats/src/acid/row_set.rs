@@ -85,18 +85,29 @@ impl RowSet {
     /// The same for the rows that count up from `first`, unless all are outside.
     pub(crate) fn lacks_run(&self, first: RowId, count: usize) -> Option<BooleanBuffer> {
         let positions = self.from(first).iter().map(|row| row.abs_diff(first.row));
-        let mut positions = positions.take_while(|&at| at < count as u64).peekable();
-        positions.peek()?;
-        let mut lacks = BooleanBufferBuilder::new(count);
-        lacks.append_n(count, true);
-        positions.for_each(|at| lacks.set_bit(at as usize, false));
-        Some(lacks.finish())
+        all_but(count, positions.take_while(|&at| at < count as u64).map(|at| at as usize))
+    }
+
+    /// The same for rising numbers of the write and bucket of `first`, which is the first of them.
+    pub(crate) fn lacks_rising(&self, first: RowId, rows: &[i64]) -> Option<BooleanBuffer> {
+        let among = self.from(first).iter().take_while(|&row| Some(row) <= rows.last());
+        all_but(rows.len(), among.filter_map(|row| rows.binary_search(row).ok()))
     }
 
     /// The row numbers of an identity's write and bucket, from its own on.
     fn from(&self, id: RowId) -> &[i64] {
         self.0.get(&group_of(&id)).map_or(&[], |rows| &rows[rows.partition_point(|&row| row < id.row)..])
     }
+}
+
+/// `count` bits that are set but at these positions, if there are any.
+fn all_but(count: usize, positions: impl Iterator<Item = usize>) -> Option<BooleanBuffer> {
+    let mut positions = positions.peekable();
+    positions.peek()?;
+    let mut bits = BooleanBufferBuilder::new(count);
+    bits.append_n(count, true);
+    positions.for_each(|at| bits.set_bit(at, false));
+    Some(bits.finish())
 }
 
 fn group_of(id: &RowId) -> (i64, i32) {

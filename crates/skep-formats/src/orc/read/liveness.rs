@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray};
 use arrow::buffer::BooleanBuffer;
-use arrow::datatypes::Int64Type;
+use arrow::datatypes::{Int32Type, Int64Type};
 use prost::Message;
 
 use super::binding::holds_events;
@@ -52,11 +52,20 @@ impl Liveness {
     }
 }
 
-/// Which events count, given their fields in the order of [`EventField`].
-pub(super) fn live_events(view: &FileView, fields: &[ArrayRef]) -> BooleanBuffer {
-    let kept = view.deleted.lacks(fields[0].len(), RowId::reader(fields));
-    let Some(committed) = &view.committed else { return kept };
-    &kept & &fields[3].as_primitive::<Int64Type>().values().iter().map(|&writer| committed(writer)).collect()
+/// Which events count, unless all do, given their fields in the order of [`EventField`].
+pub(super) fn live_events(view: &FileView, fields: &[ArrayRef]) -> Option<BooleanBuffer> {
+    let (id_at, numbers) = (RowId::reader(fields), |at: usize| fields[at].as_primitive::<Int64Type>().values());
+    let (rows, buckets) = (numbers(2), fields[1].as_primitive::<Int32Type>().values());
+    if let Some(committed) = &view.committed {
+        return Some(&view.deleted.lacks(rows.len(), id_at) & &numbers(3).iter().map(|&id| committed(id)).collect());
+    }
+    // Most batches are of one write and bucket. Then it is the deleted rows that are looked up, being fewer.
+    let last = rows.len().checked_sub(1)?;
+    let is_one_run = numbers(0)[1..] == numbers(0)[..last] && buckets[1..] == buckets[..last];
+    if is_one_run && rows.iter().zip(&rows[1..]).fold(true, |rises, (row, next)| rises & (row < next)) {
+        return view.deleted.lacks_rising(id_at(0), rows);
+    }
+    Some(view.deleted.lacks(rows.len(), id_at))
 }
 
 /// Asks the file's statistics, which also give away the layout of Hive 1 and 2.

@@ -222,7 +222,7 @@ impl StripeRows {
                 let live = live_events(view, self.batch(file, reading, partial, &plan.events)?.columns());
                 let hidden = plan.events.columns.iter().filter(|&&column| column >= plan.requested);
                 hidden.for_each(|&column| partial.arrays[column] = None);
-                Some(live)
+                live
             }
         };
         live.filter(|live| live.count_set_bits() < live.len()).map_or(Ok(()), |live| partial.keep(live))
