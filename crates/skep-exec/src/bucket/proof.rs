@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use datafusion::arrow::array::AsArray;
 use datafusion::arrow::datatypes::Int32Type;
 use datafusion::physical_plan::execute_stream;
-use futures::{StreamExt, TryStreamExt};
+use futures::{StreamExt, TryFutureExt, TryStreamExt};
 use sha2::{Digest, Sha256};
 use skep_catalog::{Partition, Table};
 use skep_table::DataFile;
@@ -15,6 +15,7 @@ use skep_types::{HiveType, Properties};
 
 use super::{Bucketing, of_file};
 use crate::expression::evaluate;
+use crate::input::Version;
 use crate::query::session_state;
 use crate::scan::{HiveTable, ListedTable, choose_files};
 use crate::scope::Scope;
@@ -45,14 +46,13 @@ impl<'a> Proofs<'a> {
         }
     }
 
-    pub(super) fn covers(&self, file: &DataFile) -> bool {
-        !self.stored.is_empty() && self.stored.contains(self.digest(file).as_str())
+    pub(super) async fn covers(&self, scope: &Scope, file: &DataFile) -> bool {
+        !self.stored.is_empty() && self.digest(scope, file).await.is_some_and(|digest| self.stored.contains(&*digest))
     }
 
-    fn digest(&self, file: &DataFile) -> String {
-        let modified = file.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-        let identity = format!("{}/{}/{modified}", file.location, file.size);
-        hex::encode(&self.definition.clone().chain_update(identity).finalize()[..8])
+    async fn digest(&self, scope: &Scope, file: &DataFile) -> Option<String> {
+        let identity = format!("{}/{}/{}", file.location, file.size, Version::of(&scope.warehouse, file).await?);
+        Some(hex::encode(&self.definition.clone().chain_update(identity).finalize()[..8]))
     }
 }
 
@@ -99,12 +99,20 @@ async fn examine(
         let partition = partitions.get(at);
         let values = partition.map_or(Vec::new(), |partition| partition.values.clone());
         let proofs = Proofs::of(table, partition);
-        let (mut proven, unproven): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| proofs.covers(file));
-        let wanted = unproven.into_iter().filter(|file| is_wanted(&values, file.location.name()));
-        let checks: Vec<_> = wanted.map(|file| if_one_bucket(scope, &source, partition, &bucketing, file)).collect();
+        let (mut digests, mut checks) = (Vec::new(), Vec::new());
+        for file in files {
+            // The version is taken before the rows are read, so that a change in between proves nothing.
+            match proofs.digest(scope, &file).await {
+                Some(digest) if proofs.stored.contains(&*digest) => digests.push(digest),
+                Some(digest) if is_wanted(&values, file.location.name()) => {
+                    let check = is_one_bucket(scope, &source, partition, &bucketing, file);
+                    checks.push(check.map_ok(|is_proven| is_proven.then_some(digest)));
+                }
+                _ => {}
+            }
+        }
         let checked: Vec<_> = futures::stream::iter(checks).buffered(scope.engine.threads.get()).try_collect().await?;
-        proven.extend(checked.into_iter().flatten());
-        let digests: Vec<_> = proven.iter().map(|file| proofs.digest(file)).collect();
+        digests.extend(checked.into_iter().flatten());
         if proofs.stored != digests.iter().map(String::as_str).collect() {
             found.insert(values, digests.join(" "));
         }
@@ -119,17 +127,16 @@ fn reads_alike_in_all_sessions(bucketing: &Bucketing) -> bool {
     })
 }
 
-/// The file, if all its rows belong to the bucket that its name claims.
-async fn if_one_bucket(
+/// Whether all rows of a file belong to the bucket that its name claims.
+async fn is_one_bucket(
     scope: &Arc<Scope>,
     source: &HiveTable,
     partition: Option<&Partition>,
     bucketing: &Bucketing,
     file: DataFile,
-) -> Result<Option<DataFile>> {
-    let Some(claimed) = of_file(file.location.name()) else { return Ok(None) };
-    let listed =
-        ListedTable::of_files(scope, source, Vec::from_iter(partition.cloned()), vec![vec![file.clone()]], None)?;
+) -> Result<bool> {
+    let Some(claimed) = of_file(file.location.name()) else { return Ok(false) };
+    let listed = ListedTable::of_files(scope, source, Vec::from_iter(partition.cloned()), vec![vec![file]], None)?;
     let mut projection = bucketing.positions.clone();
     projection.sort_unstable();
     projection.dedup();
@@ -138,10 +145,10 @@ async fn if_one_bucket(
     let mut batches = execute_stream(scan, session_state(scope).task_ctx())?;
     while let Some(batch) = batches.try_next().await? {
         if evaluate(&bucket, &batch)?.as_primitive::<Int32Type>().values().iter().any(|found| *found != claimed) {
-            return Ok(None);
+            return Ok(false);
         }
     }
-    Ok(Some(file))
+    Ok(true)
 }
 
 async fn store(scope: &Scope, table: &Table, mut found: HashMap<Vec<String>, String>) -> Result<()> {

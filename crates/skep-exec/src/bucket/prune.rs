@@ -24,7 +24,7 @@ use crate::scope::Scope;
 const MOST_COMBINATIONS: usize = 1 << 17;
 
 /// Removes each proven file that can hold no row for which all the conditions hold.
-pub(crate) fn prune(
+pub(crate) async fn prune(
     scope: &Scope,
     table: &Table,
     conditions: &[Expr],
@@ -42,7 +42,11 @@ pub(crate) fn prune(
     if named.is_some() || !samples.is_empty() {
         for (at, files) in directories.iter_mut().enumerate() {
             let proofs = Proofs::of(table, partitions.get(at));
-            files.retain(|file| of_file(file.location.name()).is_none_or(is_wanted) || !proofs.covers(file));
+            for file in std::mem::take(files) {
+                if of_file(file.location.name()).is_none_or(is_wanted) || !proofs.covers(scope, &file).await {
+                    files.push(file);
+                }
+            }
         }
     }
     Ok(())

@@ -1,7 +1,6 @@
 //! The digest of all that decides a query's rows.
 
 use std::fmt::{self, Debug, Write};
-use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -10,12 +9,12 @@ use sha2::{Digest, Sha256};
 use skep_catalog::{Table, TableKind};
 use skep_hql::ast::Query;
 use skep_plan::{Binder, BoundQuery, BoxError, Macro, Relation, Resolver, Script};
-use skep_storage::Content;
 use skep_table::DataFile;
 use skep_types::{DatabaseName, TableName};
 
 use super::Entry;
 use crate::Result;
+use crate::input::Version;
 use crate::scan::{HiveTable, ListedTable};
 use crate::scope::Scope;
 
@@ -60,7 +59,13 @@ impl<'a> Recorder<'a> {
         for table in tables {
             key.add(&table.descriptors());
             for (partition, file) in table.data_files() {
-                key.add(&(partition, file.location.as_str(), file.size, file.modified, version(scope, file).await?));
+                key.add(&(
+                    partition,
+                    file.location.as_str(),
+                    file.size,
+                    file.modified,
+                    settled_version(scope, file).await?,
+                ));
             }
         }
         Some(Entry::new(scope, scope.engine.cache_directory.as_ref()?, key.0.finalize().into()))
@@ -113,21 +118,13 @@ fn is_for_cache(table: &Table) -> bool {
     table.kind == TableKind::Managed && !table.temporary && !has_schema_file
 }
 
-/// What differs between any two versions of a file, even if a program gave both the same size and time.
-async fn version(scope: &Scope, file: &DataFile) -> Option<String> {
-    if file.tag.is_some() {
-        return file.tag.clone();
-    }
-    match scope.warehouse.open_file(file).await.ok()? {
-        Content::Object { meta, .. } => meta.e_tag,
-        Content::File(local) => {
-            let found = local.metadata().ok()?;
-            let changed = Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
-            let tick = if changed.subsec_nanos() == 0 { WHOLE_SECOND_TICK } else { CLOCK_TICK };
-            let is_settled = SystemTime::UNIX_EPOCH + changed + tick < SystemTime::now();
-            is_settled.then(|| format!("{} {} {}", found.dev(), found.ino(), changed.as_nanos()))
-        }
-    }
+/// A file's version, once a further change is sure to give it another.
+async fn settled_version(scope: &Scope, file: &DataFile) -> Option<Version> {
+    Version::of(&scope.warehouse, file).await.filter(|version| {
+        let Version::Inode(_, changed) = *version else { return true };
+        let tick = if changed.subsec_nanos() == 0 { WHOLE_SECOND_TICK } else { CLOCK_TICK };
+        SystemTime::UNIX_EPOCH + changed + tick < SystemTime::now()
+    })
 }
 
 fn nanoseconds(time: SystemTime) -> i128 {

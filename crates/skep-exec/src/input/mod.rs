@@ -2,6 +2,7 @@
 
 mod download;
 mod object;
+mod version;
 
 use std::io::Cursor;
 use std::ops::Range;
@@ -14,6 +15,7 @@ use skep_table::{DataFile, Warehouse};
 
 use self::download::Download;
 use self::object::Object;
+pub(crate) use self::version::Version;
 use crate::{Error, Result, stack};
 
 /// An object of up to this size is fetched whole, since a second request would take longer than the rest of its bytes.

@@ -82,7 +82,7 @@ impl Snapshot<'_> {
             let table = &scan.source.table;
             let contents = choose_files(table, &selected.partitions, &mut directories)?;
             let transactions = Transactions::new(table, contents, scan.reads_identities)?;
-            bucket::prune(self.scope, table, &scan.conditions, &selected.partitions, &mut directories)?;
+            bucket::prune(self.scope, table, &scan.conditions, &selected.partitions, &mut directories).await?;
             scan.listed = Some(ListedTable::new(self.scope, scan.source, selected, directories, transactions)?);
         }
         Ok(self.scans[range].iter().map(|scan| scan.listed.clone()).collect())
