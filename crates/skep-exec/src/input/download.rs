@@ -14,10 +14,13 @@ use super::object::Object;
 use crate::Result;
 
 /// The most that one request asks for. It is above a scan's largest piece, so that each takes one request.
-const REQUEST_BYTES: u64 = 25 << 20;
+const REQUEST_BYTES: u64 = 49 << 20;
 
 /// How many requests of a long sequential read are under way or unread.
 const REQUESTS_AHEAD: usize = 2;
+
+/// Waking the reader costs more than the few packets that arrive at a time, so it gets this much at once.
+const DELIVERY_BYTES: usize = 2 << 20;
 
 /// Fetching the bytes between two ranges this close is quicker than another request.
 const GAP_BYTES: u64 = 256 << 10;
@@ -35,14 +38,17 @@ pub(super) struct Download {
     requests: Vec<Request>,
     /// The rest of a sequential read.
     waiting: VecDeque<Range<u64>>,
+    is_sequential: bool,
     last_unannounced: Range<u64>,
 }
 
 impl Download {
     pub(super) fn new(object: Arc<Object>, ahead: Option<Range<u64>>) -> Self {
+        let is_sequential = ahead.is_some();
         let ahead = ahead.map(|range| range.start.saturating_sub(1)..object.size().min(range.end + MARGIN_BYTES));
         let waiting = ahead.into_iter().flat_map(in_requests).collect();
-        let mut download = Self { object, position: 0, requests: Vec::new(), waiting, last_unannounced: 0..0 };
+        let mut download =
+            Self { object, position: 0, requests: Vec::new(), waiting, is_sequential, last_unannounced: 0..0 };
         download.start_waiting();
         download
     }
@@ -62,7 +68,7 @@ impl Download {
             return found;
         }
         let last = self.last_unannounced.clone();
-        self.requests.retain(|request| request.range != last);
+        self.requests.retain(|request| request.range.end != last.end || request.range.start < last.start);
         let grown = if position == last.end { 2 * (last.end - last.start) } else { 0 };
         let end = position + wanted.max(grown).clamp(LEAST_BYTES, REQUEST_BYTES);
         let starts = self.requests.iter().map(|request| request.range.start);
@@ -74,8 +80,8 @@ impl Download {
 
     /// Lets a sequential read go on, by dropping what it has passed.
     fn move_window(&mut self) {
-        if !self.waiting.is_empty() {
-            self.requests.retain(|request| request.range.end > self.position);
+        if self.is_sequential {
+            self.requests.retain_mut(|request| request.forget_before(self.position));
             while self.waiting.pop_front_if(|range| range.end <= self.position).is_some() {}
             self.start_waiting();
         }
@@ -115,7 +121,7 @@ impl Source for Download {
         let covers = |request: &Request, range: &Range<u64>| {
             request.range.start <= range.start && range.end <= request.range.end
         };
-        self.waiting.clear();
+        (self.waiting, self.is_sequential) = (VecDeque::new(), false);
         self.requests.retain(|request| ranges.iter().any(|range| covers(request, range)));
         ranges.retain(|range| !self.requests.iter().any(|request| covers(request, range)));
         let requests = joined(ranges).into_iter().flat_map(in_requests);
@@ -147,8 +153,8 @@ fn in_requests(range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
 struct Request {
     range: Range<u64>,
     /// Each piece that has been taken from the channel, and where it ends.
-    arrived: Vec<(u64, Bytes)>,
-    pieces: UnboundedReceiver<Result<Bytes>>,
+    arrived: VecDeque<(u64, Bytes)>,
+    pieces: UnboundedReceiver<Result<Vec<Bytes>>>,
     _transfer: SpawnedTask<()>,
 }
 
@@ -156,21 +162,38 @@ impl Request {
     fn start(object: &Arc<Object>, range: Range<u64>) -> Self {
         let ((sender, pieces), object, wanted) = (unbounded_channel(), Arc::clone(object), range.clone());
         let transfer = SpawnedTask::spawn(async move {
-            if let Err(error) = object.fetch(wanted, |piece| drop(sender.send(Ok(piece)))).await {
-                drop(sender.send(Err(error)));
-            }
+            let (mut held, mut held_bytes) = (Vec::new(), 0);
+            let hold = |piece: Bytes| {
+                held_bytes += piece.len();
+                held.push(piece);
+                if held_bytes >= DELIVERY_BYTES {
+                    held_bytes = 0;
+                    drop(sender.send(Ok(std::mem::take(&mut held))));
+                }
+            };
+            let fetched = object.fetch(wanted, hold).await;
+            drop(sender.send(fetched.map(|()| held)));
         });
-        Self { range, arrived: Vec::new(), pieces, _transfer: transfer }
+        Self { range, arrived: VecDeque::new(), pieces, _transfer: transfer }
+    }
+
+    /// Drops the pieces that end by a position, and says whether any of the range lies after it.
+    fn forget_before(&mut self, position: u64) -> bool {
+        while let Some((end, _)) = self.arrived.pop_front_if(|(end, _)| *end <= position) {
+            self.range.start = end;
+        }
+        self.range.end > position
     }
 
     /// Waits for the byte at a position, and gives it with those that came along.
     fn bytes_at(&mut self, position: u64) -> io::Result<&[u8]> {
-        let mut end = self.arrived.last().map_or(self.range.start, |(end, _)| *end);
+        let mut end = self.arrived.back().map_or(self.range.start, |(end, _)| *end);
         while end <= position {
-            let piece = self.pieces.blocking_recv().ok_or_else(|| io::Error::other("the transfer was stopped"))?;
-            let piece = piece.map_err(io::Error::other)?;
-            end += piece.len() as u64;
-            self.arrived.push((end, piece));
+            let delivery = self.pieces.blocking_recv().ok_or_else(|| io::Error::other("the transfer was stopped"))?;
+            for piece in delivery.map_err(io::Error::other)? {
+                end += piece.len() as u64;
+                self.arrived.push_back((end, piece));
+            }
         }
         let (end, piece) = &self.arrived[self.arrived.partition_point(|(end, _)| *end <= position)];
         Ok(&piece[piece.len() - (end - position) as usize..])

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use datafusion::error::Result;
 use datafusion::execution::disk_manager::DiskManagerBuilder;
+use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 
 pub(crate) use self::machine::check_headroom;
@@ -17,6 +18,13 @@ const RUNS_A_MERGE: usize = 16;
 
 /// What each sort sets aside for merging. It can be little, since the pool keeps room above the mark for spilling.
 pub(crate) const MERGE_BYTES: usize = 1 << 20;
+
+pub(crate) fn limit(runtime: &RuntimeEnv) -> u64 {
+    match runtime.memory_pool.memory_limit() {
+        MemoryLimit::Finite(bytes) => bytes as u64,
+        _ => u64::MAX,
+    }
+}
 
 /// A runtime with this limit in bytes, or with a share of the machine's memory.
 pub(crate) fn runtime(limit: Option<usize>) -> Result<Arc<RuntimeEnv>> {

@@ -9,7 +9,9 @@ pub(super) const OPENING_COST: u64 = 16 << 10;
 const PIECE_BYTES: Range<u64> = 1 << 20..8 << 20;
 
 /// The largest piece on a distant store, where each costs the server a request.
-const DISTANT_PIECE_BYTES: u64 = 24 << 20;
+const DISTANT_PIECE_BYTES: u64 = 48 << 20;
+/// Each thread may hold two such pieces, and all together take at most this fraction of the memory limit.
+const DISTANT_SHARES: u64 = 8;
 
 /// The most pieces that a small `split.maxsize` can ask for.
 const MOST_FORCED_PIECES: u64 = 4096;
@@ -25,8 +27,9 @@ pub(super) struct FileRange {
 pub(super) type Piece = Vec<FileRange>;
 
 /// The size of piece that gives each thread several, within Hadoop's setting for the largest split.
-pub(super) fn piece_bytes(work: u64, threads: usize, largest_split: u64, is_distant: bool) -> u64 {
-    let largest = if is_distant { DISTANT_PIECE_BYTES } else { PIECE_BYTES.end };
+/// `download_memory` is the memory limit if the files are on a distant store, and otherwise 0.
+pub(super) fn piece_bytes(work: u64, threads: usize, largest_split: u64, download_memory: u64) -> u64 {
+    let largest = (download_memory / (2 * DISTANT_SHARES * threads as u64)).clamp(PIECE_BYTES.end, DISTANT_PIECE_BYTES);
     let fair = (work / (4 * threads as u64)).clamp(PIECE_BYTES.start, largest);
     fair.min(largest_split.max(work / MOST_FORCED_PIECES)).max(1)
 }
@@ -76,8 +79,8 @@ mod tests {
 
     #[test]
     fn a_tiny_split_setting_cannot_ask_for_endless_pieces() {
-        assert_eq!(piece_bytes(100, 2, 6, false), 6);
-        assert_eq!(piece_bytes(1 << 30, 2, 6, false), (1 << 30) / MOST_FORCED_PIECES);
-        assert_eq!(piece_bytes(1 << 40, 2, u64::MAX, false), PIECE_BYTES.end);
+        assert_eq!(piece_bytes(100, 2, 6, 0), 6);
+        assert_eq!(piece_bytes(1 << 30, 2, 6, 0), (1 << 30) / MOST_FORCED_PIECES);
+        assert_eq!(piece_bytes(1 << 40, 2, u64::MAX, 0), PIECE_BYTES.end);
     }
 }

@@ -29,10 +29,10 @@ use super::listed::TableFiles;
 use super::pieces::{self, FileRange, Piece};
 use super::reader;
 use super::table::Field;
-use crate::Monitor;
 use crate::expression::evaluate_once;
 use crate::guard::time_sliced;
 use crate::partition::mentions_only;
+use crate::{Monitor, memory};
 
 /// How many batches of a piece may be decoded before the pieces ahead of it have been read.
 const BATCHES_AHEAD: usize = 32;
@@ -87,9 +87,10 @@ impl FileScan {
             .iter()
             .map(|file| (file.data.size, files.formats[file.format].1.is_splittable(file.data.location.name())));
         let is_distant = files.files.iter().any(|file| file.data.location.scheme() != "file");
+        let download_memory = if is_distant { memory::limit(&files.scope.engine.runtime) } else { 0 };
         let pieces = pieces::cut(
             sizes,
-            pieces::piece_bytes(files.work(), threads, files.scope.settings.largest_split(), is_distant),
+            pieces::piece_bytes(files.work(), threads, files.scope.settings.largest_split(), download_memory),
         );
         Ok(Self {
             schema: Arc::new(files.source.schema.project(projection)?),
