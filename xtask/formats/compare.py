@@ -19,7 +19,9 @@ def read(kind: str, folder: str) -> tuple[pa.Table, set[str]]:
         codecs = {file.metadata.row_group(0).column(0).compression for file in opened}
     # pyarrow knows neither timestamps outside the years 1677 to 2262 nor Hive's Julian dates.
     names = (opened[0].schema if kind == "orc" else opened[0].schema_arrow).names
-    table = pa.concat_tables(file.read(columns=[name for name in names if not name.startswith("far_")]) for file in opened)
+    table = pa.concat_tables(
+        file.read(columns=[name for name in names if not name.startswith("far_")]) for file in opened
+    )
     return table.sort_by("id"), codecs
 
 
