@@ -7,9 +7,9 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::{
     DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
 };
-use arrow::error::ArrowError;
 use skep_types::{HiveType, StructField};
 
+use crate::format::check_width;
 use crate::value::{self, Zone};
 use crate::{Error, Result};
 
@@ -54,10 +54,7 @@ impl<'a> Cells<'a> {
         types: impl ExactSizeIterator<Item = &'a HiveType>,
         zone: Zone,
     ) -> Result<Vec<Self>> {
-        if types.len() != batch.num_columns() {
-            let message = format!("expected {} columns, found {}", types.len(), batch.num_columns());
-            return Err(ArrowError::SchemaError(message).into());
-        }
+        check_width(batch, types.len())?;
         let cells = |(hive_type, array): (&'a HiveType, &'a dyn Array)| {
             Self::new(array, hive_type, zone)
                 .ok_or_else(|| Error::WrongCarrier { expected: hive_type.clone(), found: array.data_type().clone() })

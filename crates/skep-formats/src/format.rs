@@ -5,6 +5,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use arrow::error::ArrowError;
 use skep_types::{Column, Properties};
 
 use crate::value::Zone;
@@ -173,4 +174,13 @@ pub trait FileWriter: Send {
 
     /// Ends the file.
     fn finish(self: Box<Self>, out: &mut dyn Write) -> Result<()>;
+}
+
+/// Fails unless a batch that is to be written or printed has this many columns.
+pub(crate) fn check_width(batch: &RecordBatch, columns: usize) -> Result<()> {
+    if batch.num_columns() != columns {
+        let message = format!("expected {columns} columns, found {}", batch.num_columns());
+        return Err(ArrowError::SchemaError(message).into());
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use skep_formats::value::Zone;
+use skep_formats::value::{Zone, split_timestamp};
 use skep_types::DEFAULT_DATABASE;
 
 type Settings = dyn Fn(&str) -> Option<String> + Send + Sync;
@@ -87,6 +87,11 @@ impl Context {
             Err(before) => -(before.duration().as_millis() as i128),
         };
         self.time_zone.to_local(millis * 1_000_000)
+    }
+
+    /// The date in the time zone when the statement started, in days since 1970.
+    pub fn today(&self) -> i32 {
+        split_timestamp(self.wall_clock()).0
     }
 
     /// The current database.

@@ -53,8 +53,7 @@ impl<'a> Recorder<'a> {
         let (scope, context) = (self.scope, &self.scope.context);
         let mut key = self.key().take().filter(|_| context.is_repeatable() && !tables.is_empty())?;
         writeln!(key, "{query}").ok()?;
-        let today = context.time_zone().to_local(nanoseconds(context.start_time())) / (86_400 * 1_000_000_000);
-        key.add(&(PROGRAM.as_ref()?, &scope.database, context.user(), context.time_zone(), today));
+        key.add(&(PROGRAM.as_ref()?, &scope.database, context.user(), context.time_zone(), context.today()));
         key.add(&scope.settings.configuration());
         for table in tables {
             key.add(&table.descriptors());
@@ -125,10 +124,6 @@ async fn settled_version(scope: &Scope, file: &DataFile) -> Option<Version> {
         let tick = if changed.subsec_nanos() == 0 { WHOLE_SECOND_TICK } else { CLOCK_TICK };
         SystemTime::UNIX_EPOCH + changed + tick < SystemTime::now()
     })
-}
-
-fn nanoseconds(time: SystemTime) -> i128 {
-    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as i128
 }
 
 #[derive(Default)]

@@ -100,6 +100,12 @@ impl TableFiles {
         formats.map(|(storage, format)| Layout::new(self, &storage.columns, &**format, projection, filters)).collect()
     }
 
+    /// The value of each key in each partition, key by key.
+    pub(super) fn key_values(&self) -> Vec<Option<ScalarValue>> {
+        let values = |key| (0..self.keys.num_rows()).map(move |row| ScalarValue::try_from_array(key, row).ok());
+        self.keys.columns().iter().map(Arc::as_ref).flat_map(values).collect()
+    }
+
     pub(super) fn bytes(&self) -> u64 {
         self.files.iter().map(|file| file.data.size).sum()
     }
@@ -171,8 +177,7 @@ impl ListedTable {
     /// All that the partitions add to the meaning of the files.
     pub(crate) fn descriptors(&self) -> impl fmt::Debug {
         let storages = Vec::from_iter(self.files.formats.iter().map(|(storage, _)| storage));
-        let values = |key| (0..self.files.keys.num_rows()).map(move |row| ScalarValue::try_from_array(key, row).ok());
-        (storages, Vec::from_iter(self.files.keys.columns().iter().map(Arc::as_ref).flat_map(values)))
+        (storages, self.files.key_values())
     }
 
     /// Each file, after the positions of its partition and of its descriptor.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
+use datafusion::common::Column;
 use datafusion::common::hash_utils::{RandomState, create_hashes};
 use datafusion::common::runtime::SpawnedTask;
-use datafusion::common::{Column, ScalarValue};
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, TableScan};
 use futures::future::try_join_all;
@@ -59,9 +59,7 @@ fn identity(files: &TableFiles) -> u64 {
     let mut hasher = DefaultHasher::new();
     (&files.source.table.name, files.source.table.temporary).hash(&mut hasher);
     files.files.iter().for_each(|file| (&file.data, file.partition).hash(&mut hasher));
-    for key in files.keys.columns() {
-        (0..key.len()).for_each(|row| ScalarValue::try_from_array(key, row).ok().hash(&mut hasher));
-    }
+    files.key_values().hash(&mut hasher);
     hasher.finish()
 }
 

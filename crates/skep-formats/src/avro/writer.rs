@@ -4,7 +4,6 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchOptions};
-use arrow::error::ArrowError;
 use flate2::Compression;
 use skep_types::{Column, HiveType};
 
@@ -16,6 +15,7 @@ use super::{PROLEPTIC_KEY, Table};
 use crate::carrier::arrow_schema;
 use crate::cells::{Cells, Primitive, Values, children_of};
 use crate::evolution::{Conversion, Matching, WRITER_USED_LEGACY_ZONES, WRITER_ZONE};
+use crate::format::check_width;
 use crate::value::{hybrid, restore_strays};
 use crate::varint::write_signed;
 use crate::{Error, FileWriter, Result};
@@ -93,10 +93,7 @@ impl FileWriter for AvroWriter {
     }
 
     fn write(&mut self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
-        if batch.num_columns() != self.columns.len() {
-            let message = format!("expected {} columns, found {}", self.columns.len(), batch.num_columns());
-            return Err(ArrowError::SchemaError(message).into());
-        }
+        check_width(batch, self.columns.len())?;
         let arrays = self.conversions.iter().zip(batch.columns()).map(|(conversion, array)| conversion.apply(array));
         let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         let batch =

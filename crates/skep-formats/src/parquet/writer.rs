@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Fields, Schema};
-use arrow::error::ArrowError;
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, TimeUnit, Type as Physical};
 use parquet::column::writer::ColumnCloseResult;
@@ -21,6 +20,7 @@ use skep_types::{Column, Properties};
 use super::PROLEPTIC_KEY;
 use super::layout::Layout;
 use crate::evolution::{WRITER_USED_LEGACY_ZONES, WRITER_ZONE};
+use crate::format::check_width;
 use crate::{Error, FileWriter, Result};
 
 /// Hive has no such limit, but a row group is what one thread reads.
@@ -202,10 +202,7 @@ impl FileWriter for ParquetWriter {
     }
 
     fn write(&mut self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
-        if batch.num_columns() != self.columns.len() {
-            let message = format!("expected {} columns, found {}", self.columns.len(), batch.num_columns());
-            return Err(ArrowError::SchemaError(message).into());
-        }
+        check_width(batch, self.columns.len())?;
         let mut written = 0;
         while written < batch.num_rows() {
             let rows = (batch.num_rows() - written).min(self.most_rows - self.rows);

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, new_null_array};
 use datafusion::logical_expr::{Cast, Expr};
 use skep_formats::carrier::arrow_type;
-use skep_formats::value::{Zone, split_timestamp};
+use skep_formats::value::Zone;
 use skep_types::HiveType::{self, *};
 
 pub(crate) use self::time::timestamp_in_range;
@@ -124,7 +124,7 @@ pub(crate) struct Converter {
 impl Converter {
     pub(crate) fn new(context: &Context) -> Self {
         let integers_are_seconds = context.flag("hive.int.timestamp.conversion.in.seconds", false);
-        Self { zone: context.time_zone(), today: split_timestamp(context.wall_clock()).0, integers_are_seconds }
+        Self { zone: context.time_zone(), today: context.today(), integers_are_seconds }
     }
 
     /// Converts between types that [`cast`] accepts.

@@ -4,7 +4,7 @@ mod parse;
 mod write;
 
 use skep_formats::java::{MONTH_NAMES, WEEKDAY_NAMES};
-use skep_formats::value::{civil_from_days, split_timestamp};
+use skep_formats::value::civil_from_days;
 
 use crate::Context;
 use crate::kit::*;
@@ -25,9 +25,7 @@ pub fn cast_format(value: TypedExpr, to: &HiveType, pattern: &str, context: &Con
     let pattern = Pattern::new(pattern).map_err(refuse)?;
     let converted = if parses {
         pattern.check_for_parsing().map_err(refuse)?;
-        let elapsed = context.start_time().duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
-        let today = split_timestamp(context.time_zone().to_local(elapsed.as_nanos().cast_signed())).0;
-        let (this_year, ..) = civil_from_days(today);
+        let (this_year, ..) = civil_from_days(context.today());
         call.map(Str, HiveType::Timestamp, move |text| pattern.parse(text, this_year))
     } else {
         if pattern.has(&[Field::ZoneHour, Field::ZoneMinute]) {
