@@ -65,7 +65,6 @@ fn needs_escape(c: char) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -80,8 +79,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
         #[test]
         fn a_value_survives_its_directory_name(value in "(?s)[%/=0-9A-F]{0,4}.{1,8}") {
             let name = partition_name([("key", value.as_str())]);

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 use skep_catalog::Comparison::{Eq, Gt, GtEq, Lt, LtEq};
 use skep_catalog::{Catalog, KeyValue, PartitionFilter};
 use skep_types::{DEFAULT_PARTITION, HiveType};
@@ -35,8 +35,7 @@ fn the_index_finds_every_partition_that_a_filter_matches() {
     let all: Vec<_> = combinations.map(|values| table.new_partition(values.map(String::from).into())).collect();
     let catalog = catalog_with(&[&table]);
     catalog.apply(&[put(&table, all.clone())]).unwrap();
-    let config = ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
-    let outcome = TestRunner::new(config).run(&filters(), |filter| {
+    let outcome = TestRunner::default().run(&filters(), |filter| {
         let matching = |mut partitions: Vec<skep_catalog::Partition>| {
             partitions.retain(|partition| filter.may_match(&table.partition_keys, &partition.values));
             partitions

@@ -110,7 +110,6 @@ mod tests {
     use datafusion::arrow::datatypes::DataType::{self, Date32, Decimal128, Int8, Int16, Int32, Int64, Utf8View};
     use datafusion::common::ScalarValue;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use rand::prelude::{Rng as _, SeedableRng, StdRng};
 
     use super::*;
@@ -124,9 +123,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 60, ..Default::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(60))]
 
         #[test]
         fn rows_share_a_number_just_if_their_keys_are_equal(

@@ -113,7 +113,6 @@ mod tests {
     use datafusion::arrow::datatypes::DataType::{self, Decimal128, Int32, Int64, Utf8View};
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -136,10 +135,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
-        })]
-
         #[test]
         fn the_pairs_are_those_of_nested_loops(
             left in rows(40),

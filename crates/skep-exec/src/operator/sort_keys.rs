@@ -129,7 +129,6 @@ mod tests {
     use datafusion::arrow::compute::LexicographicalComparator;
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -146,8 +145,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn the_order_is_that_of_a_stable_sort_by_arrows_comparison(keys in vec(key(), 1..5)) {
             let comparator = LexicographicalComparator::try_new(&keys).unwrap();

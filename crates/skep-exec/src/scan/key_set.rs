@@ -148,7 +148,6 @@ mod tests {
 
     use datafusion::arrow::array::Int64Array;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -157,10 +156,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
-        })]
-
         #[test]
         fn every_key_passes_and_a_bitmap_passes_nothing_else(
             keys in prop::collection::vec(number(), 0..40),

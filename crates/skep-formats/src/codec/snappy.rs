@@ -239,7 +239,6 @@ fn take_steps(
 mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -294,9 +293,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 150, ..Default::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(150))]
 
         #[test]
         fn sound_and_damaged_blocks_expand_as_the_snap_crate_has_them(

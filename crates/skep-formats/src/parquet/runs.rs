@@ -224,16 +224,11 @@ fn unpack_groups<const WIDTH: usize>(bytes: &[u8], groups: &mut [[u32; 8]]) {
 mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::super::pages::PADDING;
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
-        })]
-
         #[test]
         fn bits_and_picks_agree_with_reading_every_value(
             runs in vec(prop_oneof![(1..200_u64, 0..2_u8).prop_map(Ok), vec(any::<u8>(), 1..40).prop_map(Err)], 1..20),

@@ -97,15 +97,12 @@ fn stray_of(c: char) -> Option<u8> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     const PIECES: &[&[u8]] = &[b"a", b"\xFC", b"\xC3", b"\xA9", b"\xF4\x8F", b"\xBF", b"\xF4\x8F\xBE\x80"];
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
         #[test]
         fn any_bytes_come_back_and_show_as_hive_shows_them(
             pieces in prop::collection::vec(prop::sample::select(PIECES), 0..8),

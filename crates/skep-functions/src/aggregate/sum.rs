@@ -271,13 +271,10 @@ impl Fold for DecimalTotal {
 mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::{DecimalState, add_in_lanes};
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn lanes_add_exactly_or_not_at_all(rows in vec((0..16usize, any::<i128>()), 64..200), bits in 40..70u32) {
             let (indices, values): (Vec<_>, Vec<_>) = rows.iter().map(|(group, value)| (*group, value >> (128 - bits))).unzip();

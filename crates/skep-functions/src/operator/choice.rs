@@ -70,13 +70,10 @@ mod tests {
     use datafusion::arrow::compute::cast;
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn the_shortcuts_pick_what_interleaving_picks(
             columns in vec((vec(prop::option::of(0..3_i64), 71), any::<bool>()), 7),

@@ -70,15 +70,10 @@ mod tests {
     use datafusion::arrow::compute::take;
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
-        })]
-
         #[test]
         fn it_matches_what_the_general_pattern_does(
             pattern in "%[abé]{1,4}%([abé]{0,2}%)?[ab]?",

@@ -1,6 +1,5 @@
 use datafusion::arrow::datatypes::i256;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use skep_formats::value::write_decimal;
 
 use super::{selected, typed};
@@ -153,9 +152,7 @@ fn plainly(
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(7), cases: 600, failure_persistence: None, ..Default::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(600))]
 
     #[test]
     fn decimal_kernels_agree_with_long_division((left, lefts) in decimals(), (right, rights) in decimals()) {

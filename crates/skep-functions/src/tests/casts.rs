@@ -1,7 +1,6 @@
 use std::time::{Duration, UNIX_EPOCH};
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use skep_formats::value::write_double;
 
 use super::typed;
@@ -100,8 +99,6 @@ fn a_complex_value_becomes_text_only_in_an_explicit_cast() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
-
     #[test]
     fn doubles_and_decimals_convert_as_their_text_does(digits: i64, shift in 0..64u32, exponent in 0..12u32, scale in 0..12u8) {
         let (context, decimal) = (Context::default(), format!("decimal(20,{scale})"));

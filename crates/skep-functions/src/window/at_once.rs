@@ -139,7 +139,6 @@ mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::sample::select;
-    use proptest::test_runner::RngSeed;
     use skep_formats::carrier::arrow_type;
     use skep_types::HiveType;
 
@@ -175,7 +174,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig::with_cases(100))]
 
         #[test]
         fn each_function_gives_what_datafusion_gives_a_partition_at_a_time(

@@ -88,7 +88,7 @@ fn text_that_is_cut_short_parses_or_fails_within_itself() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(4000))]
+    #![proptest_config(ProptestConfig::with_cases(4000))]
 
     #[test]
     fn spliced_text_parses_or_fails_within_itself(

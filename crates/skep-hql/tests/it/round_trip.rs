@@ -69,7 +69,7 @@ fn filled(forms: &'static [&str], operand: impl Strategy<Value = String>) -> imp
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(1500))]
+    #![proptest_config(ProptestConfig::with_cases(1500))]
 
     #[test]
     fn printed_text_parses_to_the_same_tree(text in expression()) {

@@ -53,7 +53,7 @@ fn an_unclosed_comment_at_the_end_is_reported_rather_than_dropped() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(2000))]
+    #![proptest_config(ProptestConfig::with_cases(2000))]
 
     #[test]
     fn the_size_of_the_pieces_changes_nothing(script in r"(set |delete |jar |--|/\*|\*/|[-/*;;'`\\\n aé!]){0,24}") {

@@ -5,7 +5,6 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use crate::lab::Lab;
 
@@ -137,10 +136,7 @@ fn sorted(rows: &str) -> Vec<&str> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 16, rng_seed: RngSeed::Fixed(4), max_shrink_iters: 0, failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig { cases: 16, max_shrink_iters: 0, ..Default::default() })]
 
     #[test]
     fn pruning_keeps_the_same_rows(

@@ -99,7 +99,6 @@ mod tests {
     use datafusion::prelude::SessionContext;
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::Functions;
@@ -115,7 +114,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 50, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig::with_cases(50))]
 
         #[test]
         fn paths_taken_together_give_what_each_gives_alone(

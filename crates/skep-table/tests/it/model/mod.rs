@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use futures::executor::block_on;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
 use skep_catalog::TrashId;
 use skep_table::Disposal::{Purge, Trash};
 use skep_table::{Destination, Error, Origin};
@@ -218,9 +217,7 @@ impl Run {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(100))]
 
     #[test]
     fn every_row_is_where_the_model_says_or_in_the_trash(
