@@ -8,8 +8,7 @@ use skep_hql::{Place, Span};
 use skep_storage::Location;
 use skep_types::TableName;
 
-use crate::script::Pending;
-use crate::secrets;
+use crate::{Pending, secrets};
 
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -12,8 +12,7 @@ use skep_hql::ast::ResourceKind;
 use skep_storage::{EntryKind, Location};
 use tempfile::TempDir;
 
-use crate::paths::local;
-use crate::scope::Scope;
+use crate::scope::{Scope, local};
 use crate::{Error, Result};
 
 /// Each resource in the order added. Files and archives are absolute paths or URLs, and jars are as written.

@@ -24,9 +24,8 @@ pub use self::finding::{Finding, FindingKind};
 use self::nowhere::Nowhere;
 use self::stand_ins::{StandIns, changed_by, forget};
 use self::unset::Unset;
-use crate::script::Pending;
 use crate::stack::roomy;
-use crate::{Engine, Error, ErrorKind, Result, Script, Session};
+use crate::{Engine, Error, ErrorKind, Pending, Result, Script, Session};
 
 /// Reads scripts as one session would run them, and reports [`Finding`]s. It reads no data and makes no file.
 ///

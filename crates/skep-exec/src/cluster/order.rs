@@ -20,8 +20,7 @@ use skep_types::{DatabaseName, Properties};
 
 use super::names::{Names, Record};
 use super::recipe::{Digest, Recipe};
-use crate::schemas::SchemaFiles;
-use crate::scope::Scope;
+use crate::scope::{SchemaFiles, Scope};
 use crate::settings::Settings;
 use crate::write::WriteOrder;
 use crate::{Engine, Error, Monitor, Result, secrets};

@@ -7,8 +7,7 @@ use std::process::Command;
 pub(crate) use dfs::dfs;
 use futures::TryStreamExt;
 
-use crate::lines::lines_of;
-use crate::program::{Program, split_command};
+use crate::program::{Program, lines_of, split_command};
 use crate::scope::Scope;
 use crate::{Error, Result, Rows};
 

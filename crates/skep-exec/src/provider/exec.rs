@@ -19,8 +19,8 @@ use futures::{StreamExt, TryStreamExt, stream};
 use tokio::sync::OnceCell;
 
 use super::snapshot::Snapshot;
-use crate::export::Exporter;
 use crate::query::PlannedQuery;
+use crate::rows::Exporter;
 use crate::stack::roomy;
 
 pub(super) struct HiveScanExec {

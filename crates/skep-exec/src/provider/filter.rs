@@ -10,7 +10,7 @@ use datafusion::logical_expr::{Between, BinaryExpr, Expr, Like, Operator, binary
 use skep_formats::carrier;
 use skep_types::{Column, HiveType};
 
-use crate::export::nanos_a_tick;
+use crate::rows::nanos_a_tick;
 
 /// A condition that is nested deeper is left to DataFusion.
 const MOST_LEVELS: usize = 128;

@@ -16,7 +16,7 @@ use super::filter::Translator;
 use super::request::{Request, select_all};
 use super::{HiveCatalog, refusal};
 use crate::Error;
-use crate::export::Exporter;
+use crate::rows::Exporter;
 use crate::scope::Scope;
 use crate::stack::{roomy, with_ample_room};
 

@@ -1,4 +1,6 @@
+mod query_log;
 mod run;
+mod script;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -10,16 +12,16 @@ use skep_functions::Context;
 use skep_table::Warehouse;
 use skep_types::DatabaseName;
 
+pub use self::query_log::QueryLog;
+use self::query_log::{Author, Entry};
+pub use self::script::{MAX_SOURCE_DEPTH, Pending, Script};
 use crate::access::{self, Policy, Rights, Roles};
-use crate::classes::Classes;
 use crate::cluster::Names;
-use crate::query_log::{Author, Entry};
 use crate::resources::Resources;
-use crate::scope::{Macros, Scope};
-use crate::script::Pending;
+use crate::scope::{FunctionClasses, Macros, Scope};
 use crate::settings::Settings;
 use crate::stack::roomy;
-use crate::{Engine, Error, FileSchema, Monitor, Result, Rows, Script};
+use crate::{Engine, Error, FileSchema, Monitor, Result, Rows};
 
 /// One user's conversation with a warehouse: a current database, settings, variables, macros and temporary tables.
 ///
@@ -33,7 +35,7 @@ pub struct Session {
     database: DatabaseName,
     settings: Arc<Settings>,
     macros: Arc<Macros>,
-    classes: Arc<Classes>,
+    classes: Arc<FunctionClasses>,
     resources: Arc<Resources>,
     monitor: Monitor,
     client: Option<String>,

@@ -11,8 +11,7 @@ use super::Session;
 use crate::access::{self, Verdict};
 use crate::error::At;
 use crate::report::Layout;
-use crate::script::Pending;
-use crate::{Error, Result, Rows, Script, command, secrets, statement};
+use crate::{Error, Pending, Result, Rows, Script, command, secrets, statement};
 
 impl Session {
     pub(crate) async fn run(&mut self, pending: &Pending, script: &mut Script) -> Result<Rows> {

@@ -4,9 +4,8 @@ use skep_catalog::Database;
 use skep_hql::ast::{CreateFunction, DropObject, ObjectName};
 
 use super::remove::may_be_absent;
-use crate::classes::Classes;
 use crate::error::At;
-use crate::scope::Scope;
+use crate::scope::{FunctionClasses, Scope};
 use crate::{Error, Result};
 
 /// The class is not looked at until the function is called, so a script runs up to there.
@@ -22,7 +21,7 @@ pub(super) async fn drop(scope: &Scope, drop: &DropObject) -> Result<()> {
     edit(scope, &drop.name, |classes| forget(scope, classes, drop)).await
 }
 
-pub(crate) fn create_temporary(classes: &mut Classes, create: &CreateFunction) -> Result<()> {
+pub(crate) fn create_temporary(classes: &mut FunctionClasses, create: &CreateFunction) -> Result<()> {
     if create.name.database.is_some() {
         return Err(Error::invalid("a temporary function is in no database").at(create.name.span()));
     }
@@ -30,7 +29,7 @@ pub(crate) fn create_temporary(classes: &mut Classes, create: &CreateFunction) -
     Ok(())
 }
 
-pub(crate) fn forget(scope: &Scope, classes: &mut Classes, drop: &DropObject) -> Result<()> {
+pub(crate) fn forget(scope: &Scope, classes: &mut FunctionClasses, drop: &DropObject) -> Result<()> {
     let name = drop.name.name.to_lowercase();
     let refusal = match classes.remove(&name) {
         Some(_) => return Ok(()),
@@ -41,7 +40,11 @@ pub(crate) fn forget(scope: &Scope, classes: &mut Classes, drop: &DropObject) ->
     Err(Error::invalid(format!("the function {name} {refusal}")).at(drop.name.span()))
 }
 
-async fn edit(scope: &Scope, name: &ObjectName, change: impl FnOnce(&mut Classes) -> Result<()> + Send) -> Result<()> {
+async fn edit(
+    scope: &Scope,
+    name: &ObjectName,
+    change: impl FnOnce(&mut FunctionClasses) -> Result<()> + Send,
+) -> Result<()> {
     let edit = |database: &mut Database| change(&mut database.functions);
     scope.report(scope.warehouse.alter_database(&scope.database_of(name)?, edit).await.at(name.span())?);
     Ok(())

@@ -25,7 +25,7 @@ const FILES_CHECKED_AT_ONCE: usize = 16;
 pub(super) async fn load(scope: &Arc<Scope>, load: &Load) -> Result<()> {
     let table = scope.stored_table(&load.target.table)?;
     check_writable(&table, &table.storage).at(load.target.table.span())?;
-    let source = if load.local { crate::paths::local(&load.path) } else { scope.location(&load.path) }?;
+    let source = if load.local { crate::scope::local(&load.path) } else { scope.location(&load.path) }?;
     if load.local && source.scheme() != "file" {
         return Err(Error::invalid(format!("LOAD DATA LOCAL needs a local path, not {source}")));
     }

@@ -34,7 +34,7 @@ pub(super) async fn restore(scope: &Scope, id: TrashId) -> Result<()> {
 }
 
 fn local_file(text: &str) -> Result<PathBuf> {
-    let file = crate::paths::local(text)?;
+    let file = crate::scope::local(text)?;
     if file.scheme() != "file" || !file.authority().is_empty() {
         return Err(Error::invalid(format!("a backup of the catalog is a file on a local disk, and {file} is not")));
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{Call, Item};
-use crate::lines::{WholeLines, lines_of};
+use crate::program::{WholeLines, lines_of};
 use crate::scope::Scope;
 use crate::{Error, Result, Rows};
 

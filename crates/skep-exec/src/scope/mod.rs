@@ -1,5 +1,9 @@
 //! What one statement sees of its session, and the look-ups that all statements share.
 
+mod classes;
+mod paths;
+mod schemas;
+
 use std::collections::HashMap;
 use std::io::{Cursor, Read};
 use std::sync::Arc;
@@ -16,15 +20,18 @@ use skep_table::acid::Transactional;
 use skep_table::{DataFile, Selection, Warehouse};
 use skep_types::{DatabaseName, HiveType, Properties, TableName, nearest};
 
+pub(crate) use self::classes::FunctionClasses;
+pub(crate) use self::paths::local;
+pub use self::schemas::FileSchema;
+pub(crate) use self::schemas::SchemaFiles;
 use crate::access::Rights;
 use crate::cluster::Names;
 use crate::error::At;
 use crate::partition::PathSource;
 use crate::resources::Resources;
 use crate::scan::HiveTable;
-use crate::schemas::SchemaFiles;
 use crate::settings::Settings;
-use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result, classes, partition, transform};
+use crate::{Engine, Error, ErrorKind, Monitor, Notice, Result, partition, transform};
 
 pub(crate) type Macros = HashMap<String, Arc<Macro>>;
 
@@ -39,7 +46,7 @@ pub(crate) struct Scope {
     pub(crate) settings: Arc<Settings>,
     pub(crate) macros: Arc<Macros>,
     /// The temporary functions.
-    pub(crate) classes: Arc<classes::Classes>,
+    pub(crate) classes: Arc<FunctionClasses>,
     pub(crate) resources: Arc<Resources>,
     pub(crate) schema_files: Arc<SchemaFiles>,
     pub(crate) names: Arc<Names>,

@@ -11,8 +11,7 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use futures::{StreamExt, stream};
 use serde::Serialize;
 
-use crate::script::Pending;
-use crate::{Error, Monitor, Notice, Result, Rows, secrets};
+use crate::{Error, Monitor, Notice, Pending, Result, Rows, secrets};
 
 /// A file that gets a line of JSON for each statement. Any number of sessions and processes may share one.
 ///

@@ -1,5 +1,7 @@
 //! Running another program, with a thread on each of its pipes so that none can block the others or the runtime.
 
+mod lines;
+
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
@@ -11,7 +13,7 @@ use futures::executor::{block_on, block_on_stream};
 use futures::{SinkExt, Stream, StreamExt, stream};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use crate::lines::WholeLines;
+pub(crate) use self::lines::{WholeLines, lines_of};
 use crate::{Error, Result};
 
 /// How much of the end of a program's standard error its failure shows.

@@ -10,7 +10,7 @@ use crate::scope::Scope;
 use crate::{Error, Result};
 
 /// The class of each function, by its name in lower case.
-pub(crate) type Classes = BTreeMap<String, String>;
+pub(crate) type FunctionClasses = BTreeMap<String, String>;
 
 const HIVE_PACKAGE: &str = "org.apache.hadoop.hive.ql.udf.";
 /// What Hive's class names put before a function's name, longest first.

@@ -1,5 +1,7 @@
 //! What a statement gives back.
 
+mod export;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,7 +15,7 @@ use skep_formats::carrier::arrow_schema;
 use skep_formats::value::Zone;
 use skep_types::{Column, HiveType};
 
-use crate::export::Exporter;
+pub(crate) use self::export::{Exporter, nanos_a_tick};
 use crate::{Error, Result};
 
 type Batches = BoxStream<'static, Result<RecordBatch>>;
