@@ -1,16 +1,13 @@
 //! Every format and codec on one thread, in memory: a small file and a large one, read and written.
 
-use std::io::Cursor;
-use std::sync::{Arc, LazyLock};
+use std::cell::LazyCell;
 
 use criterion::{Criterion, Throughput};
 use skep::arrow::array::RecordBatch;
-use skep::formats::{
-    Classes, Codec, Descriptor, Format, FormatOptions, FormatRegistry, Result, ScanRequest, Split, classes,
-};
-use skep::types::Column;
+use skep::formats::{Classes, Codec, Format, Result, ScanRequest, classes};
 
-use crate::sales::{COLUMNS, ROWS, TEXT};
+use crate::files::{File, first_rows, open};
+use crate::sales::{COLUMNS, ROWS};
 
 /// A name, what follows `STORED AS`, a SerDe other than its own, table properties, and the session's codec.
 type Case = (&'static str, &'static str, Option<&'static str>, &'static [(&'static str, &'static str)], Option<Codec>);
@@ -51,60 +48,28 @@ const SIZES: [(&str, usize); 2] = [("small", 100), ("large", ROWS as usize / 5)]
 pub(crate) fn bench(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("formats");
     group.sample_size(10);
-    for case @ &(name, .., codec) in FORMATS {
-        let format = LazyLock::new(|| open(case));
+    for &(name, stored_as, serde, properties, codec) in FORMATS {
+        let classes = Classes::stored_as(stored_as).expect("a format's name");
+        // OpenCSV cannot hold the last column, an array.
+        let width = COLUMNS.len() - usize::from(serde == Some(classes::OPEN_CSV_SERDE));
+        let format = &*open(Classes { serde: serde.unwrap_or(classes.serde), ..classes }, properties, width);
         for (size, rows) in SIZES {
             // Only the benchmarks that run pay for their data.
-            let batches = LazyLock::new(|| first_rows(rows));
-            let file = LazyLock::new(|| write(&**format, codec, &batches).expect("a file"));
+            let batches = LazyCell::new(|| first_rows(rows, width));
+            let file = LazyCell::new(|| write(format, codec, &batches).expect("a file"));
             group.throughput(Throughput::Elements(rows as u64));
             group.bench_function(format!("{name}/write {size}"), |run| {
-                let (format, batches) = (&**format, &*batches);
+                let batches = &*batches;
                 run.iter(|| write(format, codec, batches).expect("a file"));
             });
-            for (what, request) in [("read", ScanRequest::new(0..COLUMNS.len())), ("price of", ScanRequest::new([3]))] {
+            for (what, request) in [("read", ScanRequest::new(0..width)), ("price of", ScanRequest::new([3]))] {
                 group.bench_function(format!("{name}/{what} {size}"), |run| {
-                    let (format, file) = (&**format, &*file);
-                    run.iter(|| read(format, file, &request, drop).expect("rows"));
+                    let file = &*file;
+                    run.iter(|| file.read(format, &request, drop).expect("rows"));
                 });
             }
         }
     }
-}
-
-/// A file's name and bytes.
-type File = (String, Arc<[u8]>);
-
-fn open(&(_, stored_as, serde, properties, _): &Case) -> Arc<dyn Format> {
-    let classes = Classes::stored_as(stored_as).expect("a format's name");
-    let table = Descriptor {
-        classes: Classes { serde: serde.unwrap_or(classes.serde), ..classes },
-        properties: &properties.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
-        columns: &COLUMNS.map(|(name, kind)| Column::new(name, kind.parse().expect("a type"))),
-        options: FormatOptions::default(),
-    };
-    FormatRegistry::default().open(&table).expect("a built-in format")
-}
-
-fn first_rows(rows: usize) -> Vec<RecordBatch> {
-    let text: String = TEXT.split_inclusive('\n').take(rows).collect();
-    let (file, mut batches) = (("sales".into(), text.into_bytes().into()), Vec::new());
-    read(&*open(&FORMATS[0]), &file, &ScanRequest::new(0..COLUMNS.len()), |batch| batches.push(batch)).expect("text");
-    batches
-}
-
-fn read(
-    format: &dyn Format,
-    (name, bytes): &File,
-    request: &ScanRequest,
-    mut take: impl FnMut(RecordBatch),
-) -> Result<()> {
-    let mut scanner = format.scanner(request)?;
-    scanner.open(Split::whole(name, bytes.len() as u64, Cursor::new(Arc::clone(bytes))))?;
-    while let Some(batch) = scanner.next_batch()? {
-        take(batch);
-    }
-    Ok(())
 }
 
 fn write(format: &dyn Format, codec: Option<Codec>, batches: &[RecordBatch]) -> Result<File> {
@@ -112,5 +77,5 @@ fn write(format: &dyn Format, codec: Option<Codec>, batches: &[RecordBatch]) -> 
     let name = format!("sales{}", writer.extension());
     batches.iter().try_for_each(|batch| writer.write(batch, &mut bytes))?;
     writer.finish(&mut bytes)?;
-    Ok((name, bytes.into()))
+    Ok(File { name, bytes: bytes.into() })
 }

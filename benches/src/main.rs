@@ -2,6 +2,7 @@
 
 mod catalog;
 mod decoder;
+mod files;
 mod formats;
 mod functions;
 mod operators;
@@ -30,6 +31,7 @@ fn main() {
         catalog::bench,
         decoder::bench,
         formats::bench,
+        row_set::bench,
         query::bench,
         operators::bench,
         functions::bench,

@@ -5,7 +5,8 @@ use sqlparser::dialect::HiveDialect;
 use sqlparser::parser::Parser;
 
 const REPORT: &str = "
-    WITH recent AS (SELECT shop, price * (1 - discount) AS paid, day FROM sales WHERE day >= '2024-01-01' AND note LIKE '%gift%')
+    WITH recent AS (SELECT shop, price * (1 - discount) AS paid, day FROM sales
+        WHERE day >= '2024-01-01' AND note LIKE '%gift%')
     SELECT s.region, count(DISTINCT r.shop) AS shops, sum(CASE WHEN r.paid > 100 THEN r.paid ELSE 0 END) AS large,
            rank() OVER (PARTITION BY s.region ORDER BY sum(r.paid) DESC) AS place
     FROM recent r LEFT JOIN shops s ON s.id = r.shop AND s.kind IN ('mall', 'street')

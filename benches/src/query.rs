@@ -17,7 +17,8 @@ const STATEMENTS: [(&str, &str); 12] = [
     ("group", "SELECT country, count(*), sum(price * (1 - discount)), avg(weight) FROM sales GROUP BY country"),
     (
         "join",
-        "SELECT count(*) FROM sales s JOIN (SELECT shop, avg(price) mean FROM sales GROUP BY shop) m ON s.shop = m.shop WHERE price > mean",
+        "SELECT count(*) FROM sales s JOIN (SELECT shop, avg(price) mean FROM sales GROUP BY shop) m \
+         ON s.shop = m.shop WHERE price > mean",
     ),
     ("all rows", "SELECT * FROM sales"),
     (
@@ -26,7 +27,8 @@ const STATEMENTS: [(&str, &str); 12] = [
     ),
     (
         "multi-insert",
-        "FROM sales INSERT INTO log SELECT max(shop), country GROUP BY country INSERT INTO log SELECT shop, note WHERE id = 7",
+        "FROM sales INSERT INTO log SELECT max(shop), country GROUP BY country \
+         INSERT INTO log SELECT shop, note WHERE id = 7",
     ),
     ("insert one row", "INSERT INTO log VALUES (1, 'one')"),
     ("copy", "CREATE TABLE copy AS SELECT * FROM sales; DROP TABLE copy PURGE"),

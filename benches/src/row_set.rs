@@ -6,21 +6,18 @@ use std::hint::black_box;
 use criterion::{Criterion, Throughput};
 use skep::arrow::array::RecordBatch;
 use skep::formats::value::Zone;
-use skep::types::{Column, HiveType};
+use skep::types::HiveType;
 use skep_server::RowSet;
 
-use crate::sales::ROWS;
+use crate::files::{first_rows, projections};
+use crate::sales::{ROWS, columns};
 
-pub(crate) fn bench(
-    criterion: &mut Criterion,
-    columns: &[Column],
-    batches: &LazyCell<Vec<RecordBatch>, impl FnOnce() -> Vec<RecordBatch>>,
-) {
+pub(crate) fn bench(criterion: &mut Criterion) {
+    let columns = columns();
+    let batches = LazyCell::new(|| first_rows(ROWS as usize, columns.len()));
     let mut group = criterion.benchmark_group("row set");
     group.throughput(Throughput::Elements(ROWS));
-    let single =
-        columns.iter().enumerate().map(|(at, column)| (format!("{} {}", column.name, column.hive_type), vec![at]));
-    for (name, chosen) in [("all columns".into(), Vec::from_iter(0..columns.len()))].into_iter().chain(single) {
+    for (name, chosen) in projections() {
         group.bench_function(name, |run| {
             let types: Vec<_> = chosen.iter().map(|&at| columns[at].hive_type.clone()).collect();
             let batches: Vec<_> = batches.iter().map(|batch| batch.project(&chosen).expect("columns")).collect();

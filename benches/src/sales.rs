@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
+use skep::types::Column;
 
-pub(crate) const ROWS: u64 = 500_000;
+/// An unoptimized build, as in `cargo test --benches`, only shows that each benchmark runs.
+pub(crate) const ROWS: u64 = if cfg!(debug_assertions) { 2_000 } else { 500_000 };
 
 pub(crate) const COLUMNS: [(&str, &str); 11] = [
     ("id", "bigint"),
@@ -34,6 +36,10 @@ pub(crate) static TEXT: LazyLock<String> = LazyLock::new(|| {
         text
     })
 });
+
+pub(crate) fn columns() -> [Column; COLUMNS.len()] {
+    COLUMNS.map(|(name, kind)| Column::new(name, kind.parse().expect("a type")))
+}
 
 fn row(id: u64, random: &mut StdRng) -> [String; COLUMNS.len()] {
     let day = format!(
