@@ -1,4 +1,4 @@
-"""Uses two servers through PyHive and impyla. The arguments are an open one's port, a secured one's, and its certificate."""
+"""Usage: check.py OPEN_PORT SECURED_PORT CERTIFICATE. Uses two servers through PyHive and impyla."""
 
 import sys
 from collections.abc import Callable

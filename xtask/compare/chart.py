@@ -1,9 +1,10 @@
-"""The chart of a README: a row for each workload, a dot for each item, and a bar to their geometric mean."""
+"""The README's chart: a row for each workload, a dot for each item, and a bar to their geometric mean."""
 
 import math
 from statistics import geometric_mean
 from xml.sax.saxutils import escape
 
+from engines import Failed
 from race import Result
 from report import times
 
@@ -20,6 +21,9 @@ TITLES = {
     "partitions": "20,000 partitions",
     "write": "A partitioned write",
 }
+LEGEND = (
+    "A dot is a query, against the best of DuckDB, Polars, DataFusion and ClickHouse. A bar is their geometric mean."
+)
 WIDTH, LEFT, RIGHT, TOP, ROW = 760, 170, 690, 62, 30
 # These have enough contrast on both a white and a black page, so the chart needs no background.
 INK, WIN, LOSS = "#768390", "#2f81f7", "#e5534b"
@@ -35,6 +39,8 @@ def colour(ratio: float) -> str:
 
 def svg(races: dict[str, dict[str, Result]]) -> str:
     rows = {title: [of.ratio for of in races[name].values()] for name, title in TITLES.items() if races.get(name)}
+    if not rows:
+        raise Failed("no workload of the chart has a saved result")
     powers = [math.log2(ratio) for ratios in rows.values() for ratio in ratios]
     least, most = math.floor(min(-1, *powers)), math.ceil(max(1, *powers))
     bottom = TOP + ROW * len(rows)
@@ -44,11 +50,7 @@ def svg(races: dict[str, dict[str, Result]]) -> str:
 
     parts = [
         text(0, 18, "Skep's speed over that of the fastest peer", more='font-size="16" font-weight="600"'),
-        text(
-            0,
-            38,
-            "A dot is a query, against the best of DuckDB, Polars, DataFusion and ClickHouse. A bar is their geometric mean.",
-        ),
+        text(0, 38, LEGEND),
     ]
     for power in range(least, most + 1):
         at, opacity = x(2**power), 0.25 if power else 1

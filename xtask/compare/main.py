@@ -15,7 +15,7 @@ import tpch
 import wide
 from engines import Failed
 from model import CACHE, Item, finish
-from race import Method, Workload, race
+from race import Method, Result, Workload, race
 from report import Results, print_growth, print_race
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,7 +34,7 @@ WORKLOADS = {
     "hive": Workload(tpch.scans_beside_hive, is_cold=True),
 }
 GROUPS = {"wide": ["wide-small", "wide-large"], "all": [*WORKLOADS, "scale"]}
-Outcome = TypeVar("Outcome")
+Outcome = TypeVar("Outcome", Result, scale.Growth)
 
 
 def arguments() -> argparse.Namespace:
@@ -69,7 +69,7 @@ def run(options: argparse.Namespace, results: Results) -> bool:
     # The judge has no optimizing compiler, so as to start soon.
     hive = ["env", "_JAVA_OPTIONS=-XX:TieredStopAtLevel=4", os.environ["XTASK"], "hive"]
     method = Method(str(program.resolve()), hive, options.cpu, options.runs)
-    verdicts = []
+    verdicts: list[bool] = []
 
     def is_chosen(item: Item) -> bool:
         return not options.only or item.name in options.only
@@ -78,7 +78,7 @@ def run(options: argparse.Namespace, results: Results) -> bool:
         for name, outcome in outcomes:
             into[name] = outcome
             results.save(options.results)
-            verdicts.append(vars(outcome)["agrees"])
+            verdicts.append(outcome.agrees)
             yield name, outcome
 
     for name in options.workloads:

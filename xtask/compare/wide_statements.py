@@ -60,8 +60,8 @@ def transform(tables: Tables) -> Item:
             fed.result()
         return rows
 
-    hql = "select max(u), sum(c) from (select transform(url, cents) using 'tr a-z A-Z' as (u string, c bigint) from events) x"
-    return Item("TRANSFORM", [tables.events()], hql, {"duckdb": through_pipes})
+    upper = "select transform(url, cents) using 'tr a-z A-Z' as (u string, c bigint) from events"
+    return Item("TRANSFORM", [tables.events()], f"select max(u), sum(c) from ({upper}) x", {"duckdb": through_pipes})
 
 
 def multi_insert(tables: Tables) -> Item:
@@ -75,10 +75,8 @@ def multi_insert(tables: Tables) -> Item:
 
     def in_duckdb(peer: Any) -> Rows:
         copies = "".join(f"copy ({select}) to '{peer.scratch}/out{n}' ({TSV});" for n, select in enumerate(selects))
-        read_once = "create table once as select id, visitor, shop, kind, cents, score from events"
-        rows: Rows = peer.run(
-            f"{read_once}; {copies.replace('events', 'once')} drop table once".replace("create", "create temp")
-        )
+        read_once = "create temp table once as select id, visitor, shop, kind, cents, score from events"
+        rows: Rows = peer.run(f"{read_once}; {copies.replace('from events', 'from once')} drop table once")
         return rows
 
     def in_polars(peer: Any) -> Rows:

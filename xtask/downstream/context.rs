@@ -9,8 +9,9 @@ use skep::{HiveCatalog, Skep};
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let skep = Skep::open("warehouse")?;
-    let script = "CREATE TABLE harvest (hive STRING, taken TIMESTAMP, kilos INT) PARTITIONED BY (year INT) STORED AS ORC;
-                  INSERT INTO harvest VALUES ('oak', '2023-06-01 08:00:00', 18, 2023), ('oak', '2024-06-01 08:00:00', 21, 2024)";
+    let script = "
+        CREATE TABLE harvest (hive STRING, taken TIMESTAMP, kilos INT) PARTITIONED BY (year INT) STORED AS ORC;
+        INSERT INTO harvest VALUES ('oak', '2023-06-01 08:00:00', 18, 2023), ('oak', '2024-06-01 08:00:00', 21, 2024)";
     skep.session().execute(script).await?;
 
     let context = SessionContext::new();

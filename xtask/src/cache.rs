@@ -6,8 +6,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
+
+use crate::command::finish;
 
 /// Something that is installed once, and again whenever its files change.
 pub(crate) struct Package {
@@ -92,18 +94,5 @@ pub(crate) fn jvm() -> Command {
 /// Installs what the `requirements.txt` in `home` names in `venv` beside it.
 pub(crate) fn install_python(home: &Path) -> Result<()> {
     finish(Command::new("python3").args(["-m", "venv", "venv"]).current_dir(home))?;
-    finish(
-        Command::new(home.join("venv/bin/pip"))
-            .args(["install", "--requirement", "requirements.txt"])
-            .current_dir(home),
-    )
-}
-
-/// Runs a command to its end. A failure carries all that it printed.
-pub(crate) fn finish(command: &mut Command) -> Result<()> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("starting {program}, which must be on the PATH"))?;
-    let said = [output.stdout, output.stderr].concat();
-    ensure!(output.status.success(), "{program} failed:\n{}", String::from_utf8_lossy(&said));
-    Ok(())
+    finish(Command::new(home.join("venv/bin/pip")).args(["install", "-r", "requirements.txt"]).current_dir(home))
 }

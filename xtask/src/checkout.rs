@@ -23,7 +23,7 @@ pub(crate) fn cargo(program: impl AsRef<OsStr>, folder: &Path) -> Command {
     cargo
 }
 
-/// Hides what `cargo run` sets for xtask. A build script that watches any of it would run again, and all above it rebuild.
+/// Hides what `cargo run` sets for xtask. A build script that watches any of it would run again, and rebuild much.
 pub(crate) fn forget_cargo_run(command: &mut Command) {
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {

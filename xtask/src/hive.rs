@@ -7,7 +7,8 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 
-use crate::cache::{Package, compile_java, fetch_jars, files, finish, jvm};
+use crate::cache::{Package, compile_java, fetch_jars, files, jvm};
+use crate::command::finish;
 
 pub(crate) const PACKAGE: Package = Package { name: "hive", files: &SOURCES, install };
 
@@ -36,7 +37,7 @@ const CAPABILITIES: &str = "EXTWRITE,EXTREAD,HIVEBUCKET2,HIVEFULLACIDREAD,HIVEFU
 
 /// The flags that Hive shares with the `skep` program.
 #[derive(Debug, Default, clap::Args)]
-pub struct Flags {
+pub(crate) struct Flags {
     /// The warehouse; its catalog and log are in `.hive` inside it
     #[arg(long, value_name = "DIR", default_value = "hive-warehouse")]
     warehouse: PathBuf,
@@ -93,7 +94,7 @@ impl Flags {
 }
 
 /// The command that runs Hive. The first call installs Hive in the user's cache folder.
-pub fn command(flags: &Flags) -> Result<Command> {
+pub(crate) fn command(flags: &Flags) -> Result<Command> {
     let home = PACKAGE.installed()?;
     java(&home, &format!("-XX:SharedArchiveFile={}", home.join("classes.jsa").display()), flags)
 }

@@ -1,12 +1,8 @@
-//! Project automation, behind `cargo xtask`.
+//! Project automation: the tasks of `cargo xtask`, which `docs/testing.md` describes, and what other crates' tests use.
 //!
-//! - [`hive`] installs and starts a real Apache Hive, the judge of every answer.
-//! - [`cases`] runs `.slt` files on an [`Engine`], which is that Hive or a `skep` program.
-//! - [`compare`] times Skep beside other engines.
-//! - [`differ`] generates expressions and queries, and finds those that the two answer differently.
+//! - [`cases`] runs `.slt` files on an [`Engine`], which is a real Apache Hive or a `skep` program.
 //! - [`dist`] packs the program for a release.
-//! - [`downstream`] checks the packages, and builds projects on them outside the checkout.
-//! - [`interop`] starts real HDFS, S3 and Azure servers, and runs the tests that need them.
+//! - [`interop`] holds Skep against Hive, its clients and real servers.
 //! - [`scripted`] plays a server with faults, for the tests of adapters.
 //! - [`tpch`] gives the tables, rows and queries of TPC-H.
 //!
@@ -19,14 +15,17 @@
 mod cache;
 pub mod cases;
 mod checkout;
-pub mod compare;
-pub mod differ;
+mod command;
+mod compare;
+mod differ;
 pub mod dist;
-pub mod downstream;
-pub mod hive;
+mod downstream;
+mod hive;
 pub mod interop;
 pub mod scripted;
 mod shell;
+mod task;
 pub mod tpch;
 
 pub use shell::Engine;
+pub use task::{check_arguments, run};

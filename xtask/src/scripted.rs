@@ -49,10 +49,7 @@ impl Server {
     /// After the last answer it repeats that one.
     pub fn start(answers: impl Into<Vec<Answer>>) -> Self {
         let mut answers = answers.into();
-        answers.reverse();
-        Self::answering(
-            move |_| if answers.len() > 1 { answers.swap_remove(answers.len() - 1) } else { answers[0].clone() },
-        )
+        Self::answering(move |_| if answers.len() > 1 { answers.remove(0) } else { answers[0].clone() })
     }
 
     /// Answers one request at a time, by its text.

@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
@@ -72,24 +72,29 @@ pub(crate) struct Shell {
 impl Shell {
     /// Starts `engine` on an empty warehouse. Each statement has the time `limit`.
     pub(crate) fn start(engine: &Engine, limit: Duration) -> Result<Self> {
-        let mut mirror = None;
-        let command = |warehouse: PathBuf| {
-            if let (Engine::Remote(_, store), Some(folder)) = (engine, warehouse.parent()) {
-                mirror = Some(Mirror::new(Arc::clone(store), folder));
-            }
-            engine.command(warehouse, mirror.as_ref())
+        let scratch = scratch()?;
+        let mirror = match engine {
+            Engine::Remote(_, store) => Some(Mirror::new(Arc::clone(store), scratch.path())),
+            _ => None,
         };
-        let mut shell = Self::start_with(command, limit)?;
-        shell.mirror = mirror;
-        Ok(shell)
+        let command = engine.command(scratch.path().join("warehouse"), mirror.as_ref())?;
+        Self::spawn(command, scratch, mirror, limit)
     }
 
     /// Like [`Self::start`], with the command that this function makes for the warehouse.
     pub(crate) fn start_with(command: impl FnOnce(PathBuf) -> Result<Command>, limit: Duration) -> Result<Self> {
-        let scratch = TempDir::with_prefix_in("case", std::env::temp_dir().canonicalize()?)?;
+        let scratch = scratch()?;
+        Self::spawn(command(scratch.path().join("warehouse"))?, scratch, None, limit)
+    }
+
+    /// Starts Hive with its transaction manager.
+    pub(crate) fn start_transactional_hive(limit: Duration) -> Result<Self> {
+        Self::start_with(|warehouse| hive::command(&hive::Flags::transactional(warehouse)), limit)
+    }
+
+    fn spawn(mut command: Command, scratch: TempDir, mirror: Option<Mirror>, limit: Duration) -> Result<Self> {
         // Unlike a pipe, a file holds a statement's whole error by the time that its output has ended.
         let errors = scratch.path().join(".stderr");
-        let mut command = command(scratch.path().join("warehouse"))?;
         command.current_dir(&scratch).env("TZ", "UTC").process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&errors)?);
         let errors = File::open(errors)?;
@@ -105,7 +110,7 @@ impl Shell {
             let mut raw_lines = stdout.split(b'\n').map_while(Result::ok);
             raw_lines.try_for_each(|line| lines.send(String::from_utf8_lossy(&line).into_owned()))
         });
-        Ok(Self { process, input, output, errors, limit, history: Vec::new(), mirror: None, scratch })
+        Ok(Self { process, input, output, errors, limit, history: Vec::new(), mirror, scratch })
     }
 
     /// The engine's working directory, which holds `warehouse`.
@@ -128,8 +133,14 @@ impl Shell {
         mirror.push()?;
         let statement = mirror.to_store(statement);
         let reply = self.send(&statement)?;
-        let on_disk = |row: String| self.mirror.iter().fold(row, |row, mirror| mirror.to_disk(&row));
+        let mirror = self.mirror.as_ref().expect("it is still there");
+        let on_disk = |row: String| mirror.to_disk(&row);
         Ok(reply.map(|rows| rows.into_iter().map(on_disk).collect()).map_err(on_disk))
+    }
+
+    /// The rows of a statement that must succeed.
+    pub(crate) fn rows(&mut self, statement: &str) -> Result<Vec<String>> {
+        self.run(statement)?.map_err(|error| anyhow!("{statement}: {error}"))
     }
 
     fn send(&mut self, statement: &str) -> Result<Reply> {
@@ -159,6 +170,11 @@ impl Shell {
         self.errors.read_to_end(&mut said)?;
         Ok(String::from_utf8_lossy(&said).into_owned())
     }
+}
+
+/// Its path has no link in it, so an engine prints it as it is.
+fn scratch() -> Result<TempDir> {
+    Ok(TempDir::with_prefix_in("case", std::env::temp_dir().canonicalize()?)?)
 }
 
 impl Drop for Shell {

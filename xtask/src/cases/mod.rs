@@ -17,11 +17,10 @@ use anyhow::{Context, Result, ensure};
 use self::check::{Verdict, check, contrast, has_wildcard};
 use self::record::Record;
 use self::store::Store;
-use crate::hive;
 use crate::shell::{Engine, Shell};
 
 /// The seconds that one statement may take, unless the caller chooses otherwise.
-pub const STATEMENT_SECONDS: u64 = 180;
+pub(crate) const STATEMENT_SECONDS: u64 = 180;
 
 /// Runs the cases in `path`, a file or a folder, on the `skep` program at `program`.
 ///
@@ -29,7 +28,7 @@ pub const STATEMENT_SECONDS: u64 = 180;
 /// With each difference, if a record fails or there is none.
 #[track_caller]
 pub fn assert_pass(program: impl AsRef<Path>, path: impl AsRef<Path>) {
-    assert_runs(Engine::Skep(program.as_ref().into()), &[path.as_ref().into()], false);
+    assert_runs(&Runner::new(Engine::Skep(program.as_ref().into())), &[path.as_ref().into()]);
 }
 
 /// Like [`assert_pass`], and `skep check` must foresee what each file's statements do.
@@ -38,7 +37,8 @@ pub fn assert_pass(program: impl AsRef<Path>, path: impl AsRef<Path>) {
 /// With each difference, if a record fails or there is none.
 #[track_caller]
 pub fn assert_pass_as_checked(program: impl AsRef<Path>, path: impl AsRef<Path>) {
-    assert_runs(Engine::Skep(program.as_ref().into()), &[path.as_ref().into()], true);
+    let runner = Runner { check: true, ..Runner::new(Engine::Skep(program.as_ref().into())) };
+    assert_runs(&runner, &[path.as_ref().into()]);
 }
 
 /// Like [`assert_pass`], with the warehouse on a remote store. Records marked `skipif remote` are left out.
@@ -47,16 +47,12 @@ pub fn assert_pass_as_checked(program: impl AsRef<Path>, path: impl AsRef<Path>)
 /// With each difference, if a record fails or there is none.
 #[track_caller]
 pub fn assert_pass_on(store: Arc<dyn Store>, program: impl AsRef<Path>, paths: &[&str]) {
-    assert_runs(
-        Engine::Remote(program.as_ref().into(), store),
-        &Vec::from_iter(paths.iter().map(PathBuf::from)),
-        false,
-    );
+    let runner = Runner::new(Engine::Remote(program.as_ref().into(), store));
+    assert_runs(&runner, &Vec::from_iter(paths.iter().map(PathBuf::from)));
 }
 
 #[track_caller]
-fn assert_runs(engine: Engine, paths: &[PathBuf], check: bool) {
-    let runner = Runner { engine, record: false, check, limit: Duration::from_secs(STATEMENT_SECONDS) };
+fn assert_runs(runner: &Runner, paths: &[PathBuf]) {
     let mut differences = Vec::new();
     match runner.run(paths, &mut differences) {
         Ok(tally) => assert!(tally.is_success(), "\n{}records: {tally}", String::from_utf8_lossy(&differences)),
@@ -100,6 +96,10 @@ pub struct Runner {
 }
 
 impl Runner {
+    fn new(engine: Engine) -> Self {
+        Self { engine, record: false, check: false, limit: Duration::from_secs(STATEMENT_SECONDS) }
+    }
+
     /// Runs the files in `paths` and the `.slt` files under its folders, and writes each failure to `report`.
     pub fn run(&self, paths: &[PathBuf], report: &mut dyn Write) -> Result<Tally> {
         ensure!(!self.record || matches!(self.engine, Engine::Hive), "only Hive's answers are recorded");
@@ -122,7 +122,7 @@ impl Runner {
         let mut here = path.canonicalize()?;
         here.pop();
         let mut shell = if matches!(self.engine, Engine::Hive) && text.contains("DbTxnManager") {
-            Shell::start_with(|warehouse| hive::command(&hive::Flags::transactional(warehouse)), self.limit)?
+            Shell::start_transactional_hive(self.limit)?
         } else {
             Shell::start(&self.engine, self.limit)?
         };

@@ -81,7 +81,7 @@ impl Witness {
             ensure!(verdict == Verdict::Passed, "{labels:?} could not set up the tables: {verdict:?}");
         }
         if let Some(setting) = self.setting {
-            shell.run(setting)?.map_err(anyhow::Error::msg)?;
+            shell.rows(setting)?;
         }
         Ok(shell)
     }

@@ -11,21 +11,21 @@ use super::{TABLES, explained};
 
 /// How a run's cases came out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
+pub(crate) struct Counts {
     /// Both engines gave the same values and types.
-    pub agreed: usize,
+    pub(crate) agreed: usize,
     /// Skep gave what Hive gives with its cost-based optimizer off, but not with it on.
-    pub contested: usize,
+    pub(crate) contested: usize,
     /// Both refused.
-    pub both_refused: usize,
+    pub(crate) both_refused: usize,
     /// Hive refused or failed, and Skep answered.
-    pub only_hive_refused: usize,
+    pub(crate) only_hive_refused: usize,
     /// Skep differed only in ways that `docs/compatibility.md` explains.
-    pub explained: usize,
+    pub(crate) explained: usize,
     /// Skep gave other values or types, refused what Hive answered, ended or hung.
-    pub differed: usize,
+    pub(crate) differed: usize,
     /// The case differed only in rows in which one of its operands does.
-    pub followed: usize,
+    pub(crate) followed: usize,
 }
 
 impl fmt::Display for Counts {
@@ -42,7 +42,7 @@ impl fmt::Display for Counts {
 
 /// The differences of a run. It prints as a case file whose expected answers are Hive's.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub(crate) struct Findings {
     counts: Counts,
     list_refusals: bool,
     /// The rows in which a case or a part of it differs. Nothing made of it is a minimal difference there.
@@ -57,12 +57,12 @@ impl Findings {
     }
 
     /// How the cases came out.
-    pub fn counts(&self) -> Counts {
+    pub(crate) fn counts(&self) -> Counts {
         self.counts
     }
 
     /// How many cases each topic of `docs/compatibility.md` explains.
-    pub fn topics(&self) -> impl Iterator<Item = (&'static str, usize)> {
+    pub(crate) fn topics(&self) -> impl Iterator<Item = (&'static str, usize)> {
         self.topics.iter().map(|(topic, count)| (*topic, *count))
     }
 

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use self::answers::{Answer, Judge, Planner, Witness};
-pub use self::findings::{Counts, Findings};
+use self::findings::{Counts, Findings};
 use self::generator::{Case, Form, Generator};
 use crate::shell::Engine;
 
@@ -22,7 +22,7 @@ const CASES_PER_ROUND: usize = 250;
 
 /// What to compare.
 #[derive(Clone, Debug, clap::Args)]
-pub struct Options {
+pub(crate) struct Options {
     /// The skep program
     #[arg(long, value_name = "PATH")]
     program: PathBuf,
@@ -38,7 +38,7 @@ pub struct Options {
 }
 
 /// Compares the two engines. `progress` gets the counts so far after each round of cases.
-pub fn run(options: &Options, mut progress: impl FnMut(Counts)) -> Result<Findings> {
+pub(crate) fn run(options: &Options, mut progress: impl FnMut(Counts)) -> Result<Findings> {
     let mut generator = Generator::new(options.seed);
     let mut hive = Judge::open(options.seed, Planner::CostBased)?;
     let mut plain_hive = Judge::open(options.seed, Planner::Plain)?;

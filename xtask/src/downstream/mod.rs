@@ -10,13 +10,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::ValueEnum;
 
 use self::graph::Graph;
 use self::source::Outside;
 use crate::cache;
 use crate::checkout::own_cargo;
+use crate::command::printed;
 
 /// The crate whose features turn on those of all others.
 const PROGRAM: &str = "skep-cli";
@@ -26,7 +27,7 @@ const KERBEROS: &str = "kerberos";
 
 /// The command line of `cargo xtask downstream`.
 #[derive(Debug, clap::Args)]
-pub struct Options {
+pub(crate) struct Options {
     /// Where to build, outside the checkout [default: downstream in the cache folder]
     #[arg(long, value_name = "PATH")]
     folder: Option<PathBuf>,
@@ -55,7 +56,7 @@ enum Step {
 }
 
 /// Runs each step, and tells whether they all passed.
-pub fn run(options: &Options) -> Result<bool> {
+pub(crate) fn run(options: &Options) -> Result<bool> {
     let graph = Graph::read()?;
     let folder = options.folder.clone().map_or_else(|| Ok(cache::folder()?.join("downstream")), anyhow::Ok)?;
     fs::create_dir_all(&folder)?;
@@ -99,13 +100,6 @@ fn in_checkout(verb: &str) -> Command {
 
 fn finish(command: &mut Command) -> Result<()> {
     printed(command).map(drop)
-}
-
-/// Runs a command to its end, and gives its standard output.
-fn printed(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    ensure!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 fn emptied(folder: &Path) -> Result<()> {

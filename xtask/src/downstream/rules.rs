@@ -145,7 +145,8 @@ mod tests {
     fn graph(edges: &[(&str, &[&str])]) -> Graph {
         let package = |id: &str| {
             let (name, version) = id.split_once('@').unwrap();
-            json!({"id": id, "name": name, "version": version, "source": (!name.starts_with("skep")).then_some("registry"),
+            let source = (!name.starts_with("skep")).then_some("registry");
+            json!({"id": id, "name": name, "version": version, "source": source,
                    "manifest_path": "", "keywords": [], "categories": [], "features": {}, "dependencies": []})
         };
         let edge = |to: &&str| {

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 
+use crate::command::printed;
 use crate::shell::Shell;
 use crate::{Engine, hive};
 
@@ -27,19 +28,18 @@ fn compare(program: &Path) -> Result<()> {
     let mut skep = Shell::start(&Engine::Skep(program.into()), Duration::from_secs(180))?;
     let folder = skep.folder().to_owned();
     fs::write(folder.join("core-site.xml"), "<configuration/>")?;
-    let mut run = |statement: &str| skep.run(statement)?.map_err(|error| anyhow!("{statement}: {error}"));
     let path = |n: usize| format!("hour={}/file {n}+é", ["1", "10%3A30"][n % 2]);
     for n in 0..FILES {
         let file = folder.join("warehouse/visits/day=mon").join(path(n));
         fs::create_dir_all(file.parent().unwrap_or(&folder))?;
         fs::write(file, n.to_string())?;
     }
-    run("CREATE TABLE visits (n INT) PARTITIONED BY (day STRING, hour STRING)")?;
-    run("MSCK REPAIR TABLE visits")?;
-    run("ALTER TABLE visits ADD PARTITION (day='mon', hour='none')")?;
-    let rows = run("SELECT n, hour FROM visits ORDER BY n")?;
-    run("ALTER TABLE visits ARCHIVE PARTITION (day='mon')")?;
-    let shown = run("SHOW TABLE EXTENDED LIKE visits PARTITION (day='mon', hour='1')")?;
+    skep.rows("CREATE TABLE visits (n INT) PARTITIONED BY (day STRING, hour STRING)")?;
+    skep.rows("MSCK REPAIR TABLE visits")?;
+    skep.rows("ALTER TABLE visits ADD PARTITION (day='mon', hour='none')")?;
+    let rows = skep.rows("SELECT n, hour FROM visits ORDER BY n")?;
+    skep.rows("ALTER TABLE visits ARCHIVE PARTITION (day='mon')")?;
+    let shown = skep.rows("SHOW TABLE EXTENDED LIKE visits PARTITION (day='mon', hour='1')")?;
     let location = shown.iter().find_map(|line| line.strip_prefix("location:")?.strip_suffix("/hour=1"));
     let ours = location.filter(|location| location.starts_with("har://")).context("no har:// location is shown")?;
 
@@ -54,26 +54,27 @@ fn compare(program: &Path) -> Result<()> {
     let staging = format!("-Dmapreduce.jobtracker.staging.root.dir={}/staging", folder.display());
     let scratch = format!("-Dhadoop.tmp.dir={}/hadoop", folder.display());
     hadoop(&folder, "tools.HadoopArchives", &[&staging, &scratch, "-archiveName", "theirs.har", "-p", &copy, "."])?;
-    run(&format!(
+    skep.rows(&format!(
         "CREATE EXTERNAL TABLE theirs (n INT) PARTITIONED BY (hour STRING) \
          LOCATION 'har://file-localhost{}/theirs.har'",
         folder.display()
     ))?;
-    run("MSCK REPAIR TABLE theirs")?;
-    ensure!(run("SELECT n, hour FROM theirs ORDER BY n")? == rows, "Skep misreads Hadoop's archive");
+    skep.rows("MSCK REPAIR TABLE theirs")?;
+    ensure!(skep.rows("SELECT n, hour FROM theirs ORDER BY n")? == rows, "Skep misreads Hadoop's archive");
 
     let in_place = folder.join("warehouse/visits/day=mon/data.har");
     fs::remove_dir_all(&in_place)?;
     fs::rename(folder.join("theirs.har"), in_place)?;
-    run("ALTER TABLE visits UNARCHIVE PARTITION (day='mon')")?;
-    ensure!(rows.len() == FILES && run("SELECT n, hour FROM visits ORDER BY n")? == rows, "Skep unpacks other rows");
+    skep.rows("ALTER TABLE visits UNARCHIVE PARTITION (day='mon')")?;
+    ensure!(
+        rows.len() == FILES && skep.rows("SELECT n, hour FROM visits ORDER BY n")? == rows,
+        "Skep unpacks other rows"
+    );
     Ok(())
 }
 
 /// Runs one of Hadoop's tools on the local disk, and gives what it prints.
 fn hadoop(folder: &Path, class: &str, arguments: &[&str]) -> Result<String> {
     let mut command = hive::java_class(&format!("org.apache.hadoop.{class}"), folder)?;
-    let output = command.args(arguments).current_dir(folder).output().context("starting java")?;
-    ensure!(output.status.success(), "{class} {arguments:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?)
+    printed(command.args(arguments).current_dir(folder))
 }

@@ -10,7 +10,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use super::process::Running;
-use crate::cache::{Package, fetch_jars, files, finish, install_python, jvm};
+use crate::cache::{Package, fetch_jars, files, install_python, jvm};
+use crate::command::{finish, printed};
 use crate::hive;
 
 const JDBC: Package =
@@ -88,19 +89,17 @@ pub fn beelines_formats(program: &Path) -> Result<()> {
     ];
     let (home, lab) = (BEELINE.installed()?, Lab::start(program)?);
     let url = format!("jdbc:hive2://localhost:{}/shop", lab.open.port);
-    let printed = |command: &mut Command, url: &str, statements: &[&str]| {
+    let print = |command: &mut Command, url: &str, statements: &[&str]| {
         command.args(["-u", url, "-n", "ada", "--silent=true"]).args(statements.iter().flat_map(|hql| ["-e", hql]));
-        let output = command.stdin(Stdio::null()).output()?;
-        ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?)
+        printed(command)
     };
     let choices = FORMATS.map(|format| format!("!outputformat {format}"));
     let script = Vec::from_iter(choices.iter().flat_map(|choice| [&choice[..]].into_iter().chain(QUERIES)));
-    let theirs = printed(&mut java(&home, "org.apache.hive.beeline.BeeLine")?, &url, &script)?;
+    let theirs = print(&mut java(&home, "org.apache.hive.beeline.BeeLine")?, &url, &script)?;
     for (url, is_local) in [(&url[..], false), ("jdbc:hive2:///shop", true)] {
         let run = |format| {
             let mut command = if is_local { skep(program, &lab.folder) } else { Command::new(program) };
-            printed(command.args(["-i", "/dev/null", "--outputformat", format]), url, &QUERIES)
+            print(command.args(["-i", "/dev/null", "--outputformat", format]), url, &QUERIES)
         };
         let ours = FORMATS.into_iter().map(run).collect::<Result<String>>()?;
         let difference = ours.lines().zip(theirs.lines()).find(|(our, their)| our != their);
@@ -126,9 +125,16 @@ pub fn dbt(program: &Path) -> Result<()> {
         finish(dbt.env("DO_NOT_TRACK", "1").env("SKEP_TEST_PORT", &server.port))?;
     }
     let hql = "SELECT * FROM apiary.totals ORDER BY hive; SELECT * FROM apiary.history ORDER BY id";
-    let rows = String::from_utf8(skep(program, &folder).args(["-i", "/dev/null", "-S", "-e", hql]).output()?.stdout)?;
+    let rows = printed(skep(program, &folder).args(["-i", "/dev/null", "-S", "-e", hql]))?;
     ensure!(rows == "elm\t9.0\noak\t39.5\n1\t2023\n2\t2024\n3\t2024\n", "dbt built other rows:\n{rows}");
     Ok(())
+}
+
+/// Writes a self-signed certificate for `localhost`, and its key.
+pub fn write_certificate(certificate: &Path, key: &Path) -> Result<()> {
+    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
+    fs::write(certificate, made.cert.pem())?;
+    Ok(fs::write(key, made.signing_key.serialize_pem())?)
 }
 
 /// Two servers of one warehouse: one that is open to all, and one with TLS and the user `ada`.
@@ -143,9 +149,7 @@ impl Lab {
     fn start(program: &Path) -> Result<Self> {
         let folder = TempDir::new()?;
         let [certificate, key, users] = ["certificate.pem", "key.pem", "users"].map(|name| folder.path().join(name));
-        let made = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
-        fs::write(&certificate, made.cert.pem())?;
-        fs::write(&key, made.signing_key.serialize_pem())?;
+        write_certificate(&certificate, &key)?;
         finish(skep(program, &folder).args(["-i", "/dev/null", "-f", &format!("{FOLDER}/tables.hql")]))?;
 
         let (password, mut typed) = std::io::pipe()?;

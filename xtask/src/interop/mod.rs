@@ -51,7 +51,7 @@ struct Suite {
 
 /// What to run.
 #[derive(Debug, clap::Args)]
-pub struct Options {
+pub(crate) struct Options {
     /// The suites to run [default: all]
     #[arg(value_name = "SUITE", value_parser = PossibleValuesParser::new(SUITES.iter().map(|suite| suite.name)))]
     suites: Vec<String>,
@@ -64,7 +64,7 @@ pub struct Options {
 }
 
 /// Runs the chosen suites, and tells whether all of them passed.
-pub fn run(options: &Options) -> Result<bool> {
+pub(crate) fn run(options: &Options) -> Result<bool> {
     let is_chosen = |suite: &&Suite| options.suites.is_empty() || options.suites.iter().any(|name| name == suite.name);
     let suites: Vec<_> = SUITES.iter().filter(is_chosen).collect();
     if options.serve {

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::cache::finish;
+use crate::Engine;
+use crate::command::finish;
 use crate::shell::Shell;
-use crate::{Engine, hive};
 
 const STATEMENT_LIMIT: Duration = Duration::from_secs(300);
 const SOURCE: &str =
@@ -110,16 +110,15 @@ struct Both {
 
 impl Both {
     fn start(program: &Path) -> Result<Self> {
-        let hive =
-            Shell::start_with(|warehouse| hive::command(&hive::Flags::transactional(warehouse)), STATEMENT_LIMIT)?;
+        let hive = Shell::start_transactional_hive(STATEMENT_LIMIT)?;
         let mut both = Self { hive, skep: Shell::start(&Engine::Skep(program.into()), STATEMENT_LIMIT)?, copies: 0 };
         both.run(SOURCE)?;
         Ok(both)
     }
 
     fn run(&mut self, statement: &str) -> Result<()> {
-        run(&mut self.hive, statement).context("Hive")?;
-        run(&mut self.skep, statement).context("Skep").map(drop)
+        self.hive.rows(statement).context("Hive")?;
+        self.skep.rows(statement).context("Skep").map(drop)
     }
 
     fn compare(&mut self, table: &Table) -> Result<()> {
@@ -144,12 +143,12 @@ impl Both {
     }
 
     fn abort(&mut self, statement: &str) -> Result<()> {
-        run(&mut self.hive, "SET hive.exec.post.hooks=TransactionalShell$Abort")?;
+        self.hive.rows("SET hive.exec.post.hooks=TransactionalShell$Abort")?;
         ensure!(
             self.hive.run(statement)?.is_err_and(|error| error.contains("aborted on purpose")),
             "Hive did not abort"
         );
-        run(&mut self.hive, "SET hive.exec.post.hooks=")?;
+        self.hive.rows("SET hive.exec.post.hooks=")?;
         let failing = statement.replace("'aborted'", "if(assert_true(rand() > 1) IS NULL, 'aborted', '')");
         ensure!(
             self.skep.run(&failing)?.is_err_and(|error| error.to_lowercase().contains("assert_true")),
@@ -163,13 +162,13 @@ impl Both {
         self.copies += 1;
         let (name, copy) = (table.name, format!("copy{}", self.copies));
         let ids =
-            run(&mut self.hive, &format!("SELECT reflect('TransactionalShell', 'validWriteIds', 'default.{name}')"))?;
+            self.hive.rows(&format!("SELECT reflect('TransactionalShell', 'validWriteIds', 'default.{name}')"))?;
         let stated = format!(", 'skep.valid.write.ids'='{}'", ids.concat());
         let hives =
             table.read_copy(&mut self.hive, &mut self.skep, &copy, &stated).context("Skep reading Hive's files")?;
         let skeps = table.read_copy(&mut self.skep, &mut self.hive, &copy, "").context("Hive reading Skep's files")?;
-        let [hives, skeps] =
-            [hives, skeps].map(|rows| rows.iter().map(|row| row.split("\t{").take(1).collect()).collect());
+        let without_id = |row: &String| row.split_once("\t{").map_or(&row[..], |(values, _)| values).to_owned();
+        let [hives, skeps] = [hives, skeps].map(|rows| rows.iter().map(without_id).collect());
         same_rows(hives, skeps).context("Skep's own rows")
     }
 }
@@ -187,21 +186,17 @@ impl Table {
         copy: &str,
         more_properties: &str,
     ) -> Result<Vec<String>> {
-        run(reader, &format!("{} TBLPROPERTIES ({}{more_properties})", self.create(copy), self.properties))?;
+        reader.rows(&format!("{} TBLPROPERTIES ({}{more_properties})", self.create(copy), self.properties))?;
         let [from, to] =
             [(&*writer, self.name), (reader, copy)].map(|(shell, name)| shell.folder().join("warehouse").join(name));
         finish(Command::new("cp").arg("-R").arg(from.join(".")).arg(to))?;
         // In Hive this also takes the write ids on disk for committed.
-        run(reader, &format!("MSCK REPAIR TABLE {copy}"))?;
+        reader.rows(&format!("MSCK REPAIR TABLE {copy}"))?;
         let columns = if self.properties == FULL { "*, ROW__ID" } else { "*" };
-        let expected = run(writer, &format!("SELECT {columns} FROM {}", self.name))?;
-        same_rows(expected.clone(), run(reader, &format!("SELECT {columns} FROM {copy}"))?)?;
+        let expected = writer.rows(&format!("SELECT {columns} FROM {}", self.name))?;
+        same_rows(expected.clone(), reader.rows(&format!("SELECT {columns} FROM {copy}"))?)?;
         Ok(expected)
     }
-}
-
-fn run(shell: &mut Shell, statement: &str) -> Result<Vec<String>> {
-    shell.run(statement)?.map_err(|error| anyhow!("{statement}: {error}"))
 }
 
 fn same_rows(mut expected: Vec<String>, mut found: Vec<String>) -> Result<()> {

@@ -14,7 +14,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use regex::Regex;
 
 use self::tables::Table;
-use crate::cache::{Package, compile_java, fetch_jars, files, finish, install_python};
+use crate::cache::{Package, compile_java, fetch_jars, files, install_python};
+use crate::command::finish;
 use crate::shell::Shell;
 use crate::{Engine, hive};
 

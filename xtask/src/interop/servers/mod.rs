@@ -1,5 +1,7 @@
 //! How each server is fetched and started. All listen on loopback only and call no one.
 
+mod metastore;
+
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::path::{Path, PathBuf};
@@ -10,7 +12,8 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 
 use super::process::{Running, free_ports};
-use crate::cache::{Package, compile_java, fetch_jars, files, finish, jvm};
+use crate::cache::{Package, compile_java, fetch_jars, files, jvm};
+use crate::command::finish;
 
 const MINIO: Package = Package { name: "minio", files: files!["servers": "minio.yml"], install: install_minio };
 const AZURITE: Package =
@@ -42,8 +45,8 @@ impl Server {
             Self::Azurite => azurite(),
             Self::Hdfs => hdfs("simple"),
             Self::KerberizedHdfs => hdfs("kerberos"),
-            Self::Metastore3 => super::metastore::serve(3),
-            Self::Metastore4 => super::metastore::serve(4),
+            Self::Metastore3 => metastore::serve(3),
+            Self::Metastore4 => metastore::serve(4),
         }
         .with_context(|| format!("starting {self:?}"))
     }
