@@ -20,3 +20,7 @@ pub use error::{Error, Result};
 pub use executor::{Executor, ExecutorOptions};
 pub use link::DEFAULT_PORT;
 pub use scheduler::Scheduler;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/cluster.md")]
+struct Manual;

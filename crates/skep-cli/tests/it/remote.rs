@@ -82,7 +82,7 @@ impl Store for Remote {
     }
 }
 
-fn variable(name: &str) -> String {
+pub(crate) fn variable(name: &str) -> String {
     std::env::var(format!("SKEP_TEST_{name}")).expect("cargo xtask interop sets it")
 }
 

@@ -1,4 +1,4 @@
-//! Holds the manual to the program. `docs/testing.md` says how its pages mark their examples.
+//! Holds the manual to the program. `docs/testing.md` says what happens to each kind of block.
 
 #[cfg(all(feature = "cluster", feature = "metastore", feature = "s3", feature = "server", feature = "webhdfs"))]
 mod examples;
