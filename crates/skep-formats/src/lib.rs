@@ -30,6 +30,7 @@ mod print;
 mod registry;
 mod scan;
 mod sieve;
+mod steps;
 mod text;
 pub mod value;
 mod varint;

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
+use arrow::array::{ArrayRef, Int64Array, RecordBatch};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{DataType, Field, Schema};
 
+use crate::steps::batch_of;
 use crate::{Codec, FileWriter, Format, Hint, Result, ScanColumn, ScanRequest, Scanner, Split};
 
 /// A format that reads the same rows and has a [key](Format::row_key).
@@ -69,13 +70,13 @@ impl Scanner for Counter {
 
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         let Some(rows) = self.rows.next_batch()? else { return Ok(None) };
-        let (first, options) = (self.next, RecordBatchOptions::new().with_row_count(Some(rows.num_rows())));
+        let first = self.next;
         self.next += rows.num_rows() as i64;
         let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(first..self.next));
         let fields =
             [&[Arc::new(Field::new("row__number", DataType::Int64, true))], &rows.schema_ref().fields()[..]].concat();
         let columns = [&[numbers], rows.columns()].concat();
-        let mut batch = RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), columns, &options)?;
+        let mut batch = batch_of(Arc::new(Schema::new(fields)), columns, rows.num_rows())?;
         for (filter, columns) in &self.filters {
             batch = filter_record_batch(&batch, &filter.evaluate(&batch.project(columns)?)?)?;
         }

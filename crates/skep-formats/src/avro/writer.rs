@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, RecordBatchOptions};
+use arrow::array::RecordBatch;
 use flate2::Compression;
-use skep_types::{Column, HiveType};
+use skep_types::Column;
 
 use super::codec::{BlockCodec, MOST_BLOCK_BYTES};
 use super::container::{CODEC_KEY, MAGIC, Marker, SCHEMA_KEY};
@@ -16,6 +16,7 @@ use crate::carrier::arrow_schema;
 use crate::cells::{Cells, Primitive, Values, children_of};
 use crate::evolution::{Conversion, Matching, WRITER_USED_LEGACY_ZONES, WRITER_ZONE};
 use crate::format::check_width;
+use crate::steps::batch_of;
 use crate::value::{hybrid, restore_strays};
 use crate::varint::write_signed;
 use crate::{Error, FileWriter, Result};
@@ -28,7 +29,7 @@ const BLOCK_RECORDS: usize = 1 << 16;
 pub(super) struct AvroWriter {
     table: Arc<Table>,
     /// The columns of the table's schema, and how the table's own become them.
-    columns: Vec<Column>,
+    columns: Arc<[Column]>,
     conversions: Vec<Conversion>,
     codec: BlockCodec,
     level: Compression,
@@ -44,7 +45,7 @@ type Unwritable = (&'static str, &'static str);
 
 impl AvroWriter {
     pub(super) fn new(table: Arc<Table>, is_compressed: bool) -> Result<Self> {
-        let columns = table.schema.columns();
+        let columns: Arc<[Column]> = table.schema.columns().into();
         if !columns.iter().map(|column| &column.name).eq(table.columns.iter().map(|column| &column.name)) {
             return Err(Error::Property {
                 name: super::LITERAL,
@@ -53,7 +54,7 @@ impl AvroWriter {
         }
         let conversion =
             |(own, stored): (&Column, _)| Conversion::new(&own.hive_type, stored, Matching::ByPosition, table.zone);
-        let conversions = table.columns.iter().zip(&columns).map(conversion).collect::<Result<_>>()?;
+        let conversions = table.columns.iter().zip(&*columns).map(conversion).collect::<Result<_>>()?;
         let codec = if is_compressed { BlockCodec::named(&table.codec)? } else { BlockCodec::Null };
         let marker = uuid::Uuid::new_v4().into_bytes();
         // Wall clocks are written as if in UTC, so every reader shows them unchanged in any zone.
@@ -95,12 +96,9 @@ impl FileWriter for AvroWriter {
     fn write(&mut self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
         check_width(batch, self.columns.len())?;
         let arrays = self.conversions.iter().zip(batch.columns()).map(|(conversion, array)| conversion.apply(array));
-        let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-        let batch =
-            RecordBatch::try_new_with_options(arrow_schema(&self.columns), arrays.collect::<Result<_>>()?, &options)?;
-        let (table, types) =
-            (Arc::clone(&self.table), Vec::from_iter(self.columns.iter().map(|column| column.hive_type.clone())));
-        let cells = Cells::of_batch(&batch, <[HiveType]>::iter(&types), table.zone)?;
+        let batch = batch_of(arrow_schema(&self.columns), arrays.collect::<Result<_>>()?, batch.num_rows())?;
+        let (table, columns) = (Arc::clone(&self.table), Arc::clone(&self.columns));
+        let cells = Cells::of_batch(&batch, columns.iter().map(|column| &column.hive_type), table.zone)?;
         for row in 0..batch.num_rows() {
             for (field, cells) in table.schema.fields().iter().zip(&cells) {
                 let written = write_value(&mut self.block, &field.schema, cells, row, table.writes_proleptic);

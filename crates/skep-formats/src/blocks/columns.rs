@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch, RecordBatchOptions};
+use arrow::array::{ArrayRef, AsArray, BooleanArray, Int64Array, RecordBatch};
 use arrow::compute::FilterBuilder;
-use arrow::datatypes::SchemaRef;
 use skep_types::{Column, HiveType};
 
 use super::unparsed::UnparsedValues;
 use super::{Blocks, NewDecoder, Row};
 use crate::decode::{Decoder, Span, join};
-use crate::{Result, RowFilter, ScanColumn, ScanRequest};
+use crate::steps::Steps;
+use crate::{Result, ScanColumn, ScanRequest};
 
 /// Where the values of some rows are found.
 pub(super) struct Fields<'a> {
@@ -22,8 +22,6 @@ pub(super) struct Fields<'a> {
 struct Slot {
     column: ScanColumn,
     decoder: Box<dyn Decoder>,
-    /// How many steps need it, where each filter is a step and the output is the last.
-    needed_until: usize,
     /// Its values in the rows at hand, once a filter has had them decoded.
     held: Option<ArrayRef>,
     /// Held values that passed, waiting for the batch to end. Other columns wait in their decoder.
@@ -41,23 +39,10 @@ impl Slot {
     }
 }
 
-/// The slots that make a batch, with its schema.
-struct Layout {
-    slots: Vec<usize>,
-    schema: SchemaRef,
-}
-
-impl Layout {
-    fn batch(&self, arrays: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
-        let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?)
-    }
-}
-
 pub(super) struct Columns {
+    steps: Steps,
+    /// One for each of the steps' columns.
     slots: Vec<Slot>,
-    filters: Vec<(RowFilter, Layout)>,
-    output: Layout,
     unparsed_values: Option<UnparsedValues>,
     /// Rows have been read since the last batch ended.
     started: bool,
@@ -66,35 +51,21 @@ pub(super) struct Columns {
 
 impl Columns {
     pub(super) fn new(columns: &[Column], request: &ScanRequest, decoder: NewDecoder) -> Result<Self> {
-        let mut slots = Vec::new();
-        let mut slot_of = std::collections::HashMap::new();
-        let mut layout = |step: usize, wanted: &[ScanColumn]| -> Result<Layout> {
-            let schema = ScanColumn::schema(wanted, columns)?;
-            let slot = |&column: &ScanColumn| {
-                let slot = *slot_of.entry(column).or_insert_with(|| {
-                    let hive_type = match column {
-                        ScanColumn::Data(position) => &columns[position].hive_type,
-                        _ => &HiveType::Void,
-                    };
-                    let decoder = decoder(hive_type);
-                    slots.push(Slot { column, decoder, needed_until: 0, held: None, passed: Vec::new(), unparsed: 0 });
-                    slots.len() - 1
-                });
-                slots[slot].needed_until = step + 1;
-                slot
+        let steps = Steps::of_stored_rows(request, columns)?;
+        let slot = |&column: &ScanColumn| {
+            let hive_type = match column {
+                ScanColumn::Data(position) => &columns[position].hive_type,
+                _ => &HiveType::Void,
             };
-            Ok(Layout { slots: wanted.iter().map(slot).collect(), schema })
+            Slot { column, decoder: decoder(hive_type), held: None, passed: Vec::new(), unparsed: 0 }
         };
-        let filters = request.filters.iter().enumerate();
-        let filters = filters.map(|(step, filter)| Ok((filter.clone(), layout(step, filter.columns())?)));
-        let filters = filters.collect::<Result<Vec<_>>>()?;
-        let output = layout(filters.len(), &request.projection)?;
+        let slots = steps.columns.iter().map(slot).collect();
         let unparsed_values = request.lists_unparsed.then(|| UnparsedValues::new(columns, decoder));
-        Ok(Self { slots, filters, output, unparsed_values, started: false, spans: Vec::new() })
+        Ok(Self { steps, slots, unparsed_values, started: false, spans: Vec::new() })
     }
 
     pub(super) fn has_filters(&self) -> bool {
-        !self.filters.is_empty()
+        !self.steps.filters.is_empty()
     }
 
     pub(super) fn take_unparsed(&mut self) -> Vec<(usize, u64)> {
@@ -112,7 +83,7 @@ impl Columns {
             let offsets = fields.offsets.as_ref().filter(|_| slot.column == ScanColumn::RowOffset);
             slot.held = offsets.map(|offsets| Arc::new(offsets.clone()) as ArrayRef);
         }
-        for (step, (filter, layout)) in self.filters.iter().enumerate() {
+        for (step, (filter, input)) in self.steps.filters.iter().enumerate() {
             let array = |slot: &usize| {
                 let slot = &mut self.slots[*slot];
                 if let Some(held) = &slot.held {
@@ -121,18 +92,19 @@ impl Columns {
                 slot.decode(fields, rows, &mut self.spans)?;
                 Ok(slot.held.insert(slot.decoder.finish()?).clone())
             };
-            let arrays = layout.slots.iter().map(array).collect::<Result<_>>()?;
-            let passes = filter.evaluate(&layout.batch(arrays, rows.len())?)?;
+            let arrays = input.columns.iter().map(array).collect::<Result<_>>()?;
+            let passes = filter.evaluate(&input.batch(arrays, rows.len())?)?;
             let count = passes.true_count();
             if count == 0 {
                 return Ok(0);
             } else if count < rows.len() {
                 passes.values().set_indices().enumerate().for_each(|(to, from)| rows[to] = rows[from]);
                 rows = &mut rows[..count];
-                narrow(self.slots.iter_mut().filter(|slot| slot.needed_until > step + 1), &passes)?;
+                let needed = self.slots.iter_mut().enumerate().filter(|(at, _)| self.steps.is_needed_after(step, *at));
+                narrow(needed.map(|(_, slot)| slot), &passes)?;
             }
         }
-        for slot in self.slots.iter_mut().filter(|slot| slot.needed_until > self.filters.len()) {
+        for (_, slot) in self.slots.iter_mut().enumerate().filter(|(at, _)| self.steps.is_yielded(*at)) {
             match slot.held.take() {
                 Some(held) => slot.passed.push(compact(held)),
                 None => slot.decode(fields, rows, &mut self.spans)?,
@@ -157,8 +129,9 @@ impl Columns {
             };
             Ok(slot.held.insert(array).clone())
         };
-        let arrays = self.output.slots.iter().zip(self.output.schema.fields()).map(array).collect::<Result<_>>()?;
-        let batch = self.output.batch(arrays, rows)?;
+        let output = &self.steps.output;
+        let arrays = output.columns.iter().zip(output.schema.fields()).map(array).collect::<Result<_>>()?;
+        let batch = output.batch(arrays, rows)?;
         match &mut self.unparsed_values {
             Some(unparsed_values) => unparsed_values.add_to(batch),
             None => Ok(batch),

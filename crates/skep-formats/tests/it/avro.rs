@@ -1,7 +1,6 @@
 use skep_formats::FormatRegistry;
 
-use crate::described::stored_as;
-use crate::table::{Table, message};
+use crate::table::{Table, message, stored_as};
 
 /// A table whose schema has these fields.
 fn of_fields(fields: &str) -> skep_formats::Result<Table> {

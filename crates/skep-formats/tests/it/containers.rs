@@ -7,9 +7,9 @@ use rand::{Rng, SeedableRng};
 use skep_formats::arrow::array::AsArray;
 use skep_formats::arrow::datatypes::{Int32Type, Int64Type};
 use skep_formats::classes::{COLUMNAR_SERDE, LAZY_BINARY_SERDE, LAZY_SIMPLE_SERDE, REGEX_SERDE};
-use skep_formats::{Classes, Codec, CompressionType, Error, RowFilter, ScanColumn, ScanRequest, Split};
+use skep_formats::{Codec, CompressionType, Error, RowFilter, ScanColumn, ScanRequest, Split};
 
-use crate::table::{Table, message};
+use crate::table::{Table, message, stored_as};
 
 const EVERY_TYPE: &str = "a boolean; b tinyint; c smallint; d int; e bigint; f float; g double; h decimal(38,10); \
     i string; j varchar(4); k char(3); l binary; m date; n timestamp; o timestamp with local time zone; \
@@ -32,17 +32,12 @@ fn extremes() -> String {
     parts.collect::<Vec<_>>().join("\x01").replace(',', "\x02").replace(';', "\x04")
 }
 
-fn stored_as(name: &str, serde: Option<&'static str>, columns: &str) -> Table {
-    let classes = Classes::stored_as(name).unwrap();
-    Table { classes: Classes { serde: serde.unwrap_or(classes.serde), ..classes }, ..Table::new(columns) }
-}
-
 /// Each container, SerDe and way of using a codec.
 fn tables(columns: &str) -> Vec<Table> {
-    let mut tables = vec![stored_as("rcfile", None, columns), stored_as("rcfile", Some(COLUMNAR_SERDE), columns)];
+    let mut tables = vec![stored_as("rcfile", columns), stored_as("rcfile", columns).serde(COLUMNAR_SERDE)];
     for serde in [LAZY_SIMPLE_SERDE, LAZY_BINARY_SERDE] {
         for compression in [CompressionType::Record, CompressionType::Block] {
-            let mut table = stored_as("sequencefile", Some(serde), columns);
+            let mut table = stored_as("sequencefile", columns).serde(serde);
             table.options.compression_type = compression;
             tables.push(table);
         }
@@ -74,7 +69,7 @@ fn every_type_comes_back_under_every_codec() {
 
 #[test]
 fn an_rcfile_with_bzip2_is_read_but_not_written() {
-    let table = stored_as("rcfile", None, "s string; n int");
+    let table = stored_as("rcfile", "s string; n int");
     assert_eq!(table.read(include_bytes!("files/hive_bzip2.rc")), "one\t1\ntwo\tNULL\n");
     assert!(message(table.write("one", Some(Codec::Bzip2))).contains("Hive finds no rows in an RCFile with bzip2"));
 }
@@ -154,17 +149,17 @@ fn columns_go_by_position_and_those_that_the_file_lacks_are_null() {
 
 #[test]
 fn an_rcfile_scan_does_not_decompress_other_columns() {
-    let table = stored_as("rcfile", None, "n int; a string");
+    let table = stored_as("rcfile", "n int; a string");
     let mut file = table.write("1\x01x\n2\x01y\n", Some(Codec::Gzip)).unwrap();
     *file.last_mut().unwrap() ^= 1;
     assert!(matches!(table.read_file("data", &file), Err(Error::Corrupt(_))));
-    assert_eq!(stored_as("rcfile", None, "n int").read(file), "1\n2\n");
+    assert_eq!(stored_as("rcfile", "n int").read(file), "1\n2\n");
 }
 
 #[test]
 fn a_binary_value_of_another_type_is_null_and_counted() {
-    let file = stored_as("rcfile", None, "a float; b bigint").write("1\x015000000000\n\\N\x017\n", None).unwrap();
-    let table = stored_as("rcfile", None, "a double; b int");
+    let file = stored_as("rcfile", "a float; b bigint").write("1\x015000000000\n\\N\x017\n", None).unwrap();
+    let table = stored_as("rcfile", "a double; b int");
     assert_eq!(table.read(&file), "NULL\tNULL\nNULL\t7\n");
     let mut scanner = table.format().unwrap().scanner(&ScanRequest::new([0, 1])).unwrap();
     scanner.open(split(&file, 0..file.len())).unwrap();
@@ -174,7 +169,7 @@ fn a_binary_value_of_another_type_is_null_and_counted() {
 
 #[test]
 fn a_binary_rcfile_refuses_empty_bytes_and_keeps_an_empty_varchar_as_hive_does() {
-    let table = stored_as("rcfile", None, "a string; b varchar(2); c binary");
+    let table = stored_as("rcfile", "a string; b varchar(2); c binary");
     assert_eq!(table.read(table.write("\x01\n", None).unwrap()), "\tNULL\tNULL\n");
     assert!(message(table.write("\x01\x01\n", None)).contains("column c has no bytes"));
 }
@@ -182,10 +177,10 @@ fn a_binary_rcfile_refuses_empty_bytes_and_keeps_an_empty_varchar_as_hive_does()
 #[test]
 fn line_breaks_in_a_sequence_file_are_data_under_any_serde_and_charset() {
     let latin = |table: Table| table.with("serialization.encoding", "ISO-8859-1");
-    let table = latin(stored_as("sequencefile", None, "a string; b string").with("escape.delim", "\\"));
+    let table = latin(stored_as("sequencefile", "a string; b string").with("escape.delim", "\\"));
     let file = table.write("é\\n\\\x01\x01\\r\nplain\x01\\\\\n", None).unwrap();
     assert_eq!(table.read(&file), "é\n\x01\t\r\nplain\t\\\n");
-    let regex = latin(stored_as("sequencefile", Some(REGEX_SERDE), "a string")).with("input.regex", "(..).*");
+    let regex = latin(stored_as("sequencefile", "a string").serde(REGEX_SERDE)).with("input.regex", "(..).*");
     assert_eq!(regex.read(&file), "é\n\npl\n");
 
     let mut request = ScanRequest::new([]);
@@ -197,7 +192,7 @@ fn line_breaks_in_a_sequence_file_are_data_under_any_serde_and_charset() {
 
 #[test]
 fn a_file_of_another_format_fails_the_check_with_the_clause_that_reads_it() {
-    let tables = ["TEXTFILE", "SEQUENCEFILE", "RCFILE"].map(|name| (name, stored_as(name, None, "n int")));
+    let tables = ["TEXTFILE", "SEQUENCEFILE", "RCFILE"].map(|name| (name, stored_as(name, "n int")));
     for (name, writer) in &tables {
         let file = writer.write("1\n", None).unwrap();
         for (reader_name, reader) in &tables {
@@ -212,17 +207,17 @@ fn a_file_of_another_format_fails_the_check_with_the_clause_that_reads_it() {
 
 #[test]
 fn an_rcfile_may_have_the_old_header() {
-    let table = stored_as("rcfile", None, "n int");
+    let table = stored_as("rcfile", "n int");
     let file = table.write("7\n", None).unwrap();
     let class = |name: &str| format!("{}org.apache.hadoop.hive.ql.io.RCFile${name}", char::from(36 + name.len() as u8));
     let old = [format!("SEQ\x06{}{}\0\0", class("KeyBuffer"), class("ValueBuffer")).as_bytes(), &file[5..]].concat();
     assert_eq!(table.read(&old), "7\n");
-    assert!(message(stored_as("sequencefile", None, "n int").read_file("data", &old)).contains("STORED AS RCFILE"));
+    assert!(message(stored_as("sequencefile", "n int").read_file("data", &old)).contains("STORED AS RCFILE"));
 }
 
 #[test]
 fn a_row_group_of_two_billion_nulls_comes_in_batches() {
-    let table = stored_as("rcfile", None, "n int");
+    let table = stored_as("rcfile", "n int");
     let key = b"\x8c\x7f\xff\xff\xff\0\0\x06\0\x84\x7f\xff\xff\xfe";
     let file = [&table.write("", None).unwrap()[..], &14_u32.to_be_bytes().repeat(3), key].concat();
     let mut scanner = table.format().unwrap().scanner(&ScanRequest::new([0])).unwrap();

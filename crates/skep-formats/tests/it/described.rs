@@ -7,13 +7,9 @@ use arrow::array::{AsArray, BooleanArray};
 use arrow::compute::is_null;
 use arrow::datatypes::Int32Type;
 use rand::prelude::*;
-use skep_formats::{Classes, Codec, Result, RowFilter, ScanColumn, ScanRequest, Split};
+use skep_formats::{Codec, Result, RowFilter, ScanColumn, ScanRequest, Split};
 
-use crate::table::{Table, message};
-
-pub(crate) fn stored_as(format: &str, columns: &str) -> Table {
-    Table { classes: Classes::stored_as(format).unwrap(), ..Table::new(columns) }
-}
+use crate::table::{Table, message, stored_as};
 
 /// The rows that these byte ranges of a file give, as Hive prints them.
 pub(crate) fn scan(table: &Table, file: &[u8], request: &ScanRequest, ranges: &[Range<u64>]) -> Result<String> {
@@ -31,8 +27,10 @@ pub(crate) fn scan(table: &Table, file: &[u8], request: &ScanRequest, ranges: &[
 const EVERY_TYPE: &str = "b boolean; t tinyint; s smallint; i int; l bigint; f float; d double; m decimal(9,2); \
     x decimal(38,10); w string; v varchar(3); c char(3); y binary; day date; at timestamp";
 const EXTREMES: &str = "\
-true|-128|-32768|-2147483648|-9223372036854775808|-3.4028235E38|NaN|-9999999.99|-9999999999999999999999999999.9999999999|||||0001-01-01|0001-01-01 00:00:00.001
-false|127|32767|2147483647|9223372036854775807|1.4E-45|-0.0|1.28|9999999999999999999999999999.9999999999|Ærø and a longer tail 🌊|abc|é|AP8=|9999-12-31|9999-12-31 23:59:59.999
+true|-128|-32768|-2147483648|-9223372036854775808|-3.4028235E38|NaN|-9999999.99|\
+-9999999999999999999999999999.9999999999|||||0001-01-01|0001-01-01 00:00:00.001
+false|127|32767|2147483647|9223372036854775807|1.4E-45|-0.0|1.28|\
+9999999999999999999999999999.9999999999|Ærø and a longer tail 🌊|abc|é|AP8=|9999-12-31|9999-12-31 23:59:59.999
 \\N|\\N|\\N|\\N|\\N|\\N|\\N|\\N|\\N|\\N|\\N|\\N|\\N|1582-10-10|1969-12-31 23:59:59.5
 ";
 

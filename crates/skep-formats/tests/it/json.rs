@@ -2,7 +2,7 @@
 
 use skep_formats::classes::{JSON_SERDE, OPENX_JSON_SERDE};
 
-use crate::table::{Table, message};
+use crate::table::{Table, message, written};
 
 fn hive(columns: &str) -> Table {
     Table::new(columns).serde(JSON_SERDE)
@@ -10,10 +10,6 @@ fn hive(columns: &str) -> Table {
 
 fn openx(columns: &str) -> Table {
     Table::new(columns).serde(OPENX_JSON_SERDE)
-}
-
-fn written(table: &Table, rows: &str) -> String {
-    String::from_utf8(table.write(rows, None).unwrap()).unwrap()
 }
 
 #[test]

@@ -11,8 +11,8 @@ use parquet::schema::parser::parse_message_type;
 use skep_formats::value::Zone;
 use skep_formats::{RowFilter, ScanColumn, ScanRequest};
 
-use crate::described::{scan, stored_as};
-use crate::table::{message, text_rows};
+use crate::described::scan;
+use crate::table::{message, stored_as, text_rows};
 
 /// A file of one column as parquet-mr would write it, with its definition and repetition levels.
 fn foreign<T: DataType>(field: &str, metadata: &[(&str, &str)], values: &[T::T], levels: [&[i16]; 2]) -> Vec<u8> {

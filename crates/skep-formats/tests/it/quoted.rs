@@ -28,7 +28,8 @@ fn a_field_of_several_lines_has_a_limit_that_a_property_raises() {
 
 #[test]
 fn the_second_byte_of_a_character_is_no_escape() {
-    assert_eq!(table().with("serialization.encoding", "Shift_JIS").read(b"\"\x95\x5c\",1\n\"x\",2\n"), "表\t1\nx\t2\n");
+    let table = table().with("serialization.encoding", "Shift_JIS");
+    assert_eq!(table.read(b"\"\x95\x5c\",1\n\"x\",2\n"), "表\t1\nx\t2\n");
 }
 
 #[test]

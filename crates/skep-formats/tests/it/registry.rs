@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
-use skep_formats::{Classes, Codec, Descriptor, Error, Format, FormatFactory, FormatRegistry, Result, ScanRequest};
+use skep_formats::{
+    Classes, Codec, Descriptor, Error, Format, FormatFactory, FormatRegistry, Result, ScanColumn, ScanRequest,
+};
 
-use crate::table::{Table, message};
+use crate::table::{Table, message, stored_as};
 
 #[test]
 fn a_missing_class_passes_create_and_fails_by_name_when_needed() {
@@ -32,6 +34,15 @@ fn a_registered_input_format_comes_before_the_serde() {
     let mut table = Table::new("n int");
     table.classes.input_format = "com.example.Input";
     assert_eq!(message(registry.open(&table.descriptor())), "opened with 1 column");
+}
+
+#[test]
+fn only_orc_has_row_numbers_of_its_own() {
+    let mut request = ScanRequest::new([]);
+    request.projection.push(ScanColumn::RowNumber);
+    for format in ["textfile", "rcfile"] {
+        assert!(message(stored_as(format, "n int").format().unwrap().scanner(&request)).contains("only ORC"));
+    }
 }
 
 #[test]

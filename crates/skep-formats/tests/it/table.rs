@@ -88,6 +88,16 @@ impl Table {
     }
 }
 
+/// A table that is `STORED AS` this format.
+pub(crate) fn stored_as(format: &str, columns: &str) -> Table {
+    Table { classes: Classes::stored_as(format).unwrap(), ..Table::new(columns) }
+}
+
+/// The text that a table writes for some rows.
+pub(crate) fn written(table: &Table, rows: &str) -> String {
+    String::from_utf8(table.write(rows, None).unwrap()).unwrap()
+}
+
 /// The message of the error that must have come.
 #[track_caller]
 pub(crate) fn message<T>(result: Result<T>) -> String {
@@ -96,11 +106,7 @@ pub(crate) fn message<T>(result: Result<T>) -> String {
 
 /// The rows of a text with Hive's default delimiters.
 pub(crate) fn text_rows(columns: &[Column], text: &str) -> RecordBatch {
-    let (properties, options) = (Properties::new(), FormatOptions::default());
-    let table = Descriptor { classes: Classes::TEXTFILE, properties: &properties, columns, options };
-    let format = FormatRegistry::default().open(&table).unwrap();
-    let mut scanner = format.scanner(&ScanRequest::new(0..columns.len())).unwrap();
-    scanner.open(Split::whole("rows", text.len() as u64, Cursor::new(text.to_owned()))).unwrap();
-    let batches: Vec<_> = std::iter::from_fn(|| scanner.next_batch().unwrap()).collect();
+    let table = Table { columns: columns.into(), ..Table::new("unused int") };
+    let batches = table.batches("rows", text.as_bytes()).unwrap();
     arrow::compute::concat_batches(batches[0].schema_ref(), &batches).unwrap()
 }

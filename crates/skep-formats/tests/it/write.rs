@@ -1,8 +1,4 @@
-use crate::table::{Table, message};
-
-fn written(table: &Table, rows: &str) -> String {
-    String::from_utf8(table.write(rows, None).unwrap()).unwrap()
-}
+use crate::table::{Table, message, written};
 
 #[test]
 fn values_are_spelt_as_hive_spells_them() {

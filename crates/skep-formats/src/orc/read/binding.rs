@@ -73,7 +73,7 @@ pub(super) fn bind(plan: &Plan, types: &[Type], liveness: &Liveness, first: Opti
         (ScanColumn::Event(_), None) => Ok(Origin::Missing),
         (ScanColumn::RowOffset, _) => Ok(Origin::StripeOffset),
     };
-    plan.columns.iter().enumerate().map(origin).collect()
+    plan.steps.columns.iter().enumerate().map(origin).collect()
 }
 
 /// The id of each column among the fields of a struct.

@@ -104,7 +104,7 @@ impl Scanner for OrcScanner {
         let batch_rows = plan.batch_rows.min((BATCH_BYTES / row_bytes(&tail, &origins)) as usize).max(1);
         let file =
             File { is_hybrid: tail.is_hybrid(plan.format.read.assumes_hybrid), tail, origins, liveness, batch_rows };
-        if plan.tests_bounds() && !shares.is_empty() {
+        if plan.steps.bounded_filters().next().is_some() && !shares.is_empty() {
             drop_by_statistics(plan, &file, &mut input, &mut shares)?;
         }
         let reading = Reading { input, numbers, more_numbers, starts };

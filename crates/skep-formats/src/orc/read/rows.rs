@@ -14,12 +14,13 @@ use arrow::datatypes::{DataType, UInt32Type};
 use super::binding::{Origin, Stored};
 use super::column::Column;
 use super::liveness::{Liveness, live_events};
-use super::plan::{Plan, Projection};
+use super::plan::Plan;
 use super::stripe::Stripe;
 use super::wanted::Wanted;
 use super::{File, Reading, Share, group_rows};
 use crate::Result;
 use crate::acid::RowId;
+use crate::steps::Projection;
 
 pub(super) struct StripeRows {
     /// `None` if no column comes from the file, as when rows are counted.
@@ -80,7 +81,7 @@ impl StripeRows {
             stripe: None,
             stride: None,
             cursors: file.origins.iter().map(|_| None).collect(),
-            verdicts: vec![None; plan.filters.len()],
+            verdicts: vec![None; plan.steps.filters.len()],
             runs: [share.rows.clone()].into(),
             first_row: share.first_row,
             offset: place.offset,
@@ -126,7 +127,7 @@ impl StripeRows {
         self.columns().for_each(|column| column.indexed_ids(&mut ids));
         ids.sort_unstable();
         ids.dedup();
-        let may_skip = total > stride && (share.rows != (0..total) || !plan.filters.is_empty());
+        let may_skip = total > stride && (share.rows != (0..total) || !plan.steps.filters.is_empty());
         if !may_skip || !stripe.read_indexes(&mut reading.input, &ids, total.div_ceil(stride))? {
             return Ok(Vec::from([0..usize::MAX; 1]));
         }
@@ -144,7 +145,7 @@ impl StripeRows {
     /// Runs each filter that reads only a column with a dictionary on that dictionary, if it is shorter than the rows.
     fn judge_dictionaries(&mut self, plan: &Plan, file: &File, reading: &mut Reading) -> Result<()> {
         let rows: u64 = self.runs.iter().map(|run| run.end - run.start).sum();
-        for ((filter, projection), verdicts) in plan.filters.iter().zip(&mut self.verdicts) {
+        for ((filter, projection), verdicts) in plan.steps.filters.iter().zip(&mut self.verdicts) {
             let &[column] = &projection.columns[..] else { continue };
             let (Some(cursor), Origin::Stored(stored)) = (&mut self.cursors[column], &file.origins[column]) else {
                 continue;
@@ -179,10 +180,10 @@ impl StripeRows {
         if end < run.end {
             self.runs.push_front(end..run.end);
         }
-        let mut partial = Partial { rows: run.start..end, picks: None, arrays: vec![None; plan.columns.len()] };
+        let mut partial = Partial { rows: run.start..end, picks: None, arrays: vec![None; plan.steps.columns.len()] };
         // Deleted rows go last, when the fewest are left to look up.
         let mut has_deleted = !matches!(file.liveness, Liveness::All);
-        for (position, (filter, projection)) in plan.filters.iter().enumerate() {
+        for (position, (filter, projection)) in plan.steps.filters.iter().enumerate() {
             let passed = if self.verdicts[position].is_some() {
                 let keys = self.decode(file, reading, &mut partial, projection.columns[0], &DataType::UInt32)?;
                 look_up(&keys, self.verdicts[position].as_deref().unwrap_or_default())
@@ -195,11 +196,11 @@ impl StripeRows {
                 }
                 passed?.into_parts().0
             };
-            for &column in projection.columns.iter().filter(|&&column| !plan.is_needed_after(position, column)) {
+            for &column in projection.columns.iter().filter(|&&column| !plan.steps.is_needed_after(position, column)) {
                 partial.arrays[column] = None;
             }
             match passed.count_set_bits() {
-                0 => return Ok(Some(RecordBatch::new_empty(plan.output.schema.clone()))),
+                0 => return Ok(Some(plan.steps.output.empty_batch())),
                 count if count < passed.len() => partial.keep(passed)?,
                 _ => {}
             }
@@ -207,7 +208,7 @@ impl StripeRows {
         if has_deleted {
             self.drop_deleted(plan, file, reading, &mut partial)?;
         }
-        self.batch(file, reading, &mut partial, &plan.output).map(Some)
+        self.batch(file, reading, &mut partial, &plan.steps.output).map(Some)
     }
 
     fn drop_deleted(&mut self, plan: &Plan, file: &File, reading: &mut Reading, partial: &mut Partial) -> Result<()> {
