@@ -15,8 +15,13 @@
 
 use std::sync::Arc;
 
+use arrow::array::{ArrayRef, ListArray};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 use skep_types::{Column, HiveType, StructField};
+
+use crate::Result;
+use crate::value::POWERS_OF_TEN;
 
 /// Nanoseconds since 1970: the wall clock of a `TIMESTAMP`, or the UTC instant of one `WITH LOCAL TIME ZONE`.
 /// No Arrow timestamp holds both nine digits and the years 1 to 9999.
@@ -27,15 +32,21 @@ pub const INTERVAL_YEAR_MONTH: DataType = DataType::Int32;
 pub const INTERVAL_DAY_TIME: DataType = DataType::Decimal128(28, 9);
 
 /// The name of a list's element field.
-pub(crate) const LIST_ITEM: &str = "item";
+const LIST_ITEM: &str = "item";
 /// The name of a map's field of key and value pairs.
-pub(crate) const MAP_ENTRIES: &str = "entries";
+const MAP_ENTRIES: &str = "entries";
 /// The name of a map's key field.
-pub(crate) const MAP_KEY: &str = "key";
+const MAP_KEY: &str = "key";
 /// The name of a map's value field.
-pub(crate) const MAP_VALUE: &str = "value";
+const MAP_VALUE: &str = "value";
 /// The name of a union's first field, which holds the position of the member in use.
-pub(crate) const UNION_TAG: &str = "tag";
+const UNION_TAG: &str = "tag";
+
+/// Whether [`TIMESTAMP`] holds this many nanoseconds.
+#[inline]
+pub(crate) fn holds_timestamp(nanos: &i128) -> bool {
+    nanos.abs() < POWERS_OF_TEN[21]
+}
 
 /// The Arrow type that carries values of this type.
 pub fn arrow_type(hive_type: &HiveType) -> DataType {
@@ -75,6 +86,15 @@ pub fn arrow_schema(columns: &[Column]) -> SchemaRef {
 /// The element field of a list.
 pub fn list_field(element: DataType) -> FieldRef {
     Arc::new(Field::new(LIST_ITEM, element, true))
+}
+
+/// The carrier of an array.
+pub(crate) fn build_list(
+    offsets: OffsetBuffer<i32>,
+    elements: ArrayRef,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
+    Ok(Arc::new(ListArray::try_new(list_field(elements.data_type().clone()), offsets, elements, nulls)?))
 }
 
 /// The key and value fields of a map's entries.

@@ -36,6 +36,17 @@ impl Descriptor<'_> {
     }
 }
 
+/// The value of a property, which `parse` must accept once it is trimmed. An error says that it is not `expected`.
+pub(crate) fn parse_property<T>(
+    properties: &Properties,
+    name: &'static str,
+    expected: &str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Option<T>> {
+    let refuse = |text| Error::Property { name, reason: format!("'{text}' is not {expected}") };
+    properties.get(name).map(|text| parse(text.trim()).ok_or_else(|| refuse(text))).transpose()
+}
+
 /// The session's settings that change what a file means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -30,6 +30,7 @@ mod print;
 mod registry;
 mod scan;
 mod sieve;
+mod signature;
 mod steps;
 mod text;
 pub mod value;

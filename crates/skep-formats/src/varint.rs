@@ -1,4 +1,5 @@
-//! The variable-length integers of ORC, Thrift, Parquet and Avro: seven bits a byte, the lowest first.
+//! Integers of variable length: those of ORC, Thrift, Parquet and Avro, with seven bits a byte and the lowest first,
+//! and those of Java's decimals.
 
 /// Takes an unsigned integer off the front of `bytes`.
 #[inline(always)]
@@ -47,6 +48,12 @@ pub(crate) fn zigzag(value: i64) -> u64 {
 #[inline(always)]
 pub(crate) fn unzigzag(folded: i64) -> i64 {
     (folded.cast_unsigned() >> 1).cast_signed() ^ -(folded & 1)
+}
+
+/// How many bytes Java's `BigInteger` writes of a value. They are the last of its big-endian ones.
+#[inline]
+pub(crate) fn big_endian_length(value: i128) -> usize {
+    16 - ((value ^ value >> 127).leading_zeros() as usize - 1) / 8
 }
 
 /// A big-endian two's complement integer of any length, as Java's `BigInteger` writes it, if it fits.

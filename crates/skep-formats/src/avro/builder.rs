@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, BinaryViewBuilder, BooleanArray, Decimal128Array, Float64Array, Int8Array, Int32Array, Int64Array,
-    ListArray, NullArray, NullBufferBuilder, StructArray,
+    ArrayRef, BinaryViewBuilder, BooleanArray, Decimal128Array, Float64Array, Int8Array, Int32Array, Int64Array,
+    NullArray, NullBufferBuilder, StructArray,
 };
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::cast;
 use skep_types::HiveType;
 
 use crate::Result;
-use crate::carrier::{arrow_type, list_field, struct_fields, union_fields};
-use crate::evolution::{Conversion, Matching, build_map, strings_of_bytes};
-use crate::value::Zone;
+use crate::carrier::{arrow_type, build_list, struct_fields, union_fields};
+use crate::evolution::{build_map, fit, strings_of_bytes};
 
 /// The values of one type. Only the store that suits the type is used.
 pub(super) struct Builder {
@@ -92,21 +91,14 @@ impl Builder {
             HiveType::String | HiveType::Varchar(_) | HiveType::Char(_) | HiveType::Binary => {
                 self.finish_bytes(present)?
             }
-            HiveType::Array(_) => Arc::new(ListArray::try_new(
-                list_field(parts[0].data_type().clone()),
-                offsets(),
-                parts.remove(0),
-                present,
-            )?),
+            HiveType::Array(_) => build_list(offsets(), parts.remove(0), present)?,
             HiveType::Map(..) => build_map(&offsets(), parts.remove(0), parts.remove(0), present)?,
             HiveType::Struct(fields) => {
                 Arc::new(StructArray::try_new_with_length(struct_fields(fields), parts, present, length)?)
             }
             HiveType::Union(members) => {
-                parts.insert(
-                    0,
-                    Arc::new(Int8Array::new(integers.iter().map(|tag| *tag as i8).collect(), present.clone())),
-                );
+                let tags = Int8Array::new(integers.iter().map(|tag| *tag as i8).collect(), present.clone());
+                parts.insert(0, Arc::new(tags));
                 Arc::new(StructArray::try_new(union_fields(members), parts, present)?)
             }
             _ => cast(&Int32Array::try_new(integers.iter().map(|value| *value as i32).collect(), present)?, &carrier)?,
@@ -118,9 +110,7 @@ impl Builder {
         let values: ArrayRef = if self.hive_type == HiveType::Binary {
             Arc::new(bytes)
         } else {
-            let column = skep_types::Column::new("", self.hive_type.clone());
-            let strings: ArrayRef = Arc::new(strings_of_bytes(&bytes));
-            Conversion::new(&HiveType::String, &column, Matching::ByName, Zone::UTC)?.apply(&strings)?
+            fit(&strings_of_bytes(&bytes), &self.hive_type)
         };
         let Some(present) = present else { return Ok(values) };
         Ok(arrow::compute::nullif(&values, &BooleanArray::from(!present.inner()))?)

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Seek};
 
 use super::codec::{BlockCodec, MOST_BLOCK_BYTES};
 use super::{NAME, corrupt};
-use crate::text::not_the_format;
+use crate::signature::not_the_format;
 use crate::{Result, Source, Split, varint};
 
 pub(super) const MAGIC: &[u8] = b"Obj\x01";

@@ -8,8 +8,9 @@ use skep_types::HiveType;
 use super::builder::Builder;
 use super::schema::{Field, Kind, Logical, Schema, TIMESTAMP_MILLIS};
 use super::wire::{read_array, read_bytes, read_items, read_length, skip, write_default};
+use crate::carrier::holds_timestamp;
 use crate::evolution::Clock;
-use crate::value::{POWERS_OF_TEN, Zone, rescale_decimal};
+use crate::value::{Zone, rescale_decimal};
 use crate::varint::{read_big_endian, read_signed};
 
 /// The most items that the arrays or maps of one batch may have.
@@ -179,7 +180,7 @@ impl Decoder {
             Step::Date(clock) => builder.integers.push(clock.date(read_signed(bytes)?.try_into().ok()?).into()),
             Step::Timestamp(unit, clock) => {
                 let instant = Some(i128::from(read_signed(bytes)?) * i128::from(*unit));
-                let instant = instant.filter(|nanos| nanos.abs() < POWERS_OF_TEN[21]);
+                let instant = instant.filter(holds_timestamp);
                 builder.push_decimal(instant.map(|instant| clock.wall_clock(instant)));
                 return Some(());
             }

@@ -18,7 +18,7 @@ use crate::evolution::{Conversion, Matching, WRITER_USED_LEGACY_ZONES, WRITER_ZO
 use crate::format::check_width;
 use crate::steps::batch_of;
 use crate::value::{hybrid, restore_strays};
-use crate::varint::write_signed;
+use crate::varint::{big_endian_length, write_signed};
 use crate::{Error, FileWriter, Result};
 
 /// The size at which Avro's own writer ends a block.
@@ -191,8 +191,7 @@ fn write_primitive(
         (Primitive::Float(values), _) => out.extend(values[row].to_le_bytes()),
         (Primitive::Double(values), _) => out.extend(values[row].to_le_bytes()),
         (Primitive::Decimal(values, _), _) => {
-            let spare_bits = (values[row] ^ values[row] >> 127).leading_zeros() - 1;
-            write_bytes(out, &values[row].to_be_bytes()[spare_bits as usize / 8..]);
+            write_bytes(out, &values[row].to_be_bytes()[16 - big_endian_length(values[row])..]);
         }
         (Primitive::String(values), Kind::Enum { symbols, .. }) => {
             let symbol = symbols.iter().position(|symbol| symbol == values.value(row));

@@ -98,10 +98,6 @@ impl Codec {
         let input = BufReader::with_capacity(length.min(INPUT_BUFFER_BYTES) as usize, read::Whole(file.take(length)));
         Ok(Box::new(read::Limited { contents: read::decoder(self, input)?, left: expansion_limit(length) }))
     }
-
-    pub(crate) fn compressor(self) -> Result<Compressor> {
-        Compressor::new(self)
-    }
 }
 
 fn expansion_limit(compressed_bytes: u64) -> u64 {

@@ -16,7 +16,7 @@ pub(crate) struct Compressor {
 }
 
 impl Compressor {
-    pub(super) fn new(codec: Codec) -> Result<Self> {
+    pub(crate) fn new(codec: Codec) -> Result<Self> {
         Ok(Self { encoder: encoder(codec)?, plain_bytes: 0, compressed_bytes: 0 })
     }
 

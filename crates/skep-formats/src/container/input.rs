@@ -9,7 +9,7 @@ use super::MAX_BLOCK_BYTES;
 use super::header::{Header, Kind, SYNC_ESCAPE};
 use super::writable::{Unread, number_size};
 use crate::codec::BlockDecompressor;
-use crate::text::not_the_format;
+use crate::signature::not_the_format;
 use crate::{Codec, Error, Result, Source, Split};
 
 /// How much is read at once where little is needed: a header, or the rest of a record past the split's end.

@@ -4,25 +4,25 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, MapArray, StructArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder};
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::filter;
-use arrow::datatypes::{FieldRef, Fields};
+use arrow::datatypes::DataType;
 use arrow::row::{RowConverter, SortField};
 use skep_types::HiveType;
 
 use super::nested::Parent;
 use super::{Decoder, Rules, Span, Text, decoder, join};
 use crate::Result;
-use crate::carrier::{arrow_type, entries_field, entry_fields};
+use crate::carrier::arrow_type;
+use crate::evolution::build_map;
 
 /// Up to this size, comparing each key with those before it is quicker than hashing.
 const SMALL_MAP: usize = 16;
 
 pub(super) struct MapDecoder {
     parent: Parent,
-    entries_field: FieldRef,
-    entry_fields: Fields,
+    key_type: DataType,
     lengths: Vec<usize>,
     keys: Box<dyn Decoder>,
     kept_keys: Vec<ArrayRef>,
@@ -35,8 +35,7 @@ impl MapDecoder {
     pub(super) fn new(key: &HiveType, value: &HiveType, rules: &Arc<Rules>, level: usize) -> Self {
         Self {
             parent: Parent::new(rules, level),
-            entries_field: entries_field(arrow_type(key), arrow_type(value)),
-            entry_fields: entry_fields(arrow_type(key), arrow_type(value)),
+            key_type: arrow_type(key),
             lengths: Vec::new(),
             keys: decoder(key, rules, level + 2),
             kept_keys: Vec::new(),
@@ -74,10 +73,9 @@ impl Decoder for MapDecoder {
     }
 
     fn finish(&mut self) -> Result<ArrayRef> {
-        let keys = join(&mut self.kept_keys, self.entry_fields[0].data_type())?;
-        let entries = StructArray::try_new(self.entry_fields.clone(), vec![keys, self.values.finish()?], None)?;
+        let keys = join(&mut self.kept_keys, &self.key_type)?;
         let offsets = OffsetBuffer::from_lengths(self.lengths.drain(..));
-        Ok(Arc::new(MapArray::try_new(self.entries_field.clone(), offsets, entries, self.parent.finish(), false)?))
+        build_map(&offsets, keys, self.values.finish()?, self.parent.finish())
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int8Array, ListArray, StructArray};
+use arrow::array::{ArrayRef, Int8Array, StructArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::datatypes::{FieldRef, Fields};
+use arrow::datatypes::Fields;
 use skep_types::{HiveType, StructField};
 
 use super::{Decoder, NullRows, Rules, Span, Text, decoder};
 use crate::Result;
-use crate::carrier::{arrow_type, list_field, struct_fields, union_fields};
+use crate::carrier::{build_list, struct_fields, union_fields};
 use crate::value::parse_integer;
 
 /// What the decoders of all nested types keep: their level, and which of their values are NULL.
@@ -43,7 +43,6 @@ impl Parent {
 
 pub(super) struct ArrayDecoder {
     parent: Parent,
-    field: FieldRef,
     lengths: Vec<usize>,
     elements: Box<dyn Decoder>,
     spans: Vec<Span>,
@@ -53,7 +52,6 @@ impl ArrayDecoder {
     pub(super) fn new(element: &HiveType, rules: &Arc<Rules>, level: usize) -> Self {
         Self {
             parent: Parent::new(rules, level),
-            field: list_field(arrow_type(element)),
             lengths: Vec::new(),
             elements: decoder(element, rules, level + 1),
             spans: Vec::new(),
@@ -74,7 +72,7 @@ impl Decoder for ArrayDecoder {
 
     fn finish(&mut self) -> Result<ArrayRef> {
         let offsets = OffsetBuffer::from_lengths(self.lengths.drain(..));
-        Ok(Arc::new(ListArray::try_new(self.field.clone(), offsets, self.elements.finish()?, self.parent.finish())?))
+        build_list(offsets, self.elements.finish()?, self.parent.finish())
     }
 }
 

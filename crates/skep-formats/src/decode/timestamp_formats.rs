@@ -1,13 +1,11 @@
 //! The property `timestamp.formats`, as Hive's `TimestampParser` reads it.
 
+use crate::carrier::holds_timestamp;
 use crate::java::DatePattern;
 use crate::value::{Zone, parse_integer, parse_timestamp};
 use crate::{Error, Result};
 
 const NANOS_PER_MILLI: i128 = 1_000_000;
-
-/// Nanoseconds since 1970 that the carrier of a timestamp cannot hold.
-pub(super) const OUT_OF_RANGE: i128 = 10i128.pow(21);
 
 #[derive(Debug, Clone)]
 pub(crate) struct TimestampFormats(Vec<Spelling>);
@@ -47,7 +45,7 @@ impl TimestampFormats {
     pub(super) fn parse(&self, field: &[u8]) -> Option<i128> {
         let text = str::from_utf8(field).ok()?;
         match self.0.iter().find_map(|spelling| spelling.parse(text)) {
-            Some(nanos) => Some(nanos - nanos.rem_euclid(NANOS_PER_MILLI)).filter(|nanos| nanos.abs() < OUT_OF_RANGE),
+            Some(nanos) => Some(nanos - nanos.rem_euclid(NANOS_PER_MILLI)).filter(holds_timestamp),
             None => parse_timestamp(field),
         }
     }

@@ -30,6 +30,7 @@ use std::collections::HashMap;
 
 pub(crate) use clock::{Clock, WRITER_USED_LEGACY_ZONES, WRITER_ZONE};
 pub use conversion::{Conversion, build_map};
+pub(crate) use text::fit;
 pub use text::{bytes_of_strings, strings_of_bytes};
 
 /// How a table's columns, or a struct's fields, are found in a file.

@@ -8,7 +8,7 @@ use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Float32Type, Float6
 use skep_types::HiveType::{self, *};
 
 use super::text::{bytes_of_strings, fit, strings_of_bytes};
-use crate::carrier::arrow_type;
+use crate::carrier::{arrow_type, holds_timestamp};
 use crate::cells::Primitive;
 use crate::value::{self, NANOS_PER_SECOND, POWERS_OF_TEN, Zone};
 use crate::{Error, Result};
@@ -78,7 +78,7 @@ pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType, zone: Zo
         }
         (Timestamp | TimestampLocalTz, _) => convert(array, &SECONDS, to, zone)?,
         (BigInt, Timestamp | TimestampLocalTz) => map::<Int64Type, Decimal128Type>(array, to, |seconds| {
-            Some(i128::from(seconds) * NANOS_PER_SECOND).filter(|nanos| nanos.abs() < POWERS_OF_TEN[21])
+            Some(i128::from(seconds) * NANOS_PER_SECOND).filter(holds_timestamp)
         }),
         (_, Timestamp | TimestampLocalTz) => convert(array, from, &SECONDS, zone)?,
 

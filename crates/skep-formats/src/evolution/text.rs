@@ -40,7 +40,7 @@ pub fn bytes_of_strings(strings: &StringViewArray) -> BinaryViewArray {
 }
 
 /// Strings cut to a `VARCHAR` or a `CHAR`. No text is copied.
-pub(super) fn fit(strings: &StringViewArray, to: &HiveType) -> ArrayRef {
+pub(crate) fn fit(strings: &StringViewArray, to: &HiveType) -> ArrayRef {
     let (length, trims) = match *to {
         HiveType::Varchar(length) => (usize::from(length), false),
         HiveType::Char(length) => (usize::from(length), true),

@@ -82,7 +82,7 @@ impl Input {
     /// The error for a file of another format.
     pub(super) fn not_orc(&mut self) -> crate::Error {
         self.held = None;
-        crate::text::not_the_format(super::MAGIC, &mut *self.source, self.length)
+        crate::signature::not_the_format(super::MAGIC, &mut *self.source, self.length)
     }
 
     fn in_window(&self, range: &Range<u64>) -> Option<Range<usize>> {

@@ -15,7 +15,8 @@
 //!
 //! let columns = [Column::new("frames", HiveType::Int)];
 //! let properties = Properties::from([("orc.compress".into(), "ZSTD".into())]);
-//! let table = Descriptor { classes: Classes::ORC, properties: &properties, columns: &columns, options: FormatOptions::default() };
+//! let options = FormatOptions::default();
+//! let table = Descriptor { classes: Classes::ORC, properties: &properties, columns: &columns, options };
 //! let batch = RecordBatch::try_new(carrier::arrow_schema(&columns), vec![Arc::new(Int32Array::from(vec![8, 10]))])?;
 //!
 //! let (mut writer, mut bytes) = (Box::new(OrcFormat::new(&table)?.orc_writer()?), Vec::new());

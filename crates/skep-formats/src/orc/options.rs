@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use super::compression::{Codec, Compression, DEFAULT_BLOCK, LARGEST_BLOCK};
 use crate::evolution::Matching;
+use crate::format::parse_property;
 use crate::value::Zone;
 use crate::{Descriptor, Error, Result};
 
@@ -99,7 +100,5 @@ fn number<T: FromStr>(
     wanted: &str,
     is_valid: impl Fn(&T) -> bool,
 ) -> Result<T> {
-    let Some(text) = table.property(name) else { return Ok(default) };
-    let invalid = || Error::Property { name, reason: format!("'{text}' is not {wanted}") };
-    text.trim().parse().ok().filter(is_valid).ok_or_else(invalid)
+    Ok(parse_property(table.properties, name, wanted, |text| text.parse().ok().filter(&is_valid))?.unwrap_or(default))
 }

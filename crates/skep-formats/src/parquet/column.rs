@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, Int64Array, ListArray, StructArray, UInt32Array, new_null_array};
+use arrow::array::{Array, ArrayRef, Int64Array, StructArray, UInt32Array, new_null_array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::take;
 use arrow::datatypes::{DataType, Fields};
@@ -16,7 +16,7 @@ use super::corrupt;
 use super::footer::{Input, chunk_range};
 use super::leaf::Leaf;
 use super::schema::{Kind, Node};
-use crate::carrier::{arrow_type, list_field, struct_fields};
+use crate::carrier::{arrow_type, build_list, struct_fields};
 use crate::evolution::{Clock, Matching, build_map};
 use crate::sieve::Decoded;
 use crate::value::Zone;
@@ -206,7 +206,7 @@ impl Assembly<'_> {
             }
             Shape::List(levels, element) => {
                 let (offsets, present, [elements]) = self.list(*levels, place, length, [element])?;
-                Arc::new(ListArray::try_new(list_field(elements.data_type().clone()), offsets, elements, present)?)
+                build_list(offsets, elements, present)?
             }
             Shape::Map(levels, parts) => {
                 let (offsets, present, [keys, values]) = self.list(*levels, place, length, parts.each_ref())?;

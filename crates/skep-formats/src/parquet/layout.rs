@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{
-    Array, ArrayRef, AsArray, FixedSizeBinaryArray, ListArray, MapArray, PrimitiveArray, StructArray, new_null_array,
-};
+use arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryArray, PrimitiveArray, StructArray, new_null_array};
 use arrow::datatypes::{Date32Type, Decimal128Type, Int64Type};
 use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::schema::types::{Type, TypePtr};
@@ -12,8 +10,8 @@ use skep_types::{Column, HiveType};
 
 use super::leaf::{JULIAN_EPOCH, nanos_a_unit};
 use super::writer::failure;
-use crate::carrier::{arrow_field, arrow_type, entries_field, entry_fields, list_field};
-use crate::evolution::bytes_of_strings;
+use crate::carrier::{arrow_field, arrow_type, build_list};
+use crate::evolution::{build_map, bytes_of_strings};
 use crate::value::{POWERS_OF_TEN, hybrid, split_timestamp};
 use crate::{Error, Result};
 
@@ -109,16 +107,12 @@ impl Layout {
             }
             HiveType::Array(element) => {
                 let list = array.as_list_opt::<i32>().ok_or_else(wrong_carrier)?;
-                let elements = self.array(column, list.values(), element)?;
-                let field = list_field(elements.data_type().clone());
-                Arc::new(ListArray::try_new(field, list.offsets().clone(), elements, nulls)?)
+                build_list(list.offsets().clone(), self.array(column, list.values(), element)?, nulls)?
             }
             HiveType::Map(key, value) => {
                 let map = array.as_map_opt().ok_or_else(wrong_carrier)?;
-                let parts = [self.array(column, map.keys(), key)?, self.array(column, map.values(), value)?];
-                let [key, value] = parts.each_ref().map(|part| part.data_type().clone());
-                let entries = StructArray::try_new(entry_fields(key.clone(), value.clone()), parts.into(), None)?;
-                Arc::new(MapArray::try_new(entries_field(key, value), map.offsets().clone(), entries, nulls, false)?)
+                let (keys, values) = (self.array(column, map.keys(), key)?, self.array(column, map.values(), value)?);
+                build_map(map.offsets(), keys, values, nulls)?
             }
             HiveType::Struct(fields) => {
                 let parts = array.as_struct_opt().filter(|parts| parts.num_columns() == fields.len());

@@ -20,7 +20,7 @@ use skep_types::{Column, Properties};
 use super::PROLEPTIC_KEY;
 use super::layout::Layout;
 use crate::evolution::{WRITER_USED_LEGACY_ZONES, WRITER_ZONE};
-use crate::format::check_width;
+use crate::format::{check_width, parse_property};
 use crate::{Error, FileWriter, Result};
 
 /// Hive has no such limit, but a row group is what one thread reads.
@@ -47,8 +47,7 @@ struct Options<'a>(&'a Properties);
 
 impl Options<'_> {
     fn get<T>(&self, name: &'static str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-        let refuse = |value| Error::Property { name, reason: format!("'{value}' is not {expected}") };
-        self.0.get(name).map(|value| parse(&value.trim().to_ascii_lowercase()).ok_or_else(|| refuse(value))).transpose()
+        parse_property(self.0, name, expected, |text| parse(&text.to_ascii_lowercase()))
     }
 
     fn flag(&self, name: &'static str, default: bool) -> Result<bool> {

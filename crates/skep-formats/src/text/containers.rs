@@ -23,6 +23,7 @@ const ROWS_AT_ONCE: usize = 1024;
 /// The values of a SequenceFile.
 pub(super) struct SequenceRecords {
     reader: SequenceReader,
+    /// Whether a value of the run holds a line break.
     hold_breaks: bool,
 }
 

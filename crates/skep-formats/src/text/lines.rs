@@ -6,9 +6,9 @@ use std::ops::Range;
 use memchr::{memchr2, memrchr2};
 
 use super::scanner::Records;
-use super::{Margins, hints, signature};
+use super::{Margins, hints};
 use crate::decode::PADDING;
-use crate::{Codec, Error, MAX_LINE_BYTES, Result, Source, Split, codec};
+use crate::{Codec, Error, MAX_LINE_BYTES, Result, Source, Split, codec, signature};
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

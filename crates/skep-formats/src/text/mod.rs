@@ -17,7 +17,6 @@ mod regex;
 mod rewritten;
 mod scanner;
 mod serializer;
-mod signature;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -37,7 +36,7 @@ pub(crate) use self::json::JsonFactory;
 pub(crate) use self::lazy_simple::LazySimpleFactory;
 pub(crate) use self::multi_delimit::MultiDelimitFactory;
 pub(crate) use self::regex::RegexFactory;
-pub(crate) use self::signature::not_the_format;
+pub(crate) use crate::signature::not_the_format;
 
 use self::charset::Charset;
 use self::containers::{SequenceRecords, TextRows};
@@ -50,6 +49,7 @@ use crate::cells::Cells;
 use crate::classes::{TEXT_INPUT_FORMAT, TEXT_OUTPUT_FORMAT, require};
 use crate::container::sequence::{self, SequenceWriter};
 use crate::decode::{Decoder, Span};
+use crate::format::parse_property;
 use crate::{Codec, CompressionType, Descriptor, Error, FileWriter, Format, Joiner, Result, ScanRequest, Scanner};
 
 const INPUT_FORMATS: [&str; 2] = [TEXT_INPUT_FORMAT, "org.apache.hadoop.mapreduce.lib.input.TextInputFormat"];
@@ -180,9 +180,8 @@ impl TextFormat {
             return Err(Error::Property { name, reason: "only a line break can end a row".into() });
         }
         let line_count = |name| {
-            let text = table.property(name).unwrap_or("0");
-            let invalid = |_| Error::Property { name, reason: format!("'{text}' is not a number of lines") };
-            text.parse::<i32>().map(|count| count.try_into().unwrap_or(0)).map_err(invalid)
+            let count = parse_property(table.properties, name, "a number of lines", |text| text.parse::<i32>().ok());
+            count.map(|count| count.unwrap_or(0).try_into().unwrap_or(0))
         };
         Ok(Self {
             serde: Box::new(serde),
@@ -198,20 +197,23 @@ impl TextFormat {
             tuning: Tuning { block_bytes: 256 << 10, simd: Level::new() },
         })
     }
+
+    fn reads_sequence_files(&self) -> bool {
+        sequence::INPUT_FORMATS.contains(&self.input_format.as_str())
+    }
 }
 
 impl Format for TextFormat {
     fn is_splittable(&self, file_name: &str) -> bool {
-        sequence::INPUT_FORMATS.contains(&self.input_format.as_str()) || matches!(Codec::of_file(file_name), Ok(None))
+        self.reads_sequence_files() || matches!(Codec::of_file(file_name), Ok(None))
     }
 
     fn row_key(&self) -> Option<crate::ScanColumn> {
-        let has_lines = !sequence::INPUT_FORMATS.contains(&self.input_format.as_str());
-        has_lines.then_some(crate::ScanColumn::RowOffset)
+        (!self.reads_sequence_files()).then_some(crate::ScanColumn::RowOffset)
     }
 
     fn scanner(&self, request: &ScanRequest) -> Result<Box<dyn Scanner>> {
-        if sequence::INPUT_FORMATS.contains(&self.input_format.as_str()) {
+        if self.reads_sequence_files() {
             return scanner::scanner(self, Box::new(SequenceRecords::new(self.tuning.block_bytes)), request);
         }
         require("input format", &self.input_format, &INPUT_FORMATS)?;
@@ -227,7 +229,7 @@ impl Format for TextFormat {
     }
 
     fn joiner(&self) -> Option<Box<dyn Joiner>> {
-        if sequence::INPUT_FORMATS.contains(&self.input_format.as_str()) {
+        if self.reads_sequence_files() {
             return Some(crate::container::sequence_joiner());
         }
         Some(Box::new(joiner::TextJoiner::new(self.margins)))

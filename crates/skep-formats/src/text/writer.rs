@@ -118,7 +118,7 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn new(codec: Option<Codec>) -> Result<Self> {
-        Ok(Self { compressor: codec.map(Codec::compressor).transpose()?, started: false })
+        Ok(Self { compressor: codec.map(Compressor::new).transpose()?, started: false })
     }
 
     pub(super) fn finish(mut self, footer_lines: usize, out: &mut dyn Write) -> Result<()> {

@@ -4,6 +4,7 @@ use crate::cells::{Cells, Primitive, Values, children_of};
 use crate::container::writable::{int, write_length, write_number, write_text};
 use crate::decode::binary::reverse_digits;
 use crate::value::{NANOS_PER_SECOND, restore_strays, rewrite_strays, split_seconds};
+use crate::varint::big_endian_length;
 
 /// Writes a value that is not NULL, without the length that goes before a string or a nested value.
 #[inline]
@@ -81,7 +82,7 @@ fn write_primitive(values: &Primitive, row: usize, out: &mut Vec<u8>) {
         Primitive::Double(values) => out.extend(values[row].to_be_bytes()),
         Primitive::Decimal(values, scale) => {
             let value = values[row];
-            let size = 16 - ((value ^ value >> 127).leading_zeros() as usize - 1) / 8;
+            let size = big_endian_length(value);
             out.extend([scale, size as u8]);
             out.extend_from_slice(&value.to_be_bytes()[16 - size..]);
         }

@@ -5,10 +5,12 @@
 //! | `BOOLEAN`, `TINYINT`, `SMALLINT`, `FLOAT`, `DOUBLE` | Of a fixed size, big-endian |
 //! | `INT`, `BIGINT`, `DATE`, the intervals | Hadoop's `VLong`s |
 //! | `DECIMAL` | The scale, a length and that many bytes of two's complement |
-//! | `TIMESTAMP` | 31 bits of seconds, and a flag for a fraction with its digits reversed. If that is negative, the rest of the seconds follows |
+//! | `TIMESTAMP` | 31 bits of seconds, and a flag for a fraction with its digits reversed |
 //! | `STRUCT` | For each eight fields, a byte that flags those which are not NULL, and then those |
 //! | `ARRAY`, `MAP` | The number of entries, flags for all the children, and those which are not NULL |
 //! | `UNIONTYPE` | The tag and the member |
+//!
+//! After a negative fraction of a timestamp comes the rest of its seconds.
 //!
 //! Inside another value, a string comes after its length as a `VInt`, and a nested value after four bytes of length.
 

@@ -1,15 +1,16 @@
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int8Array, ListArray, MapArray, StructArray};
+use arrow::array::{ArrayRef, Int8Array, StructArray};
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::filter;
 use skep_types::HiveType;
 
 use super::{Shape, Values, decoder};
 use crate::Result;
-use crate::carrier::{entries_field, entry_fields, list_field, struct_fields, union_fields};
+use crate::carrier::{build_list, struct_fields, union_fields};
 use crate::decode::map::kept_entries;
 use crate::decode::{Decoder, NullRows, Span, Text};
+use crate::evolution::build_map;
 
 /// The most entries of all the arrays or maps in a batch. As NULLs they would take only 32 MiB of a file.
 const MOST_ENTRIES: usize = 1 << 28;
@@ -91,16 +92,10 @@ impl Decoder for Nested {
             }
             HiveType::Map(..) => {
                 let kept = kept_entries(&children[0], &mut counts)?;
-                let [key, value] = [0, 1].map(|part| children[part].data_type().clone());
-                let parts = children.iter().map(|part| filter(part, &kept)).collect::<Result<_, _>>()?;
-                let entries = StructArray::try_new(entry_fields(key.clone(), value.clone()), parts, None)?;
-                let offsets = OffsetBuffer::from_lengths(counts);
-                Arc::new(MapArray::try_new(entries_field(key, value), offsets, entries, nulls, false)?)
+                let (keys, values) = (filter(&children[0], &kept)?, filter(&children[1], &kept)?);
+                build_map(&OffsetBuffer::from_lengths(counts), keys, values, nulls)?
             }
-            _ => {
-                let (elements, offsets) = (children.remove(0), OffsetBuffer::from_lengths(counts));
-                Arc::new(ListArray::try_new(list_field(elements.data_type().clone()), offsets, elements, nulls)?)
-            }
+            _ => build_list(OffsetBuffer::from_lengths(counts), children.remove(0), nulls)?,
         })
     }
 }

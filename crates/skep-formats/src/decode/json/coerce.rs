@@ -1,6 +1,7 @@
 //! What each SerDe makes of a scalar that is not spelt as its column's type usually is.
 
 use super::text::{Number, is_integer, unescape};
+use crate::carrier::holds_timestamp;
 use crate::value::{self, NANOS_PER_SECOND, Zone};
 
 /// A scalar as Jackson's tree holds it.
@@ -86,5 +87,5 @@ pub(super) fn openx_timestamp(text: &[u8]) -> Option<i128> {
         i128::from(value::parse_integer::<i64>(text)?)
             * if text.len() < 13 { NANOS_PER_SECOND } else { NANOS_PER_MILLI }
     };
-    Some(nanos).filter(|nanos| nanos.abs() < crate::decode::timestamp_formats::OUT_OF_RANGE)
+    Some(nanos).filter(holds_timestamp)
 }

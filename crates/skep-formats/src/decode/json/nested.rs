@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, ListArray, StructArray};
+use arrow::array::{ArrayRef, StructArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::filter;
 use fearless_simd::dispatch;
@@ -10,7 +10,7 @@ use skep_types::{HiveType, StructField};
 
 use super::leaf::Leaf;
 use super::{Fault, Flavor, Json, JsonRules, Keys, Objects, decoder};
-use crate::carrier::{list_field, struct_fields};
+use crate::carrier::{build_list, struct_fields};
 use crate::decode::map::kept_entries_with;
 use crate::decode::{Decoder, NullRows, Span, Text, join};
 use crate::evolution::build_map;
@@ -101,8 +101,7 @@ impl Decoder for ArrayDecoder {
 
     fn finish(&mut self) -> Result<ArrayRef> {
         let (offsets, nulls) = (OffsetBuffer::from_lengths(self.lengths.drain(..)), self.parent.finish());
-        let elements = self.elements.finish()?;
-        Ok(Arc::new(ListArray::try_new(list_field(elements.data_type().clone()), offsets, elements, nulls)?))
+        build_list(offsets, self.elements.finish()?, nulls)
     }
 }
 

@@ -87,5 +87,6 @@ fn first_if_consecutive(tail: &Tail, role: Role) -> Result<Option<RowId>> {
     }
     let only = |bounds: Option<(i64, i64)>| bounds.filter(|(least, most)| least == most).map(|(value, _)| value);
     let rows = rows.filter(|(first, last)| first <= last && last.abs_diff(*first).checked_add(1) == Some(tail.rows()));
-    Ok((|| Some(RowId { write_id: only(write_ids)?, bucket: only(buckets)?.try_into().ok()?, row: rows?.0 }))())
+    let bucket = only(buckets).and_then(|bucket| bucket.try_into().ok());
+    Ok(only(write_ids).zip(bucket).zip(rows).map(|((write_id, bucket), (row, _))| RowId { write_id, bucket, row }))
 }

@@ -77,7 +77,7 @@ impl Timestamps {
         let mut array = Decimal128Array::new(values.into(), wanted.nulls.clone());
         if !is_usual {
             let rebase = |value| if self.clock.is_hybrid { hybrid::timestamp_to_proleptic(value) } else { value };
-            array = array.unary_opt(|value| (value.abs() < POWERS_OF_TEN[21]).then(|| rebase(value)));
+            array = array.unary_opt(|value| carrier::holds_timestamp(&value).then(|| rebase(value)));
         }
         Ok(Arc::new(array.with_data_type(carrier::TIMESTAMP)))
     }

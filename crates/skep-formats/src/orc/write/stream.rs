@@ -99,7 +99,9 @@ pub(super) struct Runs<T> {
 impl Runs<i64> {
     pub(super) fn of_integers(is_signed: bool, codec: Codec) -> Self {
         let style = Style { is_signed, is_aligned: matches!(codec, Codec::Zlib | Codec::Zstd | Codec::Brotli) };
-        let encode = |values: &[i64], style, out: &mut Vec<u8>| dispatch!(Level::new(), _simd => encode_integers(values, style, out));
+        let encode = |values: &[i64], style, out: &mut Vec<u8>| {
+            dispatch!(Level::new(), _simd => encode_integers(values, style, out));
+        };
         Self { values: Vec::new(), style, encode, plain: Plain::default() }
     }
 }

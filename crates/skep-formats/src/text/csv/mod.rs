@@ -17,6 +17,7 @@ use self::writer::CsvWriter;
 use super::hints::Separator;
 use super::{Charset, LineReader, LineSerDe, Records, RowEnds, RowWriter, Splitter, TextFormat};
 use crate::decode::{Decoder, Rules, decoder};
+use crate::format::parse_property;
 use crate::{Descriptor, Error, Format, FormatFactory, MAX_LINE_BYTES, Result};
 
 const SEPARATOR: &str = "separatorChar";
@@ -54,18 +55,15 @@ pub(super) fn open(table: &Descriptor) -> Result<TextFormat> {
             return Err(Error::Property { name, reason });
         }
     }
-    let limit = table.property(LIMIT).map_or(Some(DEFAULT_LIMIT), |text| text.parse().ok());
-    let limit = limit.filter(|limit| *limit <= MAX_LINE_BYTES / 2).ok_or_else(|| Error::Property {
-        name: LIMIT,
-        reason: format!("it must be a number of bytes, at most {}", MAX_LINE_BYTES / 2),
-    })?;
+    let (most, expected) = (MAX_LINE_BYTES / 2, format!("a number of bytes up to {}", MAX_LINE_BYTES / 2));
+    let limit = parse_property(table.properties, LIMIT, &expected, |text| text.parse().ok().filter(|n| *n <= most))?;
     let charset = Charset::of(table)?;
     let serde = Csv {
         decoded: Syntax::new([separator, quote, escape], Charset::Utf8),
         encoded: Syntax::new([separator, quote, escape], charset),
         doubles_quotes: matches!(named_escape, '"' | '\0'),
         quotes_all: table.flag("applyQuotesToAll").unwrap_or(true),
-        limit,
+        limit: limit.unwrap_or(DEFAULT_LIMIT),
         declared: table.columns.into(),
         rules: Arc::new(Rules { options: table.options, ..Rules::default() }),
     };

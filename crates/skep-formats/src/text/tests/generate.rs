@@ -166,13 +166,7 @@ fn random_type(rng: &mut StdRng, depth: usize) -> HiveType {
         2 => HiveType::Struct(["a", "b"].map(|name| StructField::new(name, child(rng))).into()),
         3 => HiveType::Union(vec![child(rng), child(rng)]),
         4 => pick(rng, &PRIMITIVES).parse().unwrap(),
-        _ => {
-            if depth == 0 {
-                HiveType::String
-            } else {
-                child(rng)
-            }
-        }
+        _ => child(rng),
     }
 }
 

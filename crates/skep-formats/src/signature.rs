@@ -1,4 +1,4 @@
-//! Knows the files that cannot be text. `ORC` or `Obj^A` may well start a row, so the first letters are not enough.
+//! Tells a file's format by its bytes. `ORC` or `Obj^A` may well start a row, so the first letters are not enough.
 
 use std::io::{self, SeekFrom};
 
@@ -7,7 +7,7 @@ use memchr::memmem;
 use crate::{Error, Result, Source};
 
 /// How much of a file's start is looked at.
-pub(super) const LONGEST: usize = 128;
+pub(crate) const LONGEST: usize = 128;
 
 const FROM_UTF_16: &str = "convert it to UTF-8, as with iconv -f UTF-16 -t UTF-8; 'serialization.encoding' takes \
                            only charsets that agree with ASCII";
@@ -18,7 +18,7 @@ const SPREADSHEET_PARTS: [&[u8]; 5] =
 
 /// Fails if a file that starts with `head` is of another format. A plain file comes with its length, and is left at
 /// the position it had.
-pub(super) fn check(head: &[u8], file: Option<(&mut dyn Source, u64)>) -> Result<()> {
+pub(crate) fn check(head: &[u8], file: Option<(&mut dyn Source, u64)>) -> Result<()> {
     let head = &head[..head.len().min(LONGEST)];
     let holds = |text: &[u8]| memmem::find(head, text).is_some();
     let (found, remedy) = match head {
