@@ -44,9 +44,11 @@ impl Strings {
         };
         let (views, buffer) = if wanted.is_sparse() {
             // A few values must not keep all the others in memory.
-            let mut kept = Vec::new();
+            let (mut kept, mut row) = (Vec::new(), 0);
             let views = wanted.map(|at| {
-                let ((start, length), offset) = (value(at), kept.len());
+                let is_null = wanted.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
+                let ((start, length), offset) = (if is_null { (0, 0) } else { value(at) }, kept.len());
+                row += 1;
                 if length > INLINE {
                     kept.extend_from_slice(&bytes[start..start + length]);
                 }
@@ -56,9 +58,12 @@ impl Strings {
         } else {
             let whole = |at: usize| (starts[at] as usize, (starts[at + 1] - starts[at]) as usize);
             let in_place = |(start, length)| view(&padded[start..], length, start);
-            let views =
+            let mut views =
                 if is_char { wanted.map(|at| in_place(value(at))) } else { wanted.map(|at| in_place(whole(at))) };
             let any_long = lengths.iter().fold(false, |any, &length| any | (length > INLINE as i64));
+            if any_long {
+                empty_null_views(&mut views, wanted);
+            }
             (views, if any_long { bytes.to_vec() } else { Vec::new() })
         };
         let buffers = Vec::from_iter((!buffer.is_empty()).then(|| Buffer::from_vec(buffer)));
@@ -73,6 +78,13 @@ impl Strings {
             return Ok(Arc::new(unsafe { binaries.to_string_view_unchecked() }));
         }
         Ok(Arc::new(strings_of_bytes(&binaries)))
+    }
+}
+
+/// A NULL row has another row's view, and whatever copies the array would copy a long value once for each.
+fn empty_null_views(views: &mut [u128], wanted: &Wanted) {
+    if let Some(nulls) = &wanted.nulls {
+        (!nulls.inner()).set_indices().for_each(|row| views[row] = 0);
     }
 }
 
@@ -141,10 +153,13 @@ impl Dictionary {
             return Ok(wanted.array::<UInt32Type, _>(keys, |key| key as u32));
         }
         let entry_views: &[u128] = entries.views();
-        let views = wanted.gather(keys, |key| entry_views[key as usize]).into();
-        // SAFETY: each view is one of `entries`, whose buffers come with it.
+        let mut views = wanted.gather(keys, |key| entry_views[key as usize]);
+        if !entries.data_buffers().is_empty() {
+            empty_null_views(&mut views, wanted);
+        }
+        // SAFETY: each view is empty or one of `entries`, whose buffers come with it.
         Ok(Arc::new(unsafe {
-            StringViewArray::new_unchecked(views, entries.data_buffers().to_vec(), wanted.nulls.clone())
+            StringViewArray::new_unchecked(views.into(), entries.data_buffers().to_vec(), wanted.nulls.clone())
         }))
     }
 }

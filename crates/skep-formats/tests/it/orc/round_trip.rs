@@ -62,6 +62,25 @@ fn a_dictionary_that_stops_paying_is_given_up_without_losing_rows() {
 }
 
 #[test]
+fn a_null_row_holds_none_of_another_rows_string() {
+    let long = "x".repeat(1000);
+    let text: String = (1..400).map(|n| format!("{n}\u{1}{}\n", if n % 4 == 0 { "\\N" } else { "y" })).collect();
+    let fourths = RowFilter::new(vec![ScanColumn::Data(0)], |batch| {
+        Ok(BooleanArray::from_unary(batch.column(0).as_primitive::<Int64Type>(), |n| n % 4 == 0))
+    });
+    for threshold in ["0", "1"] {
+        let table = table("n bigint; s string").with("orc.dictionary.key.threshold", threshold);
+        let file = table.write(&format!("0\u{1}{long}\n{text}"), None).unwrap();
+        for filters in [vec![], vec![fourths.clone()]] {
+            let mut request = everything(&table);
+            request.filters = filters;
+            let rows = scan(&table, &request, &file, 1).unwrap();
+            assert_eq!(rows.column(1).as_string_view().total_buffer_bytes_used(), long.len());
+        }
+    }
+}
+
+#[test]
 fn the_last_second_before_1970_keeps_its_fraction() {
     let hours = (0..24).map(|hour| format!("1969-12-31 {hour:02}:59:59.5\n"));
     let (table, text) = (table("at timestamp"), hours.collect::<String>());
