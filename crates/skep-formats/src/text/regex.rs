@@ -8,6 +8,7 @@ use skep_types::HiveType;
 use super::{Block, Charset, LineSerDe, Row, RowEnds, RowWriter, Splitter, TextFormat, listed_fields};
 use crate::decode::{Decoder, Dialect, Rules, Span, decoder};
 use crate::java::{Matcher, Regex};
+use crate::value::may_hold_strays;
 use crate::{Descriptor, Error, Format, FormatFactory, Result};
 
 const PATTERN: &str = "input.regex";
@@ -105,8 +106,8 @@ impl Splitter for RegexSplitter {
         Ok(())
     }
 
-    fn is_clean(&self, _: &Block) -> bool {
-        true
+    fn is_clean(&self, block: &Block) -> bool {
+        !may_hold_strays(block.text())
     }
 
     fn fields<'a>(&'a self, bytes: &'a [u8], column: usize, rows: &[Row], spans: &mut Vec<Span>) -> &'a [u8] {

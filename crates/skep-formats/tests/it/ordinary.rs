@@ -2,8 +2,9 @@
 
 use std::io::Cursor;
 
+use skep_formats::arrow::array::AsArray;
 use skep_formats::classes::{JSON_SERDE, MULTI_DELIMIT_SERDE, OPEN_CSV_SERDE, OPENX_JSON_SERDE, REGEX_SERDE};
-use skep_formats::value::Zone;
+use skep_formats::value::{Zone, keep_strays};
 use skep_formats::{Hint, Printer, ScanRequest, Scanner, Split};
 
 use crate::table::{Table, message};
@@ -37,6 +38,15 @@ fn a_byte_order_mark_crlf_and_no_last_newline_change_nothing() {
         for file in [file, file.trim_end(), &windows, windows.trim_end()] {
             assert_eq!(table.read(file), "1\tann\n2\tbo\n", "{file:?}");
         }
+    }
+}
+
+#[test]
+fn a_character_that_could_stand_for_a_stray_byte_keeps_its_own_bytes() {
+    for (table, file) in samples() {
+        let table = table.with("input.regex", r"(\d) (.+)");
+        let batches = table.batches("f", file.replace("ann", "\u{10ffe9}").as_bytes()).unwrap();
+        assert_eq!(batches[0].column(1).as_string_view().value(0), keep_strays("\u{10ffe9}".as_bytes()), "{file}");
     }
 }
 
