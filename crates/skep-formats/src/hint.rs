@@ -1,6 +1,6 @@
-use serde::{Deserialize, Serialize};
-
 use std::fmt;
+
+use serde::{Deserialize, Serialize};
 
 /// A sign that a table describes its files wrongly. The rows are read as Hive reads them all the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +29,10 @@ pub enum Hint {
     Quotes,
     /// The lines are JSON objects, which the table cuts at a delimiter.
     Json,
+    /// Text is not in UTF-8, which the table takes it for.
+    Encoding,
+    /// A line has several JSON objects, and is read as one row.
+    SeveralObjects,
     /// This many lines did not parse at all, and were read as rows of NULLs.
     UnparsedLines(u64),
 }
@@ -72,6 +76,12 @@ impl fmt::Display for Hint {
                 crate::classes::OPEN_CSV_SERDE
             ),
             Self::Json => f.write_str("the lines seem to be JSON; declare the table STORED AS JSONFILE"),
+            Self::Encoding => f.write_str(
+                "text is not UTF-8; name its charset, as in TBLPROPERTIES ('serialization.encoding'='windows-1252')",
+            ),
+            Self::SeveralObjects => {
+                f.write_str("a line with several JSON objects is read as one row; put each on a line of its own")
+            }
             Self::UnparsedLines(1) => {
                 f.write_str("read 1 line that does not parse as a row of NULLs (see UNPARSED__VALUES)")
             }

@@ -30,6 +30,10 @@ impl Separator {
         Self { reads_quotes: true, ..Self::plain(bytes, columns) }
     }
 
+    pub(super) fn is_ascii(&self) -> bool {
+        self.bytes.is_ascii()
+    }
+
     /// What a file's first block suggests, when `skipped` lines came before it, of which `header` was the last.
     pub(super) fn hints(&self, block: &Block, skipped: usize, header: &[u8]) -> Vec<Hint> {
         let mut hints = Vec::new();

@@ -50,7 +50,9 @@ use crate::classes::{TEXT_INPUT_FORMAT, TEXT_OUTPUT_FORMAT, require};
 use crate::container::sequence::{self, SequenceWriter};
 use crate::decode::{Decoder, Span};
 use crate::format::parse_property;
-use crate::{Codec, CompressionType, Descriptor, Error, FileWriter, Format, Joiner, Result, ScanRequest, Scanner};
+use crate::{
+    Codec, CompressionType, Descriptor, Error, FileWriter, Format, Hint, Joiner, Result, ScanRequest, Scanner,
+};
 
 const INPUT_FORMATS: [&str; 2] = [TEXT_INPUT_FORMAT, "org.apache.hadoop.mapreduce.lib.input.TextInputFormat"];
 const OUTPUT_FORMATS: [&str; 3] = [
@@ -132,6 +134,11 @@ trait Splitter: Send {
     /// Indexes a block, and replaces `rows` with one for each of its lines. The offset of a [bad line](Error::BadLine)
     /// is any position of it in the block.
     fn split(&mut self, block: &Block, simd: Level, rows: &mut Vec<Row>) -> Result<()>;
+
+    /// A sign, in the first line of a file's first block, that lines are not what the SerDe takes them for.
+    fn hint(&self, _block: &Block, _simd: Level) -> Option<Hint> {
+        None
+    }
 
     /// Whether every field of the block last split is valid UTF-8 and free of escapes.
     fn is_clean(&self, block: &Block) -> bool;

@@ -39,6 +39,8 @@ pub(super) fn scanner(
     let wanted = Wanted::of(request, format.columns.len());
     let splitter = format.serde.splitter(&wanted.columns)?;
     let is_text = |column: &Column| column.hive_type.contains(&HiveType::is_text);
+    let is_binary = |column: &Column| column.hive_type.contains(&|hive_type| *hive_type == HiveType::Binary);
+    let separator = format.serde.separator();
     let blocks = TextBlocks {
         input: Input {
             records,
@@ -50,8 +52,11 @@ pub(super) fn scanner(
         splitter,
         simd: format.tuning.simd,
         reads_strings: wanted.columns.iter().filter_map(|position| format.columns.get(*position)).any(is_text),
+        expects_utf8: format.charset == Charset::Utf8
+            && separator.as_ref().is_none_or(Separator::is_ascii)
+            && !format.columns.iter().any(is_binary),
         clean: false,
-        separator: format.serde.separator(),
+        separator,
         header_lines: format.margins.header,
         starts_file: false,
         hints: Vec::new(),
@@ -65,12 +70,27 @@ struct TextBlocks {
     simd: Level,
     only_counts: bool,
     reads_strings: bool,
+    /// No separator or binary value gives the file a reason to hold anything else.
+    expects_utf8: bool,
     clean: bool,
     separator: Option<Separator>,
     header_lines: usize,
     /// The next block is its file's first.
     starts_file: bool,
     hints: Vec<Hint>,
+}
+
+impl TextBlocks {
+    /// What a file's first block suggests.
+    fn first_hints(&self, raw: &Block) -> Vec<Hint> {
+        let header = self.input.records.header();
+        let hints = self.separator.iter().flat_map(|separator| separator.hints(raw, self.header_lines, header));
+        let is_foreign = self.reads_strings
+            && self.expects_utf8
+            && raw.records.is_none()
+            && simdutf8::basic::from_utf8(raw.text()).is_err();
+        hints.chain(self.splitter.hint(raw, self.simd)).chain(is_foreign.then_some(Hint::Encoding)).collect()
+    }
 }
 
 impl Blocks for TextBlocks {
@@ -85,11 +105,8 @@ impl Blocks for TextBlocks {
         }
         let raw = self.input.records.block();
         let bytes = raw.range.len();
-        if std::mem::take(&mut self.starts_file)
-            && let Some(separator) = &self.separator
-        {
-            let hints = separator.hints(&raw, self.header_lines, self.input.records.header());
-            hints.into_iter().for_each(|hint| add(&mut self.hints, hint));
+        if std::mem::take(&mut self.starts_file) {
+            self.first_hints(&raw).into_iter().for_each(|hint| add(&mut self.hints, hint));
         }
         if self.only_counts {
             return Ok(Some(Extent {

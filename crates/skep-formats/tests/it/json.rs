@@ -16,7 +16,8 @@ fn openx(columns: &str) -> Table {
 fn a_failure_names_the_line_and_the_remedy() {
     for (line, cause, remedy) in [
         ("{\"a\":1,}", "expected a key in double quotes at `}`", "'ignore.malformed.json'='true'"),
-        ("{", "at its end", "one whole JSON object"),
+        ("{", "at its end", "an array or indented"),
+        ("[{\"a\":1},", "one whole JSON object", "an array or indented"),
         ("", "it is empty", "'text.null.empty.line'='true'"),
         ("{\"a\":[1]}", "[1] cannot be read as int", "STRING column"),
         ("{\"d\":[\"soon\"]}", "\"soon\" cannot be read as date", "STRING column"),

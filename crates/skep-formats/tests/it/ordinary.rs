@@ -88,6 +88,11 @@ fn even_a_count_names_the_likely_cause_of_nulls() {
     );
     assert_eq!(hints(&Table::csv(COLUMNS), "1,\"ann\""), [Hint::Quotes]);
     assert_eq!(hints(&Table::new(COLUMNS), "{\"id\":1}"), [Hint::Json]);
+    let json = |columns| Table::new(columns).serde(OPENX_JSON_SERDE);
+    for file in ["{\"id\":1}{\"id\":2}", "{\"id\":1} , {}", "[{\"id\":1},{}]"] {
+        assert_eq!(hints(&json(COLUMNS), file), [Hint::SeveralObjects], "{file}");
+    }
+    assert_eq!(hints(&json("a struct<id:int>; b struct<id:int>"), "[{\"id\":1},{}]"), []);
     for (table, file) in samples().into_iter().chain([
         (Table::csv(COLUMNS), "NULL,ann\n2,bo"),
         (Table::csv(strings), "a\nb"),
@@ -114,4 +119,19 @@ fn a_scan_lists_the_values_that_did_not_parse() {
     let [_, _, _, (regex, _), _, (openx, _)] = samples();
     assert_eq!(listed(&regex, "oops\n1 ann"), "{\"*\":\"oops\"}\nNULL\n");
     assert_eq!(listed(&openx, "{\"id\":1.5}\noops\n{}"), "{\"id\":\"1.5\"}\n{\"*\":\"oops\"}\nNULL\n");
+}
+
+#[test]
+fn text_in_another_charset_gets_a_hint_unless_the_table_explains_it() {
+    let hints = |table: Table, file: &[u8]| {
+        let mut scanner = table.format().unwrap().scanner(&ScanRequest::new([1])).unwrap();
+        scanner.open(Split::whole("f", file.len() as u64, Cursor::new(file.to_vec()))).unwrap();
+        scanner.next_batch().unwrap();
+        scanner.take_hints()
+    };
+    assert_eq!(hints(Table::csv(COLUMNS), b"1,Ren\xe9"), [Hint::Encoding]);
+    assert_eq!(hints(Table::new(COLUMNS).serde(JSON_SERDE), b"{\"name\":\"Ren\xe9\"}"), [Hint::Encoding]);
+    assert_eq!(hints(Table::csv(COLUMNS).with("serialization.encoding", "ISO-8859-1"), b"1,Ren\xe9"), []);
+    assert_eq!(hints(Table::new(COLUMNS).with("field.delim", "-2"), b"1\xfeann"), []);
+    assert_eq!(hints(Table::csv("id binary; name string"), b"\xe9,ann"), []);
 }

@@ -11,7 +11,9 @@ use crate::decode::{PADDING, Span};
 use crate::text::rewritten::Rewritten;
 use crate::text::{Block, Row, Splitter};
 use crate::value::{may_hold_strays, trim};
-use crate::{Error, Result};
+use crate::{Error, Hint, Result};
+
+const FLATTEN: &str = "the file seems to be an array or indented, which `jq -c '.[]'` or `jq -c .` turns into lines";
 
 pub(super) struct JsonSplitter {
     serde: JsonSerDe,
@@ -72,12 +74,26 @@ impl JsonSplitter {
             },
             (Flavor::OpenX, _) => return Ok(false),
         };
+        // Passing over such lines would make every row NULL.
+        let remedy = if matches!(trim(text), [b'{'] | [b'[', ..]) { FLATTEN } else { remedy };
         let place = match block.bytes.get(fault.at..line.end).unwrap_or_default() {
             [] => "its end".into(),
             rest => format!("`{}`", excerpt(rest)),
         };
         let reason = format!("{} at {place}; each line must be one whole JSON object; {remedy}", fault.problem);
         Err(Error::BadLine { offset: line.start as u64, reason })
+    }
+
+    fn has_several_objects<S: Simd>(&self, json: Json<S>, start: usize) -> bool {
+        let past = |byte: u8, at: usize| {
+            let at = json.skip_blanks(at);
+            if at < json.end && json.bytes[at] == byte { json.skip_blanks(at + 1) } else { at }
+        };
+        let is_object = |at: usize| at < json.end && json.bytes[at] == b'{';
+        // OpenX takes an array's elements as the columns, and the first column may be meant for an object.
+        let is_flat = self.serde.columns.first().is_some_and(|column| column.hive_type.is_primitive());
+        let first = if is_flat { past(b'[', start) } else { json.skip_blanks(start) };
+        is_object(first) && json.value(first).is_ok_and(|end| is_object(past(b',', end)))
     }
 
     fn read_leniently<S: Simd>(&mut self, simd: S, block: &Block, line: &[u8]) -> bool {
@@ -115,6 +131,12 @@ impl Splitter for JsonSplitter {
         dispatch!(simd, simd => self.split_with(simd, block, rows))?;
         self.text.seal();
         Ok(())
+    }
+
+    fn hint(&self, block: &Block, simd: Level) -> Option<Hint> {
+        let line = block.lines().next()?;
+        dispatch!(simd, simd => self.has_several_objects(Json { simd, bytes: block.bytes, end: line.end }, line.start))
+            .then_some(Hint::SeveralObjects)
     }
 
     fn is_clean(&self, block: &Block) -> bool {
