@@ -237,54 +237,53 @@ fn take_steps(
 
 #[cfg(test)]
 mod tests {
-    use proptest::collection::vec;
-    use proptest::prelude::*;
+    use rand::prelude::*;
 
     use super::*;
 
     /// A block of any elements, also those that no compressor would choose.
-    fn block() -> impl Strategy<Value = Vec<u8>> {
-        let literal = prop_oneof![8 => vec(any::<u8>(), 1..6), 1 => vec(any::<u8>(), 6..300)];
-        let offset = prop_oneof![1..20_usize, Just(8), 1..3000_usize];
-        let element = prop_oneof![literal.prop_map(Ok), (0..10_u8, 1..=64_usize, offset).prop_map(Err)];
-        vec(element, 0..1500).prop_map(|elements| {
-            let (mut stored, mut plain) = (Vec::new(), 0);
-            for element in elements {
-                match element {
-                    Ok(bytes) => {
-                        match bytes.len() - 1 {
-                            short @ ..60 => stored.push((short << 2) as u8),
-                            long => stored.extend([61 << 2, long as u8, (long >> 8) as u8]),
-                        }
-                        plain += bytes.len();
-                        stored.extend(bytes);
-                    }
-                    Err(_) if plain == 0 => {}
-                    Err((kind, mut length, offset)) => {
-                        let offset = offset.min(plain) % if kind < 5 { 2048 } else { usize::MAX };
-                        let [low, high] = (offset.max(1) as u16).to_le_bytes();
-                        match kind {
-                            ..5 => {
-                                length = 4 + length % 8;
-                                stored.extend([high << 5 | (length as u8 - 4) << 2 | 1, low]);
-                            }
-                            5..9 => stored.extend([(length as u8 - 1) << 2 | 2, low, high]),
-                            _ => stored.extend([(length as u8 - 1) << 2 | 3, low, high, 0, 0]),
-                        }
-                        plain += length;
-                    }
+    fn block(elements: usize, random: &mut StdRng) -> Vec<u8> {
+        let (mut stored, mut plain) = (Vec::new(), 0);
+        for _ in 0..elements {
+            if plain == 0 || random.random() {
+                let length =
+                    if random.random_ratio(8, 9) { random.random_range(1..6) } else { random.random_range(6..300) };
+                match length - 1 {
+                    short @ ..60 => stored.push((short << 2) as u8),
+                    long => stored.extend([61 << 2, long as u8, (long >> 8) as u8]),
                 }
+                stored.resize(stored.len() + length, 0);
+                random.fill(stored.rchunks_mut(length).next().unwrap());
+                plain += length;
+                continue;
             }
-            let mut block = Vec::new();
-            varint::write_unsigned(&mut block, plain as u64);
-            [block, stored].concat()
-        })
+            let offset = match random.random_range(0..3) {
+                0 => 8,
+                1 => random.random_range(1..20),
+                _ => random.random_range(1..3000),
+            };
+            let [low, high] = (plain.min(offset) as u16).to_le_bytes();
+            let mut length = random.random_range(1..=64_u8);
+            match random.random_range(0..10) {
+                ..5 if high < 8 => {
+                    length = 4 + length % 8;
+                    stored.extend([high << 5 | (length - 4) << 2 | 1, low]);
+                }
+                ..9 => stored.extend([(length - 1) << 2 | 2, low, high]),
+                _ => stored.extend([(length - 1) << 2 | 3, low, high, 0, 0]),
+            }
+            plain += usize::from(length);
+        }
+        let mut block = Vec::new();
+        varint::write_unsigned(&mut block, plain as u64);
+        [block, stored].concat()
     }
 
     fn in_parts(stored: &[u8], part: usize) -> io::Result<Vec<u8>> {
         let (mut block, mut plain) = (Block::new(stored)?, Vec::new());
         loop {
             plain.resize((plain.len() + part).min(block.length), 0);
+            plain.shrink_to_fit();
             block.expand(stored, &mut plain, usize::MAX)?;
             if block.written == block.length {
                 return Ok(plain);
@@ -292,26 +291,26 @@ mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig::with_cases(150))]
-
-        #[test]
-        fn sound_and_damaged_blocks_expand_as_the_snap_crate_has_them(
-            mut stored in block(),
-            damage in prop::option::of((any::<prop::sample::Index>(), prop::option::of(any::<u8>()))),
-            part in 50..20_000_usize,
-        ) {
-            match damage.map(|(at, byte)| (at.index(stored.len()), byte)) {
-                Some((at, Some(byte))) => stored[at] = byte,
-                Some((at, None)) => stored.truncate(at),
-                None => {}
+    #[test]
+    fn sound_and_damaged_blocks_expand_as_the_snap_crate_has_them() {
+        // Only a block that is longer than a window gets to the unsafe code.
+        let (cases, elements) = if cfg!(miri) { (12, 150..250) } else { (300, 0..1500) };
+        for seed in 0..cases {
+            let random = &mut StdRng::seed_from_u64(seed);
+            let mut stored = block(random.random_range(elements.clone()), random);
+            let at = random.random_range(0..stored.len());
+            match seed % 3 {
+                0 => {}
+                1 => stored[at] = random.random(),
+                _ => stored.truncate(at),
             }
-            let expected =
-                Block::new(&stored).ok().and_then(|_| snap::raw::Decoder::new().decompress_vec(&stored).ok());
-            prop_assert!(expected.is_some() || damage.is_some());
-            let mut plain = vec![0; 1 << 18];
-            prop_assert_eq!(expand(&stored, &mut plain).ok().map(|length| &plain[..length]), expected.as_deref());
-            prop_assert_eq!(in_parts(&stored, part).ok(), expected);
+            let length = Block::new(&stored).ok().map(|block| block.length);
+            let expected = length.and_then(|_| snap::raw::Decoder::new().decompress_vec(&stored).ok());
+            assert!(expected.is_some() || seed % 3 > 0, "seed {seed}");
+            // With no room to spare, a write past the end is one that Miri and Valgrind see.
+            let mut plain = vec![0; length.unwrap_or(0)];
+            assert_eq!(expand(&stored, &mut plain).ok().map(|_| plain), expected, "seed {seed}");
+            assert_eq!(in_parts(&stored, random.random_range(50..elements.end * 10)).ok(), expected, "seed {seed}");
         }
     }
 }
