@@ -4,6 +4,8 @@ use skep_storage::{Configuration, Error, Location, Result};
 use skep_storage_cloud::{Endpoint, Keys};
 
 const PUBLIC_CLOUD: &str = "core.windows.net";
+/// Whoever declares a table names its host, so credentials go to no others unless an endpoint is set.
+const CLOUDS: [&str; 4] = [PUBLIC_CLOUD, "core.chinacloudapi.cn", "core.usgovcloudapi.net", "fabric.microsoft.com"];
 
 #[derive(Debug)]
 pub(crate) struct Address {
@@ -68,6 +70,24 @@ impl Address {
         let given = keys
             .text(KEY)?
             .or_else(|| self.variable(keys.configuration(), "BlobEndpoint", &["AZURE_STORAGE_ENDPOINT"]));
+        if given.is_none() && !CLOUDS.contains(&self.cloud.as_str()) {
+            return Err(Error::setting(KEY, format!("it must be set for {}, which is not Azure's", self.host("blob"))));
+        }
         Endpoint::parse(KEY, &given.unwrap_or_else(|| self.host("blob")), true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_outside_azures_clouds_needs_an_endpoint() {
+        let address = Address::of(&Location::parse("abfss://c@a.dfs.core.windows.net.invalid/t").unwrap()).unwrap();
+        let configuration = Configuration::default().with("fs.azure.account.key", "a2V5");
+        let said = address.service(&address.keys(&configuration)).err().unwrap().to_string();
+        assert!(said.contains("skep.storage.azure.endpoint") && said.contains("not Azure's"), "{said}");
+        let configuration = configuration.with("skep.storage.azure.endpoint", "http://127.0.0.1:1");
+        assert!(address.service(&address.keys(&configuration)).is_ok());
     }
 }
