@@ -1,7 +1,7 @@
 //! The operations that a name node answers itself. Each can be repeated, as one whose answer was lost will be.
 
 use std::collections::HashSet;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use chrono::DateTime;
 use object_store::ObjectMeta;
@@ -46,7 +46,8 @@ impl Status {
     }
 
     pub(crate) fn modified(&self) -> SystemTime {
-        SystemTime::UNIX_EPOCH + Duration::from_millis(self.modification_time)
+        let time = i64::try_from(self.modification_time).ok().and_then(DateTime::from_timestamp_millis);
+        time.unwrap_or_default().into()
     }
 
     /// A move keeps it, and a new file under the same name has another.
@@ -55,8 +56,7 @@ impl Status {
     }
 
     pub(crate) fn meta(&self, location: Path) -> ObjectMeta {
-        let time = i64::try_from(self.modification_time).ok().and_then(DateTime::from_timestamp_millis);
-        let (last_modified, e_tag) = (time.unwrap_or_default(), Some(self.e_tag()));
+        let (last_modified, e_tag) = (self.modified().into(), Some(self.e_tag()));
         ObjectMeta { location, last_modified, size: self.length, e_tag, version: None }
     }
 }

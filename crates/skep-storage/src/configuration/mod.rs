@@ -93,11 +93,6 @@ impl Configuration {
         self.parsed(key, "true or false", |value| value.to_ascii_lowercase().parse().ok())
     }
 
-    /// A key whose value is a whole number.
-    pub fn number(&self, key: &str) -> Result<Option<u64>> {
-        self.parsed(key, "a number", |value| value.parse().ok())
-    }
-
     /// A key whose value is a number of bytes, such as `64M`.
     pub fn size(&self, key: &str) -> Result<Option<u64>> {
         self.parsed(key, "a size such as 64M", |value| scaled(value, &[("k", 1 << 10), ("m", 1 << 20), ("g", 1 << 30)]))
