@@ -31,8 +31,8 @@ impl Default for FormatRegistry {
         registry.register("org.apache.hadoop.hive.contrib.serde2.RegexSerDe", Arc::new(RegexFactory));
         registry.register(Classes::ORC.input_format, Arc::new(OrcFactory));
         registry.register(Classes::ORC.serde, Arc::new(OrcFactory));
-        registry.register(PARQUET_SERDE, Arc::new(ParquetFactory));
-        registry.register("parquet.hive.serde.ParquetHiveSerDe", Arc::new(ParquetFactory));
+        registry.register(PARQUET_SERDE, Arc::new(ParquetFactory::default()));
+        registry.register("parquet.hive.serde.ParquetHiveSerDe", Arc::new(ParquetFactory::default()));
         registry.register(AVRO_SERDE, Arc::new(AvroFactory));
         registry.register(OPEN_CSV_SERDE, Arc::new(CsvFactory));
         registry.register("com.bizo.hive.serde.csv.CSVSerde", Arc::new(CsvFactory));

@@ -1,4 +1,4 @@
-//! A file's footer, checked, and remembered for the file's other splits.
+//! A file's footer, checked, and remembered for the file's other splits and scans.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -23,8 +23,10 @@ const SCHEMA: i64 = 2;
 const BLOOM_FILTER_LENGTH: [i64; 4] = [4, 1, 3, 15];
 /// Most footers fit in this, and so take one request.
 const TAIL_BYTES: u64 = 64 << 10;
-/// Threads take splits in order, so they are at work on only a few files at a time.
-const REMEMBERED_FILES: usize = 16;
+/// Threads take splits in order, so a query is at work on only a few files of each table at a time.
+const REMEMBERED_FILES: usize = 32;
+/// Of stored footers, which take about six times as much once decoded. The latest is remembered whatever its size.
+const REMEMBERED_BYTES: usize = 8 << 20;
 
 /// The bytes of a file.
 pub(super) struct Input {
@@ -59,34 +61,41 @@ pub(super) struct Footer {
     pub(super) columns: Vec<Node>,
 }
 
-/// A file's name, its length and its last bytes.
-type Identity = (String, u64, Vec<u8>);
+/// All that a [`Footer`] is made from: where it starts in its file, and its bytes.
+#[derive(Debug, PartialEq, Eq)]
+struct Stored {
+    start: u64,
+    bytes: Vec<u8>,
+}
 
-/// The footers of the files that were last read in parts.
+/// The footers that were last decoded, the latest first.
 #[derive(Debug, Default)]
-pub(super) struct Footers(Mutex<VecDeque<(Identity, Arc<Footer>)>>);
+pub(super) struct Footers(Mutex<VecDeque<(Stored, Arc<Footer>)>>);
 
 impl Footers {
     pub(super) fn open(&self, split: Split) -> Result<(Input, Arc<Footer>)> {
         let mut input = Input { source: split.source, length: split.file_length };
-        let tail = input.fetch(input.length.saturating_sub(TAIL_BYTES)..input.length)?;
-        let identity = (split.file_name.to_owned(), input.length, tail);
+        let stored = Stored::read(&mut input)?;
         let remembered = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, footer)) = remembered().iter().find(|(known, _)| *known == identity) {
+        if let Some((_, footer)) = remembered().iter().find(|(known, _)| *known == stored) {
             return Ok((input, Arc::clone(footer)));
         }
-        let footer = Arc::new(Footer::read(&mut input, &identity.2)?);
-        if split.range != (0..input.length) {
-            let mut remembered = remembered();
-            remembered.truncate(REMEMBERED_FILES - 1);
-            remembered.push_front((identity, Arc::clone(&footer)));
-        }
+        let footer = Arc::new(Footer::of(&stored)?);
+        let (mut remembered, mut bytes) = (remembered(), stored.bytes.len());
+        let still_fit = remembered.iter().take(REMEMBERED_FILES - 1).take_while(|(older, _)| {
+            bytes += older.bytes.len();
+            bytes <= REMEMBERED_BYTES
+        });
+        let still_fit = still_fit.count();
+        remembered.truncate(still_fit);
+        remembered.push_front((stored, Arc::clone(&footer)));
         Ok((input, footer))
     }
 }
 
-impl Footer {
-    fn read(input: &mut Input, tail: &[u8]) -> Result<Self> {
+impl Stored {
+    fn read(input: &mut Input) -> Result<Self> {
+        let tail = input.fetch(input.length.saturating_sub(TAIL_BYTES)..input.length)?;
         if tail.ends_with(b"PARE") {
             return Err(unsupported("encryption"));
         }
@@ -99,10 +108,17 @@ impl Footer {
         };
         let (length, end) = (u32::from_le_bytes(*length), input.length - 8);
         let start = end.checked_sub(length.into()).ok_or_else(|| corrupt("its footer is longer than the file"))?;
-        let metadata = match tail.len().checked_sub(length as usize) {
-            Some(offset) => decode(&tail[offset..])?,
-            None => decode(&input.fetch(start..end)?)?,
+        let bytes = match tail.len().checked_sub(length as usize) {
+            Some(offset) => tail[offset..].to_vec(),
+            None => input.fetch(start..end)?,
         };
+        Ok(Self { start, bytes })
+    }
+}
+
+impl Footer {
+    fn of(Stored { start, bytes }: &Stored) -> Result<Self> {
+        let metadata = decode(bytes)?;
         for group in metadata.row_groups().iter().filter(|group| group.num_rows() != 0) {
             let holds_rows = |chunk: &ColumnChunkMetaData| {
                 let is_repeated = chunk.column_descr().max_rep_level() > 0;
@@ -114,7 +130,7 @@ impl Footer {
             if group.columns().iter().any(|chunk| chunk.file_path().is_some_and(|path| !path.is_empty())) {
                 return Err(unsupported("columns in other files"));
             }
-            if group.columns().iter().any(|chunk| chunk_range(chunk).start > start) {
+            if group.columns().iter().any(|chunk| chunk_range(chunk).start > *start) {
                 return Err(corrupt("a column lies outside the file"));
             }
         }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, UInt32Array, new_null_array};
 use arrow::buffer::NullBuffer;
 use arrow::compute::{concat, take};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, mask32x16, u32x16};
 
 use super::leaf::Leaf;
 use crate::Result;
@@ -44,7 +46,7 @@ impl Gathered {
             && let Some((keys, dictionary)) = self.keyed
         {
             let keys = match present {
-                Some(present) => spread(|at| keys.get(at).copied().unwrap_or(0), dictionary.len() as u32, present),
+                Some(present) => spread(keys, dictionary.len() as u32, present),
                 None => keys.into(),
             };
             return Ok(Decoded::Keyed { keys, dictionary });
@@ -61,20 +63,28 @@ impl Gathered {
             parts => concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<_>>())?,
         };
         Ok(Decoded::Array(match present {
-            Some(present) => take(&values, &spread(|at| at as u32, 0, present), None)?,
+            Some(present) => take(&values, &spread((0..values.len() as u32).collect(), 0, present), None)?,
             None => values,
         }))
     }
 }
 
-/// It has no branch on a row's presence, which the processor cannot predict.
-fn spread(value_at: impl Fn(usize) -> u32, absent: u32, present: NullBuffer) -> UInt32Array {
-    let (mut spread, mut next) = (vec![absent; present.len()], 0);
-    for (rows, mut word) in spread.chunks_mut(64).zip(present.inner().bit_chunks().iter_padded()) {
-        for row in rows {
-            *row = std::hint::select_unpredictable(word & 1 == 1, value_at(next), absent);
-            (next, word) = (next + (word & 1) as usize, word >> 1);
+/// Gives each row that is present the next of the values, and the others `absent`.
+fn spread(mut values: Vec<u32>, absent: u32, present: NullBuffer) -> UInt32Array {
+    const LANES: usize = 16;
+    let mut spread = vec![0; present.len().next_multiple_of(64)];
+    values.extend([0; LANES]);
+    dispatch!(Level::new(), simd => {
+        let mut rest = &values[..];
+        for (rows, word) in spread.chunks_exact_mut(64).zip(present.inner().bit_chunks().iter_padded()) {
+            for (rows, shift) in rows.chunks_exact_mut(LANES).zip((0..).step_by(LANES)) {
+                let bits = (word >> shift) as u16;
+                let next = u32x16::from_slice(simd, &rest[..LANES]);
+                next.expand_merge(mask32x16::from_bitmask(simd, bits.into()), absent).store_slice(rows);
+                rest = &rest[bits.count_ones() as usize..];
+            }
         }
-    }
+    });
+    spread.truncate(present.len());
     UInt32Array::new(spread.into(), Some(present))
 }

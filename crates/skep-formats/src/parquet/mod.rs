@@ -34,8 +34,10 @@ const NAME: &str = "Parquet";
 /// The key under which a file says in which calendar its dates count.
 const PROLEPTIC_KEY: &str = "writer.date.proleptic";
 
-#[derive(Debug)]
-pub(crate) struct ParquetFactory;
+#[derive(Debug, Default)]
+pub(crate) struct ParquetFactory {
+    footers: Arc<Footers>,
+}
 
 impl FormatFactory for ParquetFactory {
     fn validate(&self, table: &Descriptor) -> Result<()> {
@@ -53,7 +55,7 @@ impl FormatFactory for ParquetFactory {
     }
 
     fn file_columns(&self, file: Split) -> Result<Option<Vec<Column>>> {
-        let (_, footer) = Footers::default().open(file)?;
+        let (_, footer) = self.footers.open(file)?;
         let schema = footer.metadata.file_metadata().schema_descr();
         Ok(Some(footer.columns.iter().map(|column| Column::new(&column.name, column.hive_type(schema))).collect()))
     }
@@ -70,7 +72,7 @@ impl FormatFactory for ParquetFactory {
                 "hive.parquet.date.proleptic.gregorian.default",
             ),
             trusts_other_writers: table.flag("hive.parquet.timestamp.skip.conversion").unwrap_or(true),
-            footers: Footers::default(),
+            footers: Arc::clone(&self.footers),
         }))))
     }
 }
@@ -84,7 +86,7 @@ struct Table {
     clock: Clock,
     /// Whether an INT96 that parquet-mr did not write is a wall clock, and not an instant.
     trusts_other_writers: bool,
-    footers: Footers,
+    footers: Arc<Footers>,
 }
 
 #[derive(Debug)]

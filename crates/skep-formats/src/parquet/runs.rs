@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use arrow::buffer::BooleanBuffer;
+use fearless_simd::{Level, dispatch};
 
 use super::corrupt;
 use super::plain::too_few;
 use crate::{Result, varint};
 
 const BITS_A_STEP: usize = 56;
+const SHORT_RUN: usize = 32;
 
 /// A place among the runs of a page, which must be [padded](super::pages::PADDING).
 #[derive(Debug, Clone, Copy, Default)]
@@ -79,6 +81,9 @@ impl Runs {
         let mut filled = out.len();
         out.resize(filled + count, 0);
         while filled < out.len() {
+            if self.left == 0 {
+                filled += self.read_short_repeats(page, &mut out[filled..]);
+            }
             self.fill(page)?;
             let (run, count) = (self.run, self.advance(out.len() - filled));
             match run {
@@ -90,6 +95,25 @@ impl Runs {
         Ok(())
     }
 
+    /// Writes the whole runs that come next while they are short repeats, as of an order's key on each of its lines,
+    /// and says how many values they had. It leaves room for at least one more.
+    fn read_short_repeats(&mut self, page: &[u8], out: &mut [u32]) -> usize {
+        let (length, mut next, mut filled) = (self.width.div_ceil(8), self.next, 0);
+        dispatch!(Level::new(), _simd => {
+            while next + length < self.end
+                && is_short_repeat(page[next])
+                && let Some(room) = out[filled..].first_chunk_mut::<SHORT_RUN>()
+            {
+                // Writing as many for every run leaves the processor no length to guess.
+                room.fill(value_at(page, (next + 1) * 8, length * 8));
+                filled += usize::from(page[next] >> 1);
+                next += 1 + length;
+            }
+        });
+        self.next = next;
+        filled
+    }
+
     /// Of the next `count` values, appends those at these rising positions, which count from `first`.
     pub(super) fn pick(
         &mut self,
@@ -98,7 +122,7 @@ impl Runs {
         (mut picks, mut first): (&[u32], usize),
         out: &mut Vec<u32>,
     ) -> Result<()> {
-        if picks.len() > count / 8 {
+        if picks.len() > count / 8 || (self.next < self.end && is_short_repeat(page[self.next])) {
             let mut all = Vec::new();
             self.read(page, count, &mut all)?;
             out.extend(picks.iter().map(|&pick| all[pick as usize - first]));
@@ -181,6 +205,12 @@ impl Runs {
     }
 }
 
+/// Whether a run's header starts with this byte, and is that of fewer than [`SHORT_RUN`] equal values.
+#[inline(always)]
+fn is_short_repeat(header: u8) -> bool {
+    header & 1 == 0 && usize::from(header >> 1) < SHORT_RUN
+}
+
 #[inline(always)]
 fn value_at(page: &[u8], bit: usize, width: usize) -> u32 {
     (word_at(page, bit) & ((1 << width) - 1)) as u32
@@ -229,6 +259,25 @@ mod tests {
     use super::*;
 
     proptest! {
+        #[test]
+        fn repeats_of_any_width_are_read_in_any_steps(
+            runs in vec((0..70_usize, any::<u32>()), 1..60),
+            width in 1..=32_usize,
+            step in 1..400_usize,
+        ) {
+            let (mut page, mut expected, mut found) = (Vec::new(), Vec::new(), Vec::new());
+            for (count, value) in runs.into_iter().map(|(count, value)| (count, value >> (32 - width))) {
+                varint::write_unsigned(&mut page, count as u64 * 2);
+                page.extend(&value.to_le_bytes()[..width.div_ceil(8)]);
+                expected.resize(expected.len() + count, value);
+            }
+            let mut runs = Runs::new(0..page.len(), width).unwrap();
+            page.extend([2; PADDING]);
+            expected.chunks(step).for_each(|chunk| runs.read(&page, chunk.len(), &mut found).unwrap());
+            prop_assert_eq!(&found, &expected);
+            prop_assert!(runs.read(&page, step, &mut found).is_err());
+        }
+
         #[test]
         fn bits_and_picks_agree_with_reading_every_value(
             runs in vec(prop_oneof![(1..200_u64, 0..2_u8).prop_map(Ok), vec(any::<u8>(), 1..40).prop_map(Err)], 1..20),
