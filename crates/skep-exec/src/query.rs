@@ -15,7 +15,7 @@ use crate::Result;
 use crate::cluster::{self, Source};
 use crate::guard::guarded;
 use crate::scan::{self, ListedTable, RowOrder, attach_files, attach_files_and_order_joins, hive_scan};
-use crate::scope::Scope;
+use crate::scope::{Scope, Venue};
 use crate::stack;
 
 /// Below this many bytes of input, handing batches between threads costs more than it gains.
@@ -68,7 +68,7 @@ pub(crate) async fn plan_listed(
     queries: ListedQueries,
     source: impl Fn(usize) -> Result<Source> + Sync,
 ) -> Result<Vec<PlannedQuery>> {
-    match scope.engine.cluster.as_ref().filter(|_| !scope.engine.is_dry_run) {
+    match &scope.engine.cluster {
         Some(cluster) => cluster::plan(scope, cluster, consumer, queries, source).await,
         None => choose_operators(scope, consumer, queries).await,
     }
@@ -108,14 +108,15 @@ pub(crate) fn optimize(state: &SessionState, plan: &LogicalPlan) -> Result<Logic
     })
 }
 
-/// Plans for this process, or for the tasks of a cluster if the scope is theirs.
+/// Plans for the scope's [`Venue`].
 pub(crate) async fn choose_operators(
     scope: &Arc<Scope>,
     consumer: Consumer,
     ListedQueries { queries, listed, mut state }: ListedQueries,
 ) -> Result<Vec<PlannedQuery>> {
     scope.monitor.set_bytes(0, listed.iter().map(ListedTable::bytes).sum());
-    let must_spread = scope.is_for_tasks() && scope.settings.limit(cluster::PARTITIONS).is_some_and(|count| count > 0);
+    let must_spread =
+        scope.venue() == Venue::Tasks && scope.settings.limit(cluster::PARTITIONS).is_some_and(|count| count > 0);
     let is_small =
         !listed.is_empty() && !must_spread && listed.iter().map(ListedTable::work).sum::<u64>() < SMALL_INPUT_BYTES;
 
@@ -133,17 +134,18 @@ pub(crate) async fn choose_operators(
             || !reads_a_table(&bound.plan)?;
         state.config_mut().options_mut().execution.target_partitions =
             if is_serial { 1 } else { scope.engine.threads.get() };
-        bound.plan = match is_small {
+        let attached = match is_small {
             true => attach_files(bound.plan, &mut listed, order)?,
             false => attach_files_and_order_joins(bound.plan, &mut listed, order).await?,
         };
-
-        if scope.is_for_tasks() {
-            bound.plan = skep_plan::with_keys_projected(bound.plan)?;
-        }
+        bound.plan = skep_plan::with_keys_projected(attached)?;
         let plan = planner.create_physical_plan(&bound.plan, &state).await?;
-        let plan = if scope.is_for_tasks() { plan } else { guarded(plan, stack_need)? };
-        let plan = if scope.engine.is_dry_run { Arc::new(EmptyExec::new(plan.schema())) } else { plan };
+        let plan = match scope.venue() {
+            Venue::Here => guarded(plan, stack_need)?,
+            // Each task guards its own stage.
+            Venue::Tasks => plan,
+            Venue::Nowhere => Arc::new(EmptyExec::new(plan.schema())),
+        };
         planned.push(PlannedQuery { bound, plan, task: state.task_ctx() });
     }
     Ok(planned)
@@ -159,9 +161,13 @@ pub(crate) fn session_state(scope: &Scope) -> SessionState {
     joins.hash_join_single_partition_threshold_rows = SHARED_BUILD_ROWS / scope.engine.threads;
     // Our joins hand their keys to the scans themselves.
     joins.enable_join_dynamic_filter_pushdown = false;
-    // On a cluster, dealing rows out costs more than idle slots do.
-    joins.enable_round_robin_repartition &= !scope.is_for_tasks();
-    let rules = if scope.is_for_tasks() { skep_plan::physical_rules_apart() } else { skep_plan::physical_rules() };
+    let rules = if scope.venue() == Venue::Tasks {
+        // On a cluster, dealing rows out costs more than idle slots do.
+        joins.enable_round_robin_repartition = false;
+        skep_plan::physical_rules_apart()
+    } else {
+        skep_plan::physical_rules()
+    };
     SessionStateBuilder::new()
         .with_session_id(String::new())
         .with_config(config)

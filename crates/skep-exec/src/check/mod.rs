@@ -54,7 +54,7 @@ impl Checker {
         let store = Arc::new(Nowhere::default());
         let emptied = storage.schemes().fold(storage.clone(), |all, scheme| all.with(scheme, Arc::clone(&store) as _));
         let engine = engine(Warehouse::open(scratch, emptied, root, Options::default())?);
-        let engine = Engine { is_dry_run: true, cache_directory: None, query_log: None, ..engine };
+        let engine = Engine { is_dry_run: true, cluster: None, cache_directory: None, query_log: None, ..engine };
         Ok(Self { session: Session::new(Arc::new(engine)), store, unset: HashSet::new() })
     }
 

@@ -114,6 +114,12 @@ mod tests {
 
     use super::*;
 
+    static TYPES: [DataType; 7] = [Int8, Int16, Int32, Int64, Date32, Decimal128(30, 2), Utf8View];
+
+    fn values(keys: &[ArrayRef], row: usize) -> Vec<ScalarValue> {
+        keys.iter().map(|key| ScalarValue::try_from_array(key, row).unwrap()).collect()
+    }
+
     /// Values whose range grows from batch to batch, so that they are packed again.
     fn key(random: &mut StdRng, data_type: &DataType, bits: u32, rows: usize) -> ArrayRef {
         let (base, has_nulls) = (random.random_range(-3..3), random.random_bool(0.3));
@@ -127,20 +133,17 @@ mod tests {
 
         #[test]
         fn rows_share_a_number_just_if_their_keys_are_equal(
-            keys in prop::collection::vec(
-                (prop::sample::select(vec![Int8, Int16, Int32, Int64, Date32, Decimal128(30, 2), Utf8View]), 1..=64_u32),
-                1..4,
-            ),
+            keys in prop::collection::vec((prop::sample::select(&TYPES[..]), 1..=64_u32), 1..4),
             seed: u64,
         ) {
             let (mut random, mut groups) = (StdRng::seed_from_u64(seed), Vec::new());
             let types = Vec::from_iter(keys.iter().map(|(data_type, _)| data_type.clone()));
             let mut numbers = GroupNumbers::new(Packing::of(&types).unwrap());
-            let values = |keys: &[ArrayRef], row| Vec::from_iter(keys.iter().map(|key| ScalarValue::try_from_array(key, row).unwrap()));
             'rounds: for _ in 0..2 {
                 let mut expected = HashMap::new();
                 for (divisor, rows) in [(8, 50), (2, 500), (1, 2500), (2, 300)] {
-                    let keys = Vec::from_iter(keys.iter().map(|(of, bits)| key(&mut random, of, bits.div_ceil(divisor), rows)));
+                    let keys = keys.iter().map(|(of, bits)| key(&mut random, of, bits.div_ceil(divisor), rows));
+                    let keys = Vec::from_iter(keys);
                     if !numbers.assign(&keys, &mut groups).unwrap() {
                         break 'rounds;
                     }
@@ -150,7 +153,8 @@ mod tests {
                     }
                 }
                 let found = numbers.finish().unwrap();
-                prop_assert_eq!(HashMap::from_iter((0..found[0].len()).map(|group| (values(&found, group), group))), expected);
+                let found = HashMap::from_iter((0..found[0].len()).map(|group| (values(&found, group), group)));
+                prop_assert_eq!(found, expected);
             }
         }
     }

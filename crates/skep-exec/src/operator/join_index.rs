@@ -141,7 +141,8 @@ mod tests {
             right in rows(200),
             types in vec(prop::sample::select(vec![Int32, Int64, Decimal128(20, 1), Utf8View]), 1..=2),
         ) {
-            let (mut packing, batches) = (Packing::of(&types).unwrap(), Vec::from_iter(left.chunks(7).map(|rows| keys(rows, &types))));
+            let mut packing = Packing::of(&types).unwrap();
+            let batches = Vec::from_iter(left.chunks(7).map(|rows| keys(rows, &types)));
             prop_assume!(batches.iter().all(|keys| packing.admit(keys)));
             let index = JoinIndex::new(packing, &batches);
             let (groups, mut cursor, mut found) = (index.groups(&keys(&right, &types)), Cursor::default(), Vec::new());
@@ -150,7 +151,9 @@ mod tests {
                 found.extend(left.into_iter().zip(right).map(|(left, right)| (left as usize, right as usize)));
             }
             let all = (0..right.len()).flat_map(|theirs| (0..left.len()).map(move |ours| (ours, theirs)));
-            let is_equal = |&(ours, theirs): &(usize, usize)| (0..types.len()).all(|at| left[ours][at].is_some() && left[ours][at] == right[theirs][at]);
+            let is_equal = |&(ours, theirs): &(usize, usize)| {
+                (0..types.len()).all(|at| left[ours][at].is_some() && left[ours][at] == right[theirs][at])
+            };
             prop_assert_eq!(found, Vec::from_iter(all.filter(is_equal)));
         }
     }

@@ -63,7 +63,8 @@ impl Key {
     fn admit(&mut self, values: &ArrayRef) -> Option<()> {
         let bits = on_numbers!(values, numbers => self.admit_numbers(numbers)?, {
             let views = values.as_string_view().views();
-            let longest = dispatch!(Level::new(), _simd => views.iter().fold(0, |longest, view| longest.max(*view as u32)));
+            let lengths = views.iter().map(|view| *view as u32);
+            let longest = dispatch!(Level::new(), _simd => lengths.fold(0, u32::max));
             (longest <= MAX_INLINE_VIEW_LEN).then_some(8 * longest + LENGTH_BITS)?
         });
         self.value_bits = self.value_bits.max(bits);
@@ -77,7 +78,8 @@ impl Key {
     ) -> Option<u32> {
         let bounds = match numbers.values().first() {
             Some(&first) if numbers.null_count() == 0 => dispatch!(Level::new(), _simd => {
-                Some(numbers.values().iter().fold((first, first), |(low, high), &number| (low.min(number), high.max(number))))
+                let numbers = numbers.values().iter();
+                Some(numbers.fold((first, first), |(low, high), &number| (low.min(number), high.max(number))))
             }),
             _ => min(numbers).zip(max(numbers)),
         };
@@ -105,7 +107,9 @@ impl Key {
             return admitted.fill(false);
         };
         let rows = admitted.iter_mut().zip(numbers);
-        dispatch!(Level::new(), _simd => rows.for_each(|(admitted, number)| *admitted &= (low <= *number) & (*number <= high)));
+        dispatch!(Level::new(), _simd => {
+            rows.for_each(|(admitted, number)| *admitted &= (low <= *number) & (*number <= high));
+        });
     }
 
     fn push<P: Packed>(&self, values: &ArrayRef, shift: u32, packed: &mut [P]) {

@@ -1,7 +1,7 @@
 //! The order of rows, found by sorting one number for each.
 //!
-//! That number holds the leading whole-number keys in as few bits as their ranges need, then the start of the other keys
-//! in Arrow's row format, and last the row's position. Only rows that tie on it are compared in full.
+//! That number holds the leading whole-number keys in as few bits as their ranges need, then the start of the other
+//! keys in Arrow's row format, and last the row's position. Only rows that tie on it are compared in full.
 
 use std::ops::{BitOr, Shl};
 

@@ -29,8 +29,8 @@ const STATE_BYTES_A_ROW: usize = 48;
 /// An operator that could stream takes at most this fraction of the limit, which leaves the sorts around it theirs.
 const MEMORY_SHARES: usize = 8;
 
-/// For an operator that needs only the rows of a frame. Without any key its input is not sorted first, and a `LIMIT` may
-/// end it early, so it stays.
+/// For an operator that needs only the rows of a frame. Without any key its input is not sorted first, and a `LIMIT`
+/// may end it early, so it stays.
 pub(super) fn streaming_in_parts(planned: &Plan, window: &BoundedWindowAggExec) -> Option<Plan> {
     let first = window.window_expr().first()?;
     let has_keys = !first.partition_by().is_empty() || !first.order_by().is_empty();
@@ -38,8 +38,8 @@ pub(super) fn streaming_in_parts(planned: &Plan, window: &BoundedWindowAggExec) 
         .then(|| in_parts(planned, window.window_expr(), true))
 }
 
-/// The plan of a window operator whose sorted input is cut between partitions. If the planned one `can_stream`, it takes
-/// over from the first partition that does not fit in memory.
+/// The plan of a window operator whose sorted input is cut between partitions. If the planned one `can_stream`, it
+/// takes over from the first partition that does not fit in memory.
 pub(super) fn in_parts(planned: &Plan, functions: &[Arc<dyn WindowExpr>], can_stream: bool) -> Plan {
     let (stock, functions) = (Arc::clone(planned), functions.to_vec());
     StandIn::over("WindowPartsExec", Arc::clone(planned), move |partition, context| {

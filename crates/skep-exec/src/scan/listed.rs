@@ -28,7 +28,7 @@ use super::{HiveTable, Origin, RowOrder, Transactions};
 use crate::expression::compile;
 use crate::partition::{Selected, key_batch};
 use crate::query::session_state;
-use crate::scope::Scope;
+use crate::scope::{Scope, Venue};
 use crate::{Monitor, Result};
 
 /// The files that one scan reads, and all that is needed to decode them.
@@ -125,7 +125,6 @@ impl TableFiles {
 #[derive(Clone)]
 pub(crate) struct ListedTable {
     pub(super) files: Arc<TableFiles>,
-    pub(super) estimate: Option<Arc<Estimate>>,
     order: RowOrder,
     monitor: Monitor,
 }
@@ -139,7 +138,7 @@ impl ListedTable {
         transactions: Option<Arc<Transactions>>,
     ) -> Result<Self> {
         let files = Arc::new(TableFiles::new(scope, source.clone(), selected, directories, transactions)?);
-        Ok(Self { files, estimate: None, order: RowOrder::Any, monitor: scope.monitor.clone() })
+        Ok(Self { files, order: RowOrder::Any, monitor: scope.monitor.clone() })
     }
 
     /// Some files of each partition, [unwatched](Self::unwatched).
@@ -223,7 +222,9 @@ impl TableProvider for ListedTable {
     ) -> datafusion::error::Result<Arc<dyn ExecutionPlan>> {
         let projection = projection.cloned().unwrap_or_else(|| (0..self.schema().fields().len()).collect());
         // A task loads only what its own share needs, once that is known.
-        if let Some(transactions) = self.files.transactions.as_ref().filter(|_| !self.files.scope.is_for_tasks()) {
+        if let Some(transactions) =
+            self.files.transactions.as_ref().filter(|_| self.files.scope.venue() != Venue::Tasks)
+        {
             transactions.load(&self.files.scope.warehouse, |_| true).await?;
         }
         let threads = match (self.order, limit) {
@@ -234,7 +235,7 @@ impl TableProvider for ListedTable {
         };
         let scan =
             FileScan::new(Arc::clone(&self.files), self.monitor.clone(), &projection, filters, self.order, threads)?;
-        let scan = DataSourceExec::from_data_source(scan.with_estimate(self.estimate.clone()));
+        let scan = DataSourceExec::from_data_source(scan);
         // A filter that was accepted for the decoder may since have been simplified to one that reads no column.
         match conjunction(filters.iter().filter(|filter| !filter.any_column_refs()).cloned()) {
             Some(constant) => Ok(Arc::new(FilterExec::try_new(compile(&constant, &scan.schema())?, scan)?)),

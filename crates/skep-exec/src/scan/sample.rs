@@ -7,12 +7,12 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch};
 use datafusion::arrow::compute::{cast, concat_batches, max, min};
 use datafusion::arrow::datatypes::{DataType, Int64Type};
-use datafusion::common::Column;
 use datafusion::common::hash_utils::{RandomState, create_hashes};
 use datafusion::common::runtime::SpawnedTask;
+use datafusion::common::{Column, HashSet as FastSet};
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, TableScan};
-use futures::future::try_join_all;
+use futures::future::{self, try_join_all};
 use futures::{Stream, StreamExt, TryStreamExt};
 use skep_plan::Estimate;
 
@@ -37,22 +37,28 @@ const BYTES_A_FIELD: f64 = 2.0;
 const LARGE_ROWS: f64 = 1e6;
 const LEAST_KEPT_OF_A_LARGE_TABLE: f64 = 0.002;
 
-/// `keys` are the columns whose numbers of values are wanted. A file that cannot be read is left for the query to find.
-pub(super) fn estimate(
-    files: &Arc<TableFiles>,
-    scan: &TableScan,
-    keys: &HashSet<Column>,
-) -> impl Future<Output = Estimate> + use<> {
-    let columns = &files.source.table.storage.columns;
-    let filter = conjunction(scan.filters.iter().filter(|filter| mentions_only(filter, columns)).cloned());
-    let keys = scan.projected_schema.columns().into_iter().filter(|column| keys.contains(column)).collect();
-    let sampler = Sampler { files: Arc::clone(files), filter, keys };
-    let (guess, source) = (sampler.guessed_rows(), identity(files));
-    async move {
-        let sampled = SpawnedTask::spawn(async move { sampler.estimate().await }).join_unwind().await;
-        let guess = || Estimate { rows: guess, unfiltered_rows: guess, ..Estimate::default() };
-        Estimate { source: Some(source), ..sampled.ok().and_then(Result::ok).unwrap_or_else(guess) }
+/// With fewer rows passing, the sample tells little: a calendar's has none of the wanted year. The rows that pass are
+/// then counted, if the table is within these sizes.
+const TELLING_ROWS: usize = 4;
+const MOST_COUNTED_ROWS: f64 = 250_000.0;
+const MOST_COUNTED_BYTES: u64 = 16 << 20;
+
+/// Sets [`TableFiles::sampled`], unless it is known. `keys` are the columns whose numbers of values are wanted. A file
+/// that cannot be read is left for the query to find.
+pub(super) async fn take(files: &Arc<TableFiles>, scan: &TableScan, keys: &HashSet<Column>) {
+    if files.sampled.get().is_some() {
+        return;
     }
+    let columns = &files.source.table.storage.columns;
+    let filters = scan.filters.iter().filter(|filter| mentions_only(filter, columns)).cloned().collect();
+    let keys = scan.projected_schema.columns().into_iter().filter(|column| keys.contains(column)).collect();
+    let sampler = Sampler { files: Arc::clone(files), filters, keys };
+    let rows = sampler.guessed_rows();
+    let sampled = SpawnedTask::spawn(async move { sampler.estimate().await }).join_unwind().await;
+    let guess = || Estimate { rows, unfiltered_rows: rows, ..Estimate::default() };
+    let estimate =
+        Estimate { source: Some(identity(files)), ..sampled.ok().and_then(Result::ok).unwrap_or_else(guess) };
+    files.sampled.get_or_init(|| Arc::new(estimate));
 }
 
 /// Pruning can leave two scans of a table with different files, and two partitions can share theirs.
@@ -66,7 +72,7 @@ fn identity(files: &TableFiles) -> u64 {
 
 struct Sampler {
     files: Arc<TableFiles>,
-    filter: Option<Expr>,
+    filters: Vec<Expr>,
     keys: Vec<Column>,
 }
 
@@ -77,7 +83,7 @@ impl Sampler {
 
     async fn estimate(&self) -> Result<Estimate> {
         let schema = &self.files.source.schema;
-        let wanted = self.filter.iter().flat_map(Expr::column_refs).chain(&self.keys);
+        let wanted = self.filters.iter().flat_map(Expr::column_refs).chain(&self.keys);
         let mut positions = wanted.map(|column| schema.index_of(&column.name)).collect::<Result<Vec<_>, _>>()?;
         positions.sort_unstable();
         positions.dedup();
@@ -98,12 +104,7 @@ impl Sampler {
             Ok::<_, Error>((key.clone(), most.map_or(values, |most| values.min(most))))
         };
         let distinct = self.keys.iter().map(values).collect::<Result<_>>()?;
-        Ok(Estimate {
-            rows: unfiltered_rows * self.kept(&sample, unfiltered_rows)?,
-            unfiltered_rows,
-            distinct,
-            source: None,
-        })
+        Ok(Estimate { rows: self.passing(&sample, unfiltered_rows).await?, unfiltered_rows, distinct, source: None })
     }
 
     /// Ranges that start evenly spread over all the bytes.
@@ -141,7 +142,7 @@ impl Sampler {
         if let Some(bytes) = counted {
             let length = bytes.end - bytes.start;
             let batches = self.read(FileRange { file, bytes }, &[], usize::MAX >> 40)?;
-            found.count = Some((batches.try_fold(0, async |rows, batch| Ok(rows + batch.num_rows())).await?, length));
+            found.count = Some((count_rows(batches).await?, length));
         }
         if !positions.is_empty() {
             found.rows = self.read(place, positions, PLACE_ROWS)?.boxed().try_next().await?;
@@ -160,13 +161,25 @@ impl Sampler {
         Ok(reader::read(Arc::clone(&self.files), layouts.into(), Monitor::default(), std::iter::once(range)))
     }
 
-    /// The share of rows that pass the filter.
-    fn kept(&self, sample: &RecordBatch, rows: f64) -> Result<f64> {
-        let Some(filter) = self.filter.as_ref().filter(|_| sample.num_rows() > 0) else { return Ok(1.0) };
-        let passed = evaluate_once(filter, sample)?.as_boolean_opt().map_or(0, |passed| passed.true_count());
+    /// How many of so many rows pass the filters.
+    async fn passing(&self, sample: &RecordBatch, rows: f64) -> Result<f64> {
+        let Some(filter) = conjunction(self.filters.clone()).filter(|_| sample.num_rows() > 0) else { return Ok(rows) };
+        let passed = evaluate_once(&filter, sample)?.as_boolean_opt().map_or(0, |passed| passed.true_count());
+        let can_count = rows <= MOST_COUNTED_ROWS && self.files.work() <= MOST_COUNTED_BYTES;
+        if passed < TELLING_ROWS && rows > sample.num_rows() as f64 && can_count {
+            let files = self.files.files.iter().enumerate().filter(|(_, listed)| listed.data.size > 0);
+            let whole = Vec::from_iter(files.map(|(file, listed)| FileRange { file, bytes: 0..listed.data.size }));
+            let layouts = self.files.layouts(&[], &self.filters)?.into();
+            let batches = reader::read(Arc::clone(&self.files), layouts, Monitor::default(), whole.into_iter());
+            return Ok((count_rows(batches).await? as f64).max(0.5));
+        }
         let least = if rows > LARGE_ROWS { LEAST_KEPT_OF_A_LARGE_TABLE } else { 0.0 };
-        Ok(((passed as f64).max(0.5) / sample.num_rows() as f64).max(least))
+        Ok(rows * ((passed as f64).max(0.5) / sample.num_rows() as f64).max(least))
     }
+}
+
+async fn count_rows(batches: impl Stream<Item = Result<RecordBatch>>) -> Result<usize> {
+    batches.try_fold(0, |rows, batch| future::ok(rows + batch.num_rows())).await
 }
 
 struct Place {
@@ -175,12 +188,18 @@ struct Place {
     count: Option<(usize, u64)>,
 }
 
+/// NULLs are left out: they join nothing, and one inside a run would make its value seem to come again.
+fn hashes_of_values(column: &ArrayRef) -> Result<Vec<u64>> {
+    let mut hashes = vec![0; column.len()];
+    create_hashes([column], &RandomState::default(), &mut hashes)?;
+    Ok((0..column.len()).filter(|row| column.is_valid(*row)).map(|row| hashes[row]).collect())
+}
+
 /// How many different values a column of so many rows holds, by Chao's estimator.
 ///
 /// Neighbours are often equal, which says nothing about distant rows. So a run of equal values counts as one draw.
 fn distinct(sample: &ArrayRef, rows: f64) -> Result<f64> {
-    let mut draws = vec![0; sample.len()];
-    create_hashes([sample], &RandomState::default(), &mut draws)?;
+    let mut draws = hashes_of_values(sample)?;
     draws.dedup();
     let runs = if sample.is_empty() { rows } else { rows * draws.len() as f64 / sample.len() as f64 };
     draws.sort_unstable();
@@ -190,17 +209,17 @@ fn distinct(sample: &ArrayRef, rows: f64) -> Result<f64> {
         once += f64::from(same.len() == 1);
         twice += f64::from(same.len() == 2);
     }
-    Ok(if once == seen { runs } else { runs.min(seen + once * (once - 1.0) / (2.0 * (twice + 1.0))) })
+    // One or two values that come again, among hundreds, may be chance.
+    let seems_unique = seen - once <= f64::min(once / 100.0, 2.0);
+    Ok(if seems_unique { runs } else { runs.min(seen + once * (once - 1.0) / (2.0 * (twice + 1.0))) })
 }
 
 /// How many different values a column holds, if each place repeats a few that no other has, as in a table that grows by
 /// the day. The values are then as dense everywhere as they are there.
 fn distinct_if_clustered<'a>(places: impl Iterator<Item = &'a ArrayRef>, rows: f64) -> Result<Option<f64>> {
-    let (mut seen, mut sampled, mut count, mut held) = (HashSet::<u64>::new(), 0, 0, 0);
+    let (mut seen, mut sampled, mut count, mut held) = (FastSet::<u64>::new(), 0, 0, 0);
     for place in places {
-        let mut hashes = vec![0; place.len()];
-        create_hashes([place], &RandomState::default(), &mut hashes)?;
-        let own: HashSet<_> = (0..place.len()).filter(|row| place.is_valid(*row)).map(|row| hashes[row]).collect();
+        let own = FastSet::<u64>::from_iter(hashes_of_values(place)?);
         if own.is_empty() || 2 * own.len() > place.len() {
             return Ok(None);
         }
@@ -240,7 +259,10 @@ mod tests {
         };
         assert_eq!(of(|row| row), 1e6);
         assert_eq!(of(|row| row / 4), 250_000.0);
+        assert_eq!(of(|row| row % 3999), 1e6);
         assert_eq!(of(|row| row % 25), 25.0);
+        let with_nulls = Int64Array::from_iter((0..4000).map(|row| Some(row / 10).filter(|_| row % 25 != 3)));
+        assert_eq!(distinct(&(Arc::new(with_nulls) as ArrayRef), 1e6).unwrap(), 100_000.0);
         let scattered = of(|row| (row.pow(3) * 7919 + row * row * 31) % 1_000_003 % 20_000);
         assert!((15_000.0..25_000.0).contains(&scattered), "{scattered}");
     }

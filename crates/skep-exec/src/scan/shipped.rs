@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use datafusion::datasource::source::DataSourceExec;
 use datafusion::physical_plan::ExecutionPlan;
 use serde::{Deserialize, Serialize};
 use skep_catalog::{Partition, StorageDescriptor, Table};
@@ -96,20 +95,16 @@ impl ShippedOrigins {
     }
 }
 
-fn file_scan(operator: &dyn ExecutionPlan) -> Option<&FileScan> {
-    operator.downcast_ref::<DataSourceExec>()?.data_source().downcast_ref()
-}
-
 /// How an operator has cut its files, if it is a scan.
 pub(crate) fn pieces_of(operator: &dyn ExecutionPlan) -> Option<impl std::fmt::Debug> {
-    file_scan(operator).map(|scan| Vec::from_iter((0..scan.streams()).map(|stream| scan.share(stream))))
+    FileScan::behind(operator).map(|scan| Vec::from_iter((0..scan.streams()).map(|stream| scan.share(stream))))
 }
 
 /// Loads the delete events that these streams need, of those operators that scan a transactional table.
 pub(crate) async fn load_deletes(operators: &[(Arc<dyn ExecutionPlan>, Vec<usize>)]) -> Result<()> {
     let mut wanted = HashMap::<usize, (&TableFiles, &Transactions, HashSet<usize>)>::new();
     for (operator, streams) in operators {
-        let Some(scan) = file_scan(&**operator) else { continue };
+        let Some(scan) = FileScan::behind(&**operator) else { continue };
         let (files, Some(transactions)) = (scan.files(), &scan.files().transactions) else { continue };
         let ranges = streams.iter().flat_map(|stream| scan.share(*stream)).flatten();
         let (.., partitions) =

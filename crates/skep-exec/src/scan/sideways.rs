@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::{JoinType, NullEquality};
-use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_expr::expressions::{CastExpr, Column};
@@ -43,7 +42,7 @@ pub(crate) fn share_keys(join: &HashJoinExec, left: &[&RecordBatch]) -> Result<(
             if !KeySet::can_test(&key_type, plan.schema().field(position).data_type()) || plan.fetch().is_some() {
                 continue;
             }
-            match plan.downcast_ref::<DataSourceExec>().and_then(|scan| scan.data_source().downcast_ref::<FileScan>()) {
+            match FileScan::behind(plan) {
                 Some(scan) => scans.extend(scan.wants_keys(rows).then_some((scan, position))),
                 None => pending.extend(origins(plan, position)),
             }

@@ -9,6 +9,7 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::{Expr, LogicalPlan, TableScan, lit};
 use futures::future::join_all;
 use skep_formats::acid::RowId;
+use skep_plan::Estimate;
 use skep_table::{ReadPoint, Selection};
 
 use super::joins::{self, Link};
@@ -122,23 +123,17 @@ pub(crate) async fn attach_files_and_order_joins(
     order: RowOrder,
 ) -> Result<LogicalPlan> {
     let Some(keys) = skep_plan::join_columns(&plan)? else { return attach_files(plan, listed, order) };
-    let samples = scans_in(&plan).into_iter().zip(listed).map(|((scan, _), mut table)| {
-        let estimate = sample::estimate(&table.files, scan, &keys);
-        async move {
-            let estimate = match table.files.sampled.get() {
-                Some(known) => Arc::clone(known),
-                None => Arc::new(estimate.await),
-            };
-            table.estimate = Some(Arc::clone(table.files.sampled.get_or_init(|| estimate)));
-            table
-        }
-    });
-    let sampled = join_all(samples.collect::<Vec<_>>()).await;
+    let scans = scans_in(&plan);
+    let tables = Vec::from_iter(listed.take(scans.len()));
+    join_all(Vec::from_iter(
+        tables.iter().zip(scans).map(|(table, (scan, _))| sample::take(&table.files, scan, &keys)),
+    ))
+    .await;
     let estimate = |scan: &TableScan| {
         let provider = source_as_provider(&scan.source).ok()?;
-        provider.downcast_ref::<ListedTable>()?.estimate.as_deref().cloned()
+        provider.downcast_ref::<ListedTable>()?.files.sampled.get().map(|estimate| Estimate::clone(estimate))
     };
-    let plan = attach_files(plan, &mut sampled.into_iter(), order)?;
+    let plan = attach_files(plan, &mut tables.into_iter(), order)?;
     Ok(skep_plan::order_joins(plan, &|scan| estimate(scan).unwrap_or_default())?)
 }
 

@@ -12,15 +12,15 @@ use datafusion::common::Statistics;
 use datafusion::common::stats::Precision;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::config::ConfigOptions;
-use datafusion::datasource::source::{DataSource, OpenArgs};
+use datafusion::datasource::source::{DataSource, DataSourceExec, OpenArgs};
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, ident};
 use datafusion::physical_expr::projection::{ProjectionExprs, Projector};
 use datafusion::physical_expr::{EquivalenceProperties, Partitioning, PhysicalExpr};
 use datafusion::physical_expr_common::physical_expr::is_volatile;
-use datafusion::physical_plan::DisplayFormatType;
 use datafusion::physical_plan::stream::{RecordBatchReceiverStream, RecordBatchStreamAdapter};
+use datafusion::physical_plan::{DisplayFormatType, ExecutionPlan};
 use futures::{Stream, StreamExt, future, stream};
 use skep_plan::Estimate;
 
@@ -33,6 +33,7 @@ use super::table::Field;
 use crate::expression::evaluate_once;
 use crate::guard::time_sliced;
 use crate::partition::mentions_only;
+use crate::scope::Venue;
 use crate::{Monitor, memory};
 
 /// How many batches of a piece may be decoded before the pieces ahead of it have been read.
@@ -89,8 +90,11 @@ impl FileScan {
             .map(|file| (file.data.size, files.formats[file.format].1.is_splittable(file.data.location.name())));
         let is_distant = files.files.iter().any(|file| file.data.location.scheme() != "file");
         // Machines with different memory must cut the same pieces.
-        let download_memory =
-            if is_distant && !files.scope.is_for_tasks() { memory::limit(&files.scope.engine.runtime) } else { 0 };
+        let download_memory = if is_distant && files.scope.venue() != Venue::Tasks {
+            memory::limit(&files.scope.engine.runtime)
+        } else {
+            0
+        };
         let pieces = pieces::cut(
             sizes,
             pieces::piece_bytes(files.work(), threads, files.scope.settings.largest_split(), download_memory),
@@ -101,7 +105,7 @@ impl FileScan {
             pieces: pieces.into(),
             projections: Vec::new(),
             fields: projection.to_vec(),
-            estimate: None,
+            estimate: files.sampled.get().cloned(),
             key_sets: Arc::default(),
             files,
             monitor,
@@ -109,6 +113,11 @@ impl FileScan {
             filters: filters.into(),
             order,
         })
+    }
+
+    /// The scan that an operator runs, if any.
+    pub(super) fn behind(operator: &dyn ExecutionPlan) -> Option<&Self> {
+        operator.downcast_ref::<DataSourceExec>()?.data_source().downcast_ref()
     }
 
     pub(super) fn files(&self) -> &TableFiles {
@@ -127,10 +136,6 @@ impl FileScan {
     fn positions_of(&self, stream: usize) -> Range<usize> {
         let start = |stream: usize| stream * self.pieces.len() / self.streams();
         start(stream)..start(stream + 1)
-    }
-
-    pub(super) fn with_estimate(self, estimate: Option<Arc<Estimate>>) -> Self {
-        Self { estimate, ..self }
     }
 
     /// Whether testing rows against so many keys is likely to save time.
@@ -159,7 +164,7 @@ impl FileScan {
             }
         }
         // The layouts of a task were made before its delete events were loaded.
-        if !filters.is_empty() || (self.files.transactions.is_some() && self.files.scope.is_for_tasks()) {
+        if !filters.is_empty() || (self.files.transactions.is_some() && self.files.scope.venue() == Venue::Tasks) {
             let kept = self.estimate.as_ref().map_or(0.0, |estimate| estimate.rows / estimate.unfiltered_rows);
             filters.extend(self.filters.iter().map(|filter| (kept, filter.clone())));
             filters.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -224,7 +229,7 @@ impl DataSource for FileScan {
     }
 
     fn create_sibling_state(&self, _: &ConfigOptions) -> Option<Arc<dyn Any + Send + Sync>> {
-        (!self.files.scope.is_for_tasks()).then(|| Arc::new(AtomicUsize::new(0)) as _)
+        (self.files.scope.venue() != Venue::Tasks).then(|| Arc::new(AtomicUsize::new(0)) as _)
     }
 
     fn open_with_args(&self, args: OpenArgs) -> Result<SendableRecordBatchStream> {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use datafusion::datasource::source::DataSourceExec;
 use datafusion::physical_plan::ExecutionPlan;
 use skep_catalog::PartitionFilter;
 
@@ -22,8 +21,7 @@ pub(crate) async fn count_totals(plan: &Arc<dyn ExecutionPlan>) {
     let mut pending = vec![plan];
     while let Some(node) = pending.pop() {
         pending.extend(node.children());
-        if let Some(scan) =
-            node.downcast_ref::<DataSourceExec>().and_then(|exec| exec.data_source().downcast_ref::<FileScan>())
+        if let Some(scan) = FileScan::behind(&**node)
             && let Some(totals) = count(scan.files()).await
         {
             scan.files().totals.get_or_init(|| totals);

@@ -57,6 +57,16 @@ pub(crate) struct Scope {
     pub(crate) binder_settings: skep_plan::Settings,
 }
 
+/// Where the plans that are made in a [`Scope`] run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Venue {
+    Here,
+    /// In the tasks of a cluster. A plan must then come out the same on each machine, and its partitions share nothing.
+    Tasks,
+    /// They are only checked, and give no rows.
+    Nowhere,
+}
+
 impl Scope {
     pub(crate) fn binder(&self) -> Binder<'_> {
         Binder {
@@ -78,9 +88,12 @@ impl Scope {
         self.rights.is_served() || self.names.replays_a_served_user()
     }
 
-    /// Whether plans are made for the tasks of a cluster, and so must come out the same on each machine.
-    pub(crate) fn is_for_tasks(&self) -> bool {
-        matches!(*self.names, Names::Replayed(_))
+    pub(crate) fn venue(&self) -> Venue {
+        match *self.names {
+            Names::Replayed(_) => Venue::Tasks,
+            _ if self.engine.is_dry_run => Venue::Nowhere,
+            _ => Venue::Here,
+        }
     }
 
     /// Refuses what could change something without the warehouse's knowledge, if that is open for reading only.

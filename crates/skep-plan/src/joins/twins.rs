@@ -1,19 +1,21 @@
-//! Finding groupings that a plan holds more than once, as it does when it reads a view or a CTE twice.
+//! Finding groupings and joins that a plan holds more than once, as it does when it reads a view or a CTE twice.
 //!
 //! Running one once saves time, and gives all its readers the same sums of doubles, which a join may compare.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::{Expr, LogicalPlan, TableScan};
 
-use super::Estimate;
+use super::{Estimate, Estimated};
 use crate::nodes::SharedRows;
 use crate::with_stack;
 
-/// Comparing costs the size of each grouping, and groupings nest.
+/// Comparing costs the size of each part, and parts nest.
 const MOST_GROUPINGS: usize = 64;
+const MOST_JOINS: usize = 64;
 
 /// A plan without the names of its columns.
 #[derive(PartialEq, Eq, Hash)]
@@ -25,36 +27,87 @@ struct Shape {
 
 pub(super) struct Twins<'a> {
     scans: &'a dyn Fn(&TableScan) -> Estimate,
-    repeated: HashMap<Shape, SharedRows>,
+    repeated: HashMap<Shape, Twin>,
+}
+
+/// The copy of a repeated part that gives the most columns, and so can stand for the others.
+pub(super) struct Twin {
+    pub(super) plan: LogicalPlan,
+    names: Vec<String>,
+    /// That plan with its joins in order, once a copy has asked for it.
+    pub(super) ordered: OnceCell<Estimated>,
+    pub(super) rows: SharedRows,
+}
+
+/// The copies of one part, each with the names of its columns.
+type Copies<'p> = Vec<(&'p LogicalPlan, Vec<String>)>;
+
+impl Twin {
+    fn of(copies: &Copies) -> Option<Self> {
+        let (plan, names) = copies.iter().max_by_key(|(_, names)| names.len()).filter(|_| copies.len() > 1)?;
+        let twin =
+            Self { plan: (*plan).clone(), names: names.clone(), ordered: OnceCell::new(), rows: SharedRows::default() };
+        (copies.iter().filter_map(|(_, names)| twin.positions(names)).count() > 1).then_some(twin)
+    }
+
+    fn positions(&self, wanted: &[String]) -> Option<Vec<usize>> {
+        let positions: HashMap<&String, usize> = self.names.iter().zip(0..).collect();
+        wanted.iter().map(|name| positions.get(name).copied()).collect()
+    }
+}
+
+/// Whether an operator is a join, or only picks the columns of one.
+pub(super) fn is_joined(plan: &LogicalPlan) -> bool {
+    match plan {
+        LogicalPlan::Projection(projection) => {
+            projection.expr.iter().all(|expr| expr.try_as_col().is_some()) && is_joined(&projection.input)
+        }
+        _ => matches!(plan, LogicalPlan::Join(_)),
+    }
+}
+
+/// The groupings and the outermost joins of a plan, each before those inside it and with their number.
+fn parts_of<'p>(plan: &'p LogicalPlan, is_in_join: bool, parts: &mut Vec<(&'p LogicalPlan, usize)>) {
+    let (position, is_join) = (parts.len(), is_joined(plan));
+    let is_part = matches!(plan, LogicalPlan::Aggregate(_)) || (is_join && !is_in_join);
+    parts.extend(is_part.then_some((plan, 0)));
+    plan.inputs().into_iter().for_each(|input| with_stack(|| parts_of(input, is_join, parts)));
+    if is_part {
+        parts[position].1 = parts.len() - position - 1;
+    }
 }
 
 impl<'a> Twins<'a> {
     pub(super) fn in_plan(plan: &LogicalPlan, scans: &'a dyn Fn(&TableScan) -> Estimate) -> Self {
-        let (mut twins, mut groupings, mut pending) =
-            (Self { scans, repeated: HashMap::new() }, Vec::new(), vec![plan]);
-        while let Some(node) = pending.pop() {
-            groupings.extend(matches!(node, LogicalPlan::Aggregate(_)).then_some(node));
-            pending.extend(node.inputs());
-        }
-        if (2..=MOST_GROUPINGS).contains(&groupings.len()) {
-            let mut counts = HashMap::new();
-            for shape in groupings.into_iter().filter_map(|grouping| twins.shape(grouping)) {
-                *counts.entry(shape).or_insert(0) += 1;
+        let (mut twins, mut parts) = (Self { scans, repeated: HashMap::new() }, Vec::new());
+        parts_of(plan, false, &mut parts);
+        let joins = parts.iter().filter(|(part, _)| is_joined(part)).count();
+        let compares_joins = (2..=MOST_JOINS).contains(&joins);
+        let compares_groupings = (2..=MOST_GROUPINGS).contains(&(parts.len() - joins));
+        // The joins inside the second copy of a grouping will not run.
+        let (mut by_shape, mut end_of_copy) = (HashMap::<Shape, Copies>::new(), 0);
+        for (position, (part, inside)) in parts.into_iter().enumerate() {
+            let is_join = is_joined(part);
+            let is_compared = if is_join { compares_joins && position >= end_of_copy } else { compares_groupings };
+            let Some((shape, names)) = is_compared.then(|| twins.describe(part)).flatten() else { continue };
+            let copies = by_shape.entry(shape).or_default();
+            if !is_join && !copies.is_empty() {
+                end_of_copy = end_of_copy.max(position + 1 + inside);
             }
-            let repeated = counts.into_iter().filter(|(_, count)| *count > 1);
-            twins.repeated = repeated.map(|(shape, _)| (shape, SharedRows::default())).collect();
+            copies.push((part, names));
         }
+        twins.repeated = by_shape.into_iter().filter_map(|(shape, copies)| Some((shape, Twin::of(&copies)?))).collect();
         twins
     }
 
-    /// Where a grouping's rows are kept for all its twins, if it has any.
-    pub(super) fn rows_of(&self, plan: &LogicalPlan) -> Option<SharedRows> {
-        let may_repeat = matches!(plan, LogicalPlan::Aggregate(_)) && !self.repeated.is_empty();
-        self.repeated.get(&may_repeat.then(|| self.shape(plan))??).cloned()
-    }
-
-    fn shape(&self, plan: &LogicalPlan) -> Option<Shape> {
-        self.describe(plan).map(|(shape, _)| shape)
+    /// What can stand for a plan, if that is repeated, and the positions of the plan's columns among its own.
+    pub(super) fn find(&self, plan: &LogicalPlan) -> Option<(&Twin, Vec<usize>)> {
+        let is_join = is_joined(plan);
+        let may_repeat = (is_join || matches!(plan, LogicalPlan::Aggregate(_)))
+            && self.repeated.values().any(|twin| is_joined(&twin.plan) == is_join);
+        let (shape, names) = may_repeat.then(|| self.describe(plan))??;
+        let twin = self.repeated.get(&shape)?;
+        Some((twin, twin.positions(&names)?))
     }
 
     /// A plan's shape, and a name for each of its columns that is the same in all plans of that shape.

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{JoinType, Result};
 use datafusion::config::ConfigOptions;
-use datafusion::logical_expr::{Expr, Join, LogicalPlan, Projection, ident};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
 use datafusion::physical_plan::joins::{HashJoinExec, NestedLoopJoinExec, PartitionMode};
@@ -64,38 +63,4 @@ impl PhysicalOptimizerRule for PartJoins {
 
 fn answers_for_left(kind: JoinType) -> bool {
     matches!(kind, JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti | JoinType::LeftMark | JoinType::Full)
-}
-
-/// The same optimized plan, of which each process makes the same physical one.
-///
-/// DataFusion adds a join's computed keys to its inputs in the order of a hash set. So where there are several, they
-/// are added here.
-pub fn with_keys_projected(plan: LogicalPlan) -> Result<LogicalPlan> {
-    let mut named = 0;
-    let mut project = |input: &Arc<LogicalPlan>, keys: &mut [Expr]| {
-        let mut columns = Vec::from_iter(input.schema().columns().into_iter().map(Expr::Column));
-        for key in keys.iter_mut().filter(|key| key.try_as_col().is_none()) {
-            named += 1;
-            let name = format!("#key{named}");
-            columns.push(std::mem::replace(key, ident(&name)).alias(name));
-        }
-        Projection::try_new(columns, Arc::clone(input)).map(|rows| Arc::new(LogicalPlan::Projection(rows)))
-    };
-    let projected = plan.transform_up(|node| {
-        let LogicalPlan::Join(join) = &node else { return Ok(Transformed::no(node)) };
-        let (mut left_keys, mut right_keys): (Vec<_>, Vec<_>) = join.on.iter().cloned().unzip();
-        let computed = |keys: &[Expr]| keys.iter().filter(|key| key.try_as_col().is_none()).count();
-        if computed(&left_keys).max(computed(&right_keys)) < 2 {
-            return Ok(Transformed::no(node));
-        }
-        let (left, right) = (project(&join.left, &mut left_keys)?, project(&join.right, &mut right_keys)?);
-        let (on, filter) = (left_keys.into_iter().zip(right_keys).collect(), join.filter.clone());
-        let Join { join_type, join_constraint, null_equality, null_aware, .. } = *join;
-        let wider = Join::try_new(left, right, on, filter, join_type, join_constraint, null_equality, null_aware)?;
-        let columns = join.schema.columns().into_iter().map(Expr::Column).collect();
-        let narrowed =
-            Projection::try_new_with_schema(columns, Arc::new(LogicalPlan::Join(wider)), Arc::clone(&join.schema))?;
-        Ok(Transformed::yes(LogicalPlan::Projection(narrowed)))
-    });
-    Ok(projected?.data)
 }

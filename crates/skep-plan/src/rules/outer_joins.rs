@@ -1,6 +1,7 @@
 //! The rule that makes an outer join inner if a join above drops the rows that it pads with NULLs.
 //!
-//! DataFusion's own rule sees this only in a filter. An inner join can be reordered, and prunes the scans of both sides.
+//! DataFusion's own rule sees this only in a filter. An inner join can be reordered, and prunes the scans of both
+//! sides.
 
 use std::sync::Arc;
 

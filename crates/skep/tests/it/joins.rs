@@ -148,3 +148,46 @@ async fn a_grouping_that_is_read_twice_is_run_once() {
     let unlike = format!("SELECT count(*) FROM {} a JOIN {} b ON a.k = b.k", total("k < 9"), total("k > 5"));
     assert_eq!(lab.rows(&unlike).await, "3\n");
 }
+
+/// Two sales a day for 100 years, with a calendar whose sample shows none of the later ones.
+async fn sales_and_calendar() -> Lab {
+    let mut lab = Lab::new();
+    lab.write(
+        "sales/rows",
+        String::from_iter((0..73_000).map(|n| format!("{}\x01{}\x01{n:020}\n", n % 36_500, n % 3))),
+    );
+    lab.write("days/rows", String::from_iter((0..36_500).map(|n| format!("{n}\x01{}\x01{n:020}\n", n / 365))));
+    for (table, columns) in [("sales", "day INT, shop INT, amount BIGINT"), ("days", "day INT, year INT, note STRING")]
+    {
+        lab.rows(&format!("CREATE EXTERNAL TABLE {table} ({columns}) LOCATION '{}'", lab.path(table).display())).await;
+    }
+    lab
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_join_that_keeps_few_rows_is_run_once_for_readers_of_different_columns() {
+    let mut lab = sales_and_calendar().await;
+    let report = |condition| {
+        format!(
+            "WITH chosen AS (SELECT * FROM days WHERE {condition}),
+             sold AS (SELECT shop, year, amount FROM sales JOIN chosen ON sales.day = chosen.day)
+             SELECT -1 AS shop, count(*) AS n, max(amount) FROM sold
+             UNION ALL SELECT shop, count(*), min(amount) + min(year) FROM sold GROUP BY shop
+             UNION ALL SELECT -2, count(*), min(year) FROM sold ORDER BY shop"
+        )
+    };
+    let expected = "-2\t730\t99\n-1\t730\t72999\n0\t244\t36234\n1\t243\t36235\n2\t243\t36236\n";
+    assert_eq!(lab.rows(&report("year = 99")).await, expected);
+    for (condition, spools) in [("year = 99", 3), ("year >= 0", 0), ("year = 99 AND rand() < 2", 0)] {
+        let plan = lab.rows(&format!("EXPLAIN {}", report(condition))).await;
+        assert_eq!(plan.matches("SpoolExec").count(), spools, "{plan}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_rows_of_a_small_table_are_counted_if_no_sampled_one_passes() {
+    let mut lab = sales_and_calendar().await;
+    let join = "SELECT count(*) FROM days JOIN sales ON sales.day = days.day WHERE year > 90 AND amount % 100 = 0";
+    let plan = lab.rows(&format!("EXPLAIN {join}")).await;
+    assert!(plan.find("default.sales") < plan.find("default.days"), "the smaller side is not held:\n{plan}");
+}
