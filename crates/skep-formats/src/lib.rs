@@ -22,6 +22,7 @@ mod format;
 mod hint;
 pub mod java;
 mod join;
+mod lookup;
 mod marked;
 mod numbered;
 pub mod orc;

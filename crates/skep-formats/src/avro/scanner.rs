@@ -53,7 +53,7 @@ impl AvroScanner {
         let names = table.schema.fields().iter().map(|field| &*field.name);
         let found = Matching::ByName.positions(names, table.columns.iter().map(|column| &*column.name));
         let (mut origins, mut fields) = (Vec::new(), Vec::new());
-        for wanted in &sifter.wanted {
+        for wanted in &sifter.steps.columns {
             let ScanColumn::Data(at) = *wanted else {
                 origins.push(Origin::RowOffset);
                 continue;

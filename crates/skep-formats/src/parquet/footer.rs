@@ -14,7 +14,7 @@ use skep_types::MAX_TYPE_DEPTH;
 use super::schema::Node;
 use super::thrift::{Kind, LIST, Thrift};
 use super::{NAME, corrupt, unsupported};
-use crate::text::not_the_format;
+use crate::signature::not_the_format;
 use crate::{Result, Source, Split};
 
 const MAGIC: &[u8] = b"PAR1";

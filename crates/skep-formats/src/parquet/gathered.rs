@@ -10,6 +10,7 @@ use fearless_simd::{Level, dispatch, mask32x16, u32x16};
 
 use super::leaf::Leaf;
 use crate::Result;
+use crate::lookup::look_up;
 use crate::sieve::Decoded;
 
 /// The values that are not NULL, as they come from one page after another.
@@ -27,12 +28,12 @@ impl Gathered {
     }
 
     pub(super) fn push(&mut self, values: ArrayRef) -> Result<()> {
-        self.look_up()?;
+        self.settle_keys()?;
         self.parts.push(values);
         Ok(())
     }
 
-    fn look_up(&mut self) -> Result<()> {
+    fn settle_keys(&mut self) -> Result<()> {
         if let Some((keys, dictionary)) = self.keyed.take() {
             self.parts.push(take(&dictionary, &UInt32Array::from(keys), None)?);
         }
@@ -51,7 +52,7 @@ impl Gathered {
             };
             return Ok(Decoded::Keyed { keys, dictionary });
         }
-        self.look_up()?;
+        self.settle_keys()?;
         let values = match &self.parts[..] {
             [] => {
                 return Ok(Decoded::Array(new_null_array(
@@ -63,7 +64,7 @@ impl Gathered {
             parts => concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<_>>())?,
         };
         Ok(Decoded::Array(match present {
-            Some(present) => take(&values, &spread((0..values.len() as u32).collect(), 0, present), None)?,
+            Some(present) => look_up(&values, &spread((0..values.len() as u32).collect(), 0, present))?,
             None => values,
         }))
     }

@@ -15,7 +15,7 @@ use super::leaf::{Leaf, Meaning};
 use super::pages::PADDING;
 use super::plain::Plain;
 use super::thrift::{TRUE, Thrift};
-use crate::sieve::Sieve;
+use crate::steps::Steps;
 use crate::value::plain_utf8;
 use crate::{Bounds, Result};
 
@@ -28,7 +28,7 @@ struct Summary<'a> {
 
 pub(super) struct Pruner<'a> {
     pub(super) file: &'a FileMetaData,
-    pub(super) sieves: &'a [Sieve],
+    pub(super) steps: &'a Steps,
     pub(super) columns: &'a [ColumnReader],
 }
 
@@ -59,7 +59,7 @@ impl Pruner<'_> {
     /// The runs of a row group's rows that may hold a wanted one, by the indexes of its pages.
     pub(super) fn rows(&self, input: &mut Input, group: &RowGroupMetaData) -> Result<Vec<Range<usize>>> {
         let rows = group.num_rows() as usize;
-        let tested = self.sieves.iter().filter(|sieve| sieve.filter.tests_bounds()).flat_map(|sieve| &sieve.columns);
+        let tested = self.steps.bounded_filters().flat_map(|(_, input)| &input.columns);
         let mut places: Vec<(usize, [Range<u64>; 2])> = tested
             .filter_map(|&column| self.columns[column].leaf().filter(|leaf| self.has_type_order(leaf)))
             .filter_map(|leaf| Some((leaf.position, index_ranges(group.column(leaf.position), input.length)?)))
@@ -92,17 +92,11 @@ impl Pruner<'_> {
     }
 
     fn may_match<'a>(&self, rows: &[u64], summaries: impl Fn(&Leaf) -> Vec<Summary<'a>>) -> Result<BooleanBuffer> {
-        let bounds_of = |&column: &usize| match self.columns[column].leaf() {
+        self.steps.may_match(rows, |column| match self.columns[column].leaf() {
             Some(leaf) if leaf.meaning != Meaning::Nothing => bounds(leaf, &summaries(leaf)),
             None if self.columns[column].is_missing() => Ok(Bounds::all_null(rows)),
             _ => Ok(Bounds::unknown(rows.len())),
-        };
-        let mut wanted = BooleanBuffer::new_set(rows.len());
-        for sieve in self.sieves.iter().filter(|sieve| sieve.filter.tests_bounds() && !rows.is_empty()) {
-            let bounds = sieve.columns.iter().map(bounds_of).collect::<Result<Vec<_>>>()?;
-            wanted = &wanted & &sieve.filter.may_match(&bounds, rows)?;
-        }
-        Ok(wanted)
+        })
     }
 }
 

@@ -13,7 +13,8 @@ use super::footer::{Footer, Input, chunk_range};
 use super::prune::Pruner;
 use super::{PROLEPTIC_KEY, Table, corrupt};
 use crate::evolution::Clock;
-use crate::sieve::{Sieve, Sifter};
+use crate::sieve::Sifter;
+use crate::steps::Steps;
 use crate::value::Zone;
 use crate::{Result, ScanColumn, ScanRequest, Scanner, Split};
 
@@ -66,13 +67,13 @@ impl ParquetScanner {
             }
             _ => Ok(ColumnReader::row_offset()),
         };
-        self.sifter.wanted.iter().map(reader).collect()
+        self.sifter.steps.columns.iter().map(reader).collect()
     }
 }
 
 impl File {
-    fn start(&mut self, group: &RowGroupMetaData, sieves: &[Sieve]) -> Result<()> {
-        let pruner = Pruner { file: self.footer.metadata.file_metadata(), sieves, columns: &self.columns };
+    fn start(&mut self, group: &RowGroupMetaData, steps: &Steps) -> Result<()> {
+        let pruner = Pruner { file: self.footer.metadata.file_metadata(), steps, columns: &self.columns };
         self.runs = pruner.rows(&mut self.input, group)?.into();
         let chunks =
             self.columns.iter().flat_map(|column| &column.chunks).map(|chunk| group.column(chunk.leaf.position));
@@ -110,7 +111,7 @@ impl Scanner for ParquetScanner {
         let is_here = |group: &RowGroupMetaData| group.num_rows() > 0 && range.contains(&middle(group, input.length));
         let (positions, groups): (Vec<usize>, Vec<_>) =
             footer.metadata.row_groups().iter().enumerate().filter(|(_, group)| is_here(group)).unzip();
-        let pruner = Pruner { file: footer.metadata.file_metadata(), sieves: &self.sifter.sieves, columns: &columns };
+        let pruner = Pruner { file: footer.metadata.file_metadata(), steps: &self.sifter.steps, columns: &columns };
         let groups = pruner.groups(&groups)?.set_indices().map(|at| positions[at]).collect();
         let (runs, step) = (VecDeque::new(), self.batch_rows);
         self.file = Some(File { input, footer, columns, groups, runs, step, longest_step: step });
@@ -123,7 +124,7 @@ impl Scanner for ParquetScanner {
         while file.runs.is_empty()
             && let Some(group) = file.groups.pop_front()
         {
-            file.start(Arc::clone(&file.footer).metadata.row_group(group), &self.sifter.sieves)?;
+            file.start(Arc::clone(&file.footer).metadata.row_group(group), &self.sifter.steps)?;
         }
         let mut batch = None;
         if let Some(run) = file.runs.pop_front() {

@@ -36,7 +36,6 @@ pub(crate) use self::json::JsonFactory;
 pub(crate) use self::lazy_simple::LazySimpleFactory;
 pub(crate) use self::multi_delimit::MultiDelimitFactory;
 pub(crate) use self::regex::RegexFactory;
-pub(crate) use crate::signature::not_the_format;
 
 use self::charset::Charset;
 use self::containers::{SequenceRecords, TextRows};

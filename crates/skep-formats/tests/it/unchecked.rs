@@ -1,6 +1,7 @@
 //! The arrays that `unsafe` code makes pass Arrow's own checks. The inputs are small, so that Miri can run these.
 
 use skep_formats::Classes;
+use skep_formats::arrow::array::AsArray;
 
 use crate::table::Table;
 
@@ -50,6 +51,20 @@ fn parquet_gives_valid_strings() {
         Classes::stored_as("parquet").unwrap(),
         &[("parquet.compression", "SNAPPY"), ("parquet.enable.dictionary", "false")],
     );
+}
+
+#[test]
+fn a_null_row_of_parquet_holds_none_of_another_rows_string() {
+    let (first, last) = ("a".repeat(20), "z".repeat(30));
+    let rows = format!("{first}\n{}{last}\n", "\\N\nb\n\\N\n".repeat(30));
+    for has_dictionary in ["true", "false"] {
+        let table = Table { classes: Classes::stored_as("parquet").unwrap(), ..Table::new("s string") };
+        let table = table.with("parquet.enable.dictionary", has_dictionary);
+        let file = table.write(&rows, None).unwrap();
+        assert_eq!(validated(&table, &file), rows.replace("\\N", "NULL"));
+        let batches = table.batches("data", &file).unwrap();
+        assert_eq!(batches[0].column(0).as_string_view().total_buffer_bytes_used(), first.len() + last.len());
+    }
 }
 
 #[test]

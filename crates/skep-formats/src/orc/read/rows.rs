@@ -8,7 +8,7 @@ use arrow::array::{
     Array, ArrayRef, AsArray, BooleanArray, Int32Array, Int64Array, RecordBatch, StringViewArray, new_null_array,
 };
 use arrow::buffer::BooleanBuffer;
-use arrow::compute::{FilterBuilder, concat, take};
+use arrow::compute::{FilterBuilder, concat};
 use arrow::datatypes::{DataType, UInt32Type};
 
 use super::binding::{Origin, Stored};
@@ -240,7 +240,7 @@ impl StripeRows {
         for (&column, field) in of.columns.iter().zip(of.schema.fields()) {
             let array = self.decode(file, reading, partial, column, field.data_type())?;
             arrays.push(match self.cursors[column].as_ref().and_then(|cursor| cursor.dictionary.as_ref()) {
-                Some(entries) => take(entries, &array, None)?,
+                Some(entries) => crate::lookup::look_up(entries, array.as_primitive())?,
                 None => array,
             });
         }

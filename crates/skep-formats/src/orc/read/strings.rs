@@ -12,6 +12,7 @@ use super::integers::Integers;
 use super::wanted::Wanted;
 use crate::Result;
 use crate::evolution::strings_of_bytes;
+use crate::lookup::empty_null_views;
 use crate::orc::corrupt;
 use crate::orc::input::{Stream, room};
 use crate::value::plain_utf8;
@@ -62,7 +63,7 @@ impl Strings {
                 if is_char { wanted.map(|at| in_place(value(at))) } else { wanted.map(|at| in_place(whole(at))) };
             let any_long = lengths.iter().fold(false, |any, &length| any | (length > INLINE as i64));
             if any_long {
-                empty_null_views(&mut views, wanted);
+                empty_null_views(&mut views, wanted.nulls.as_ref());
             }
             (views, if any_long { bytes.to_vec() } else { Vec::new() })
         };
@@ -78,13 +79,6 @@ impl Strings {
             return Ok(Arc::new(unsafe { binaries.to_string_view_unchecked() }));
         }
         Ok(Arc::new(strings_of_bytes(&binaries)))
-    }
-}
-
-/// A NULL row has another row's view, and whatever copies the array would copy a long value once for each.
-fn empty_null_views(views: &mut [u128], wanted: &Wanted) {
-    if let Some(nulls) = &wanted.nulls {
-        (!nulls.inner()).set_indices().for_each(|row| views[row] = 0);
     }
 }
 
@@ -155,7 +149,7 @@ impl Dictionary {
         let entry_views: &[u128] = entries.views();
         let mut views = wanted.gather(keys, |key| entry_views[key as usize]);
         if !entries.data_buffers().is_empty() {
-            empty_null_views(&mut views, wanted);
+            empty_null_views(&mut views, wanted.nulls.as_ref());
         }
         // SAFETY: each view is empty or one of `entries`, whose buffers come with it.
         Ok(Arc::new(unsafe {
