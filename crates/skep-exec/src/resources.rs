@@ -15,11 +15,13 @@ use tempfile::TempDir;
 use crate::scope::{Scope, local};
 use crate::{Error, Result};
 
-/// Each resource in the order added. Files and archives are absolute paths or URLs, and jars are as written.
-///
-/// Beside them are the local copies of those on other stores.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Resources(Vec<(ResourceKind, String)>, HashMap<String, Arc<TempDir>>);
+pub(crate) struct Resources {
+    /// In the order added. Files and archives are absolute paths or URLs, and jars are as written.
+    added: Vec<(ResourceKind, String)>,
+    /// The local copies of those on other stores.
+    copies: HashMap<String, Arc<TempDir>>,
+}
 
 impl Resources {
     pub(crate) async fn add(&mut self, scope: &Scope, kind: ResourceKind, given: &[String]) -> Result<()> {
@@ -30,12 +32,12 @@ impl Resources {
             if location.scheme() == "file" && scope.warehouse.storage().mounted(&location).is_none() {
                 fs::metadata(path).map_err(Error::io(format!("add {path}")))?;
             } else {
-                self.1.insert(path.clone(), Arc::new(download(scope, &location).await?));
+                self.copies.insert(path.clone(), Arc::new(download(scope, &location).await?));
             }
         }
         for path in paths {
-            self.0.retain(|(other_kind, other)| (*other_kind, other) != (kind, &path));
-            self.0.push((kind, path));
+            self.added.retain(|(other_kind, other)| (*other_kind, other) != (kind, &path));
+            self.added.push((kind, path));
         }
         Ok(())
     }
@@ -43,24 +45,25 @@ impl Resources {
     /// Forgets these resources, or all of the kind if none is given.
     pub(crate) fn delete(&mut self, kind: ResourceKind, given: &[String]) -> Result<()> {
         let named = self.list(kind, given)?;
-        self.0.retain(|(other_kind, other)| *other_kind != kind || !named.contains(other));
+        self.added.retain(|(other_kind, other)| *other_kind != kind || !named.contains(other));
+        self.copies.retain(|path, _| self.added.iter().any(|(_, other)| other == path));
         Ok(())
     }
 
     /// Those of these resources that were added, or all of the kind if none is given.
     pub(crate) fn list(&self, kind: ResourceKind, given: &[String]) -> Result<Vec<String>> {
         let wanted = given.iter().map(|text| path(kind, text)).collect::<Result<Vec<_>>>()?;
-        let of_kind = self.0.iter().filter(|(other_kind, _)| *other_kind == kind).map(|(_, path)| path.clone());
+        let of_kind = self.added.iter().filter(|(other_kind, _)| *other_kind == kind).map(|(_, path)| path.clone());
         Ok(of_kind.filter(|path| wanted.is_empty() || wanted.contains(path)).collect())
     }
 
     /// A scratch directory that has each file and each unpacked archive under its bare name. The last of a name wins.
     pub(crate) fn working_directory(&self) -> Result<TempDir> {
         let directory = TempDir::with_prefix("skep-script-").map_err(Error::io("create a directory for a script"))?;
-        for (kind, source) in self.0.iter().rev().filter(|(kind, _)| *kind != ResourceKind::Jar) {
+        for (kind, source) in self.added.iter().rev().filter(|(kind, _)| *kind != ResourceKind::Jar) {
             let name = Path::new(source).file_name().unwrap_or_default();
             let place = directory.path().join(name);
-            let source = &self.1.get(source).map_or_else(|| source.into(), |copy| copy.path().join(name));
+            let source = &self.copies.get(source).map_or_else(|| source.into(), |copy| copy.path().join(name));
             if !place.exists() {
                 provide(*kind, source, &place).map_err(Error::io(format!("give {} to a script", source.display())))?;
             }

@@ -37,7 +37,7 @@ impl Skep {
         builder.start(
             &root,
             scratch.path().join(".results"),
-            Arc::new(SqliteCatalog::in_memory().map_err(skep_table::Error::from)?),
+            Arc::new(SqliteCatalog::in_memory()?),
             Paths { _scratch: Some(scratch) },
         )
     }
@@ -179,12 +179,12 @@ impl Builder {
         let results = file.with_added_extension("results");
         let catalog =
             if self.options.read_only { SqliteCatalog::open_read_only(file) } else { SqliteCatalog::open(file) };
-        self.start(&root, results, Arc::new(catalog.map_err(skep_table::Error::from)?), Paths::default())
+        self.start(&root, results, Arc::new(catalog?), Paths::default())
     }
 
     /// A [`Checker`] with these functions, formats, schemes and mounts. It opens neither the warehouse nor its catalog.
     pub fn checker(self) -> Result<Checker> {
-        let scratch = SqliteCatalog::in_memory().map_err(skep_table::Error::from)?;
+        let scratch = SqliteCatalog::in_memory()?;
         Checker::new(Arc::new(scratch), &self.storage, &self.root()?, |warehouse| {
             let mut engine = Engine::new(warehouse, Arc::new(Paths::default()));
             engine.functions = self.functions.unwrap_or(engine.functions);
@@ -211,7 +211,7 @@ impl Builder {
                 let name = skep_types::DatabaseName::default();
                 let found =
                     catalog.database(&name).and_then(|found| found.ok_or(skep_catalog::Error::NoSuchDatabase(name)));
-                Location::parse(&found.map_err(skep_table::Error::from)?.location)?
+                Location::parse(&found?.location)?
             }
         };
         self.start(&root, crate::metastore::result_directory(), Arc::new(catalog), Paths::default())

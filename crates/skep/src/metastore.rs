@@ -26,7 +26,7 @@ pub fn connect(uris: &str, settings: &Configuration, read_only: bool) -> Result<
         lease: seconds("skep.metastore.lease")?.unwrap_or(default.lease),
         ..default
     };
-    Ok(Metastore::connect(uris, options).map_err(skep_table::Error::from)?)
+    Ok(Metastore::connect(uris, options)?)
 }
 
 /// Where this user's results are cached, since a Metastore has no directory on this machine.

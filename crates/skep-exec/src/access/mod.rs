@@ -8,6 +8,7 @@
 mod alter;
 mod check;
 mod commands;
+pub(crate) mod names;
 mod places;
 mod policy;
 mod reads;

@@ -1,6 +1,6 @@
 //! Merging a partition's deltas with each other, or with its base. Rows keep their identities.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -13,11 +13,12 @@ use skep_types::TableName;
 
 use super::history::Record;
 use super::{Output, Survey, automatic, copy_rows, survey, write_deletes};
+use crate::bucket::{self, Written};
 use crate::query::session_state;
 use crate::scan::{HiveTable, ListedTable, RowOrder, Transactions};
 use crate::scope::{Scope, check_servable};
 use crate::write::Sink;
-use crate::{Error, Monitor, Notice, Result, bucket};
+use crate::{Error, Monitor, Notice, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -56,13 +57,10 @@ pub(super) async fn run(
     let write = scope.warehouse.begin_write_as(&format!("ALTER TABLE {name} COMPACT"), vec![destination]).await?;
     // It reads only what the table's own statements wrote, so its progress and notices are not the statement's.
     let quiet = Arc::new(Scope { monitor: Monitor::default(), ..scope.for_own_query() });
-    let mut written = HashMap::new();
-    match stage(&quiet, &write, survey(scope, name, values).await, kind, &mut written).await {
-        Ok(Some(table)) => {
+    match stage(&quiet, &write, name, values, kind).await {
+        Ok(Some((table, written))) => {
             scope.report(write.commit().await?);
-            if table.storage.buckets.is_some() {
-                bucket::prove_written(scope, &table, &written).await;
-            }
+            bucket::prove_written(scope, &table, &written).await;
             Ok(())
         }
         nothing_or_failure => {
@@ -72,15 +70,16 @@ pub(super) async fn run(
     }
 }
 
-/// Gives the table with its history, unless there is nothing to compact.
+/// Gives the table with its history, and the new files, unless there is nothing to compact.
 async fn stage(
     scope: &Arc<Scope>,
     write: &Write,
-    survey: Result<Survey>,
+    name: &TableName,
+    values: &[Vec<String>],
     asked: Option<Compaction>,
-    written: &mut HashMap<Vec<String>, HashSet<String>>,
-) -> Result<Option<Table>> {
-    let (Survey { table, partitions }, mut records) = (survey?, Vec::new());
+) -> Result<Option<(Table, Written)>> {
+    let Survey { table, partitions } = survey(scope, name, values).await?;
+    let (mut records, mut written) = (Vec::new(), Written::new());
     check_servable(&table)?;
     for (partition, contents) in &partitions {
         let job = asked.map(|kind| Job { kind, spared: 0 }).or_else(|| automatic::due(scope, &table, contents));
@@ -107,8 +106,9 @@ async fn stage(
                     older.extend(all.iter().filter(|id| id.write_id < first));
                     write_deletes(scope, write, &table, values, last, older.finish().0).await?;
                 }
-                let place = (&*table, partition.as_ref());
-                copy_rows((scope, write), place, &transactions, &members, Output::Events).await?.into_iter().collect()
+                let copied =
+                    copy_rows(scope, write, &table, partition.as_ref(), &transactions, &members, Output::Events);
+                copied.await?.into_iter().collect()
             }
             None => rewrite_rows(scope, write, &table, partition.as_ref(), &members).await?,
         };
@@ -118,7 +118,7 @@ async fn stage(
     let Some(mut altered) = write.table(0).filter(|_| !records.is_empty()).cloned() else { return Ok(None) };
     Record::store(records, &mut altered);
     write.change(0, Change::AlterTable(altered.clone()))?;
-    Ok(Some(altered))
+    Ok(Some((altered, written)))
 }
 
 /// The compaction of one partition.

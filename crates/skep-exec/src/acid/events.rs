@@ -57,8 +57,10 @@ pub(crate) enum Output {
 
 /// Copies the rows that are left of these files of one partition, a file for each bucket. Gives the files' names.
 pub(crate) async fn copy_rows(
-    (scope, write): (&Arc<Scope>, &Write),
-    (table, partition): (&Table, Option<&Partition>),
+    scope: &Arc<Scope>,
+    write: &Write,
+    table: &Table,
+    partition: Option<&Partition>,
     transactions: &Arc<Transactions>,
     members: &[&Member],
     output: Output,

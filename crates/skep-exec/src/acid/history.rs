@@ -8,10 +8,8 @@ use serde::{Deserialize, Serialize};
 use skep_catalog::{QueuedCompaction, Table};
 use skep_hql::ast::{ExprKind, OrderItem, ShowCompactions};
 use skep_table::Write;
-use skep_types::DatabaseName;
 
 use super::Compaction;
-use crate::error::At;
 use crate::partition::Spec;
 use crate::scope::Scope;
 use crate::write::write_id;
@@ -142,7 +140,7 @@ pub(crate) fn show_compactions(scope: &Scope, show: &ShowCompactions) -> Result<
     let is =
         |wanted: &Option<String>, cell: &str| wanted.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(cell));
     let mut rows = Vec::new();
-    let queue = scope.warehouse.catalog().queued_compactions().map_err(skep_table::Error::from)?;
+    let queue = scope.warehouse.catalog().queued_compactions()?;
     for table in tables(scope, show, &queue)? {
         let spec = show.target.iter().flat_map(|target| &target.partition).next();
         let spec = spec.map(|spec| Spec::bind(scope, &table, spec)).transpose()?;
@@ -169,7 +167,7 @@ pub(crate) fn show_compactions(scope: &Scope, show: &ShowCompactions) -> Result<
 fn tables(scope: &Scope, show: &ShowCompactions, queue: &[QueuedCompaction]) -> Result<Vec<Table>> {
     let databases = match (&show.target, &show.database) {
         (Some(target), _) => return Ok(vec![scope.stored_table(&target.table)?]),
-        (None, Some(name)) => vec![scope.warehouse.database(&DatabaseName::new(&name.value)?).at(name.span)?],
+        (None, Some(name)) => vec![scope.named_database(name)?],
         (None, None) => scope.warehouse.databases()?,
     };
     let mut tables = Vec::new();
@@ -209,7 +207,7 @@ fn compare(a: &str, b: &str) -> Ordering {
 /// Each statement that writes is one transaction, and one that aborts leaves nothing behind.
 pub(crate) fn show_transactions(scope: &Scope) -> Result<Rows> {
     let heading = ["Transaction ID", "Transaction State", "Started Time", "Last Heartbeat Time", "User", "Hostname"];
-    let rows = scope.warehouse.catalog().writes().map_err(skep_table::Error::from)?.into_iter().map(|write| {
+    let rows = scope.warehouse.catalog().writes()?.into_iter().map(|write| {
         let started = (write.intent.started * 1000).to_string();
         [write.id.0.to_string(), "OPEN".into(), started.clone(), started, NONE.into(), NONE.into()]
     });

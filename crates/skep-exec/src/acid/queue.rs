@@ -24,9 +24,7 @@ pub(super) async fn queue(
     let whole = (!table.is_partitioned()).then_some(&[][..]);
     let mut ids = Vec::new();
     for values in partitions.iter().map(|partition| &partition.values[..]).chain(whole) {
-        ids.extend(
-            catalog.queue_compaction(table, values, kind == Compaction::Major).map_err(skep_table::Error::from)?,
-        );
+        ids.extend(catalog.queue_compaction(table, values, kind == Compaction::Major)?);
         // The catalog never makes the task wait, and it could not be cancelled without this.
         tokio::task::yield_now().await;
     }
@@ -43,7 +41,7 @@ async fn wait(scope: &Scope, table: &Table, ids: &[i64]) -> Result<()> {
     let seconds = scope.settings.value(COMPACTOR_WAIT).and_then(|text| text.parse().ok()).unwrap_or_default();
     let (name, mut untaken_before, mut last_progress) = (&table.name, ids.len(), Instant::now());
     loop {
-        let mut own = scope.warehouse.catalog().queued_compactions().map_err(skep_table::Error::from)?;
+        let mut own = scope.warehouse.catalog().queued_compactions()?;
         own.retain(|entry| ids.contains(&entry.id));
         if let Some(lost) = own.iter().find(|entry| ["failed", "aborted", "refused"].contains(&entry.state.as_str())) {
             return Err(Error::invalid(format!("Hive's compaction {} of {name} ended as '{}'", lost.id, lost.state)));

@@ -16,7 +16,7 @@ use skep_catalog::Table;
 use skep_functions::{BucketingVersion, bucket_hash};
 use skep_types::Column;
 
-pub(crate) use proof::{PROPERTY, prove, prove_written};
+pub(crate) use proof::{PROPERTY, Written, prove, prove_written};
 pub(crate) use prune::prune;
 
 use crate::expression::{column, compile};

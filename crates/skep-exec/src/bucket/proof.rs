@@ -28,6 +28,9 @@ pub(crate) const PROPERTY: &str = "skep.buckets";
 /// How long a write that is done waits for others to let go of the table, to store its proofs.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
+/// The names of the files of buckets that a statement has written, by the values of their partition.
+pub(crate) type Written = HashMap<Vec<String>, HashSet<String>>;
+
 /// The proofs for one directory. Each covers a file as it is, and all that decides how its rows are read and hashed.
 pub(super) struct Proofs<'a> {
     definition: Sha256,
@@ -56,10 +59,13 @@ impl<'a> Proofs<'a> {
     }
 }
 
-/// Proves the files that a statement has just committed, given by name for the values of each partition.
+/// Proves the files that a statement has just committed, if their table has buckets.
 ///
 /// The statement has succeeded whatever happens here: a file without a proof is merely read by more queries.
-pub(crate) async fn prove_written(scope: &Arc<Scope>, table: &Table, written: &HashMap<Vec<String>, HashSet<String>>) {
+pub(crate) async fn prove_written(scope: &Arc<Scope>, table: &Table, written: &Written) {
+    if table.storage.buckets.is_none() {
+        return;
+    }
     let proving = async {
         let table = scope.warehouse.table(&table.name)?;
         let found =

@@ -13,15 +13,14 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::arrow::ipc::reader::StreamReader;
 use datafusion::arrow::ipc::writer::StreamWriter;
-use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
+use futures::{StreamExt, TryStreamExt, stream};
 
 pub(crate) use self::key::Recorder;
 use self::slots::Slots;
+use crate::rows::Batches;
 use crate::scope::Scope;
-use crate::{Monitor, Result, operator};
+use crate::{Monitor, operator};
 
-type Batches = BoxStream<'static, Result<RecordBatch>>;
 type Encoder = StreamWriter<Vec<u8>>;
 
 /// The place of one query's result.

@@ -25,8 +25,7 @@ use crate::partition::placer;
 use crate::query::{Consumer, plan_one};
 use crate::scan::HiveTable;
 use crate::scope::Scope;
-use crate::statement::{require_managed, targets};
-use crate::write::{self, Sink, check_writable};
+use crate::write::{self, Sink, check_writable, require_managed, targets};
 use crate::{Error, Result};
 
 pub(crate) async fn change(scope: &Arc<Scope>, change: Change<'_>) -> Result<()> {
@@ -60,7 +59,7 @@ async fn fill(scope: &Arc<Scope>, write: &Write, change: Change<'_>, expected: &
     let (sink, changes) = (Sink::for_changes(scope, write, &source)?, Changes::new(scope, counts_matches, source)?);
     match shipment {
         Some(shipment) => remote::fill(&changes, write, &sink, &shipment).await.map(|()| Arc::new(sink)),
-        None => sink.fill(changes.rows_to_write(write, &query)?, query.task).await,
+        None => sink.fill(changes.rows_to_write(write.clone(), query.plan), query.task).await,
     }
 }
 

@@ -1,19 +1,15 @@
 //! From the query of a change to the rows that are written.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
 use datafusion::arrow::datatypes::{Int8Type, Int32Type, Int64Type, SchemaRef};
 use datafusion::error::DataFusionError;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
-use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties, execute_stream_partitioned};
-use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
+use datafusion::execution::TaskContext;
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
+use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use skep_formats::acid::{RowId, RowSet, RowSetBuilder};
 use skep_formats::carrier::arrow_schema;
@@ -23,7 +19,8 @@ use skep_table::acid::Transactional;
 use tokio::sync::{Barrier, OnceCell};
 
 use super::rewrite::{replace_files, replaced_fields};
-use crate::query::PlannedQuery;
+use crate::operator::StandIn;
+use crate::rows::Batches;
 use crate::scan::{HiveTable, ListedTable};
 use crate::scope::Scope;
 use crate::write::{Checks, Sink, write_id};
@@ -33,8 +30,6 @@ pub(super) const CARDINALITY_CHECK: &str = "hive.merge.cardinality.check";
 
 /// The query's first columns: the action, and the origin and the key of the old row.
 pub(super) const LEADING: usize = 3;
-
-type Batches = BoxStream<'static, Result<RecordBatch>>;
 
 /// What the threads of one statement share.
 pub(super) struct Changes {
@@ -80,7 +75,6 @@ impl Changes {
         let columns = Sink::changed_columns(&source.table);
         Ok(Arc::new(Self {
             scope: Arc::clone(scope),
-
             schema: arrow_schema(&columns),
             checks: Checks::new(scope, &source.table, &columns)?,
             counts_matches,
@@ -93,23 +87,21 @@ impl Changes {
     /// Each thread gives its new rows, waits for the others, and then gives a share of the rows that stay.
     pub(super) fn rows_to_write(
         self: Arc<Self>,
-        write: &Write,
-        query: &PlannedQuery,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let streams = execute_stream_partitioned(Arc::clone(&query.plan), Arc::clone(&query.task))?;
-        let (threads, barrier) = (streams.len(), Arc::new(Barrier::new(streams.len())));
-        let share = |(thread, changes): (usize, SendableRecordBatchStream)| -> Arc<dyn PartitionStream> {
-            let (first, second) = (Arc::clone(&self), Arc::clone(&self));
-            let (barrier, task, write) = (Arc::clone(&barrier), Arc::clone(&query.task), write.clone());
+        write: Write,
+        query: Arc<dyn ExecutionPlan>,
+    ) -> Arc<dyn ExecutionPlan> {
+        let threads = query.output_partitioning().partition_count();
+        let barrier = Arc::new(Barrier::new(threads));
+        StandIn::unordered("ChangeExec", Arc::clone(&self.schema), threads, move |thread, task| {
+            let changes = Arc::clone(&self);
+            let new = query.execute(thread, Arc::clone(&task))?.map(move |batch| changes.new_rows(&batch?));
+            let (changes, barrier, write) = (Arc::clone(&self), Arc::clone(&barrier), write.clone());
             let staying = stream::once(async move {
                 barrier.wait().await;
-                second.staying_rows(&write, thread, threads, task).await
+                changes.staying_rows(&write, thread, threads, task).await
             });
-            let rows = changes.map(move |batch| first.new_rows(&batch?)).chain(staying.try_flatten());
-            Arc::new(Share { schema: Arc::clone(&self.schema), rows: Mutex::new(Some(rows.boxed())) })
-        };
-        let shares = streams.into_iter().enumerate().map(share).collect();
-        Ok(Arc::new(StreamingTableExec::try_new(Arc::clone(&self.schema), shares, None, [], false, None)?))
+            Ok(new.chain(staying.try_flatten()).map_err(DataFusionError::from))
+        })
     }
 
     /// Notes which rows go, and gives those that come.
@@ -223,28 +215,4 @@ fn keys(column: &ArrayRef) -> impl Fn(usize) -> RowId {
     let ids = column.as_struct_opt().map(|ids| RowId::reader(ids.columns()));
     let numbers = column.as_primitive_opt::<Int64Type>().map_or(&[][..], |numbers| numbers.values());
     move |at| ids.as_ref().map_or_else(|| RowId { row: numbers[at], ..RowId::default() }, |id_at| id_at(at))
-}
-
-/// One thread's rows, as a partition of a plan that runs once.
-struct Share {
-    schema: SchemaRef,
-    rows: Mutex<Option<Batches>>,
-}
-
-impl PartitionStream for Share {
-    fn schema(&self) -> &SchemaRef {
-        &self.schema
-    }
-
-    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let rows = rows.unwrap_or_else(|| stream::iter([Err(Error::invalid("the changes were read twice"))]).boxed());
-        Box::pin(RecordBatchStreamAdapter::new(Arc::clone(&self.schema), rows.map_err(DataFusionError::from)))
-    }
-}
-
-impl fmt::Debug for Share {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Share").finish_non_exhaustive()
-    }
 }

@@ -7,9 +7,9 @@ use skep_hql::ast::{self, Ident, Securable};
 use skep_types::HiveType;
 
 use super::owner_type;
+use crate::access::names::{known_principal, known_role, require_admin_option, secured_table};
 use crate::error::At;
 use crate::scope::Scope;
-use crate::statement::grant::{known_principal, known_role, require_admin_option, secured_table};
 use crate::{Result, Rows};
 
 const GRANT_COLUMNS: [&str; 10] = [

@@ -3,11 +3,11 @@
 use skep_catalog::{Partition, PartitionFilter, Table};
 use skep_hql::ast::{Describe, DescribeDetail, Ident};
 use skep_table::Archived;
-use skep_types::{Column, DatabaseName, HiveType, nearest};
+use skep_types::{Column, HiveType, nearest};
 
 use super::sheet::Sheet;
 use super::{Layout, constraints, escaped, formatted, java_map, owner_type, thrift, unpack_statistics};
-use crate::error::{At, did_you_mean};
+use crate::error::did_you_mean;
 use crate::partition::Spec;
 use crate::scope::Scope;
 use crate::statistics::{ACCURATE, Statistics};
@@ -15,7 +15,7 @@ use crate::{Error, Result, Rows};
 
 pub(crate) async fn describe(scope: &Scope, describe: &Describe) -> Result<Rows> {
     match describe {
-        Describe::Database { extended, name } => database(scope, name, *extended).at(name.span),
+        Describe::Database { extended, name } => database(scope, name, *extended),
         Describe::Function { extended, name } => function(scope, name, *extended),
         Describe::Table { detail, target, column: path } => {
             let mut table = scope.table(&target.table)?;
@@ -49,7 +49,7 @@ fn count_partitions(scope: &Scope, table: &mut Table) -> Result<()> {
 }
 
 fn database(scope: &Scope, name: &Ident, extended: bool) -> Result<Rows> {
-    let database = scope.warehouse.database(&DatabaseName::new(&name.value)?)?;
+    let database = scope.named_database(name)?;
     let is_served = Layout::of(&scope.settings) == Layout::Server;
     let mut cells = vec![
         ("db_name", database.name.to_string()),

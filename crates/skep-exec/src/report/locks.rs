@@ -6,7 +6,6 @@ use skep_storage::Location;
 use skep_types::DatabaseName;
 
 use super::formatted::java_date;
-use crate::error::At;
 use crate::partition::Spec;
 use crate::scope::Scope;
 use crate::{Result, Rows};
@@ -16,7 +15,7 @@ pub(super) async fn show(scope: &Scope, database: Option<&Ident>, target: Option
     let is_wanted = |prefix: &str| {
         places.is_empty() || Location::parse(prefix).is_ok_and(|held| places.iter().any(|place| place.overlaps(&held)))
     };
-    let writes = scope.warehouse.catalog().writes().map_err(skep_table::Error::from)?;
+    let writes = scope.warehouse.catalog().writes()?;
     let mut rows = Vec::new();
     for (at, WriteRecord { id, intent }) in writes.iter().enumerate() {
         let waits = writes[..at].iter().any(|earlier| earlier.intent.conflicts_with(intent));
@@ -40,7 +39,7 @@ async fn places(scope: &Scope, database: Option<&Ident>, target: Option<&TablePa
     let in_catalog = |database: &DatabaseName| Location::parse(&format!("catalog:/{}", database.directory_name()));
     let mut places = Vec::new();
     if let Some(name) = database {
-        places.push(in_catalog(&scope.warehouse.database(&DatabaseName::new(&name.value)?).at(name.span)?.name)?);
+        places.push(in_catalog(&scope.named_database(name)?.name)?);
     }
     if let Some(target) = target {
         let table = scope.table(&target.table)?;

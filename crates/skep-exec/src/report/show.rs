@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::StringViewArray;
 use datafusion::arrow::compute::{SortColumn, SortOptions, lexsort_to_indices};
-use skep_catalog::{Database, Privilege, Table, TableKind};
+use skep_catalog::{Privilege, Table, TableKind};
 use skep_hql::ast::{Ident, NullOrder, OrderItem, PartitionSpec, Show, ShowPartitions};
 use skep_types::{DatabaseName, unescape_path_name};
 
@@ -64,7 +64,7 @@ pub(crate) async fn show(scope: &Scope, show: &Show) -> Result<Rows> {
         Show::CreateTable(name) => {
             lines("createtab_stmt", &create::relation(scope, &scope.table(name)?, name.database.is_some()))
         }
-        Show::CreateDatabase(name) => lines("createdb_stmt", &create::database(&database(scope, name)?)),
+        Show::CreateDatabase(name) => lines("createdb_stmt", &create::database(&scope.named_database(name)?)),
         Show::TableExtended { database, pattern, partition } => {
             Rows::list("tab_name", statuses(scope, database.as_ref(), pattern, partition.as_ref()).await?)
         }
@@ -96,12 +96,8 @@ fn lines(label: &str, text: &str) -> Rows {
     Rows::list(label, text.split('\n').map(str::to_owned))
 }
 
-fn database(scope: &Scope, name: &Ident) -> Result<Database> {
-    scope.warehouse.database(&DatabaseName::new(&name.value)?).at(name.span)
-}
-
 fn database_name(scope: &Scope, name: Option<&Ident>) -> Result<DatabaseName> {
-    name.map_or_else(|| Ok(scope.database.clone()), |name| Ok(database(scope, name)?.name))
+    name.map_or_else(|| Ok(scope.database.clone()), |name| Ok(scope.named_database(name)?.name))
 }
 
 fn tables(scope: &Scope, database: Option<&Ident>, pattern: &Option<String>) -> Result<Vec<(String, TableKind)>> {
@@ -137,9 +133,9 @@ async fn statuses(
     pattern: &str,
     spec: Option<&PartitionSpec>,
 ) -> Result<Vec<String>> {
-    let mut lines = Vec::new();
+    let (mut lines, within) = (Vec::new(), database_name(scope, database)?);
     for (name, _) in tables(scope, database, &Some(pattern.into()))? {
-        let table = scope.warehouse.table(&database_name(scope, database)?.table(&name)?)?;
+        let table = scope.warehouse.table(&within.table(&name)?)?;
         if scope.rights.may(&table, Privilege::Select)? {
             lines.extend(status::lines(scope, &table, spec).await?);
         }

@@ -18,7 +18,7 @@ use skep_types::{Column, HiveType};
 pub(crate) use self::export::{Exporter, nanos_a_tick};
 use crate::{Error, Result};
 
-type Batches = BoxStream<'static, Result<RecordBatch>>;
+pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
 
 /// The rows of a statement, which a query computes as they are read. Dropping them cancels it.
 ///
@@ -29,7 +29,7 @@ pub struct Rows {
     zone: Zone,
     unit: TimeUnit,
     is_ready: bool,
-    batches: BoxStream<'static, Result<RecordBatch>>,
+    batches: Batches,
 }
 
 impl Rows {
@@ -71,8 +71,8 @@ impl Rows {
         self.into_stream().try_collect().await
     }
 
-    /// The rows in the [carriers](skep_formats::carrier) of their types,
-    /// which lose nothing and which a [`Printer`] takes.
+    /// The rows in the [carriers](skep_formats::carrier) of their types, which lose nothing and which a [`Printer`]
+    /// takes.
     pub fn into_carriers(self) -> BoxStream<'static, Result<RecordBatch>> {
         self.batches
     }
@@ -86,12 +86,7 @@ impl Rows {
         Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
-    pub(crate) fn new(
-        columns: Vec<Column>,
-        labels: Vec<String>,
-        zone: Zone,
-        batches: BoxStream<'static, Result<RecordBatch>>,
-    ) -> Self {
+    pub(crate) fn new(columns: Vec<Column>, labels: Vec<String>, zone: Zone, batches: Batches) -> Self {
         Self { columns, labels: Some(labels), zone, unit: TimeUnit::Microsecond, is_ready: false, batches }
     }
 
@@ -149,7 +144,7 @@ impl Rows {
     }
 
     /// The same columns and header over other rows.
-    pub(crate) fn with_batches(self, batches: BoxStream<'static, Result<RecordBatch>>) -> Self {
+    pub(crate) fn with_batches(self, batches: Batches) -> Self {
         Self { batches, is_ready: false, ..self }
     }
 

@@ -57,7 +57,7 @@ impl Scope {
         }
         let (database, name) = name.split_once('.').unwrap_or((database.as_str(), name));
         let Ok(database) = DatabaseName::new(database) else { return Ok(None) };
-        let found = self.warehouse.catalog().database(&database).map_err(skep_table::Error::from)?;
+        let found = self.warehouse.catalog().database(&database)?;
         Ok(found.and_then(|mut database| database.functions.remove(name)))
     }
 

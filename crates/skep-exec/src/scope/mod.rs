@@ -9,10 +9,10 @@ use std::io::{Cursor, Read};
 use std::sync::Arc;
 
 use datafusion::logical_expr::LogicalPlan;
-use skep_catalog::{Partition, StorageDescriptor, Table, TableKind};
+use skep_catalog::{Database, Partition, StorageDescriptor, Table, TableKind};
 use skep_formats::{Classes, Descriptor, Format, FormatOptions};
 use skep_functions::Context;
-use skep_hql::ast::ObjectName;
+use skep_hql::ast::{Ident, ObjectName, PartitionSpec};
 use skep_plan::{Binder, BoxError, Macro, Reached, Relation, Resolver, Script, ViewResolver};
 use skep_storage::object_store::ObjectStoreExt;
 use skep_storage::{Content, Location};
@@ -27,7 +27,7 @@ pub(crate) use self::schemas::SchemaFiles;
 use crate::access::Rights;
 use crate::cluster::Names;
 use crate::error::At;
-use crate::partition::PathSource;
+use crate::partition::{PathSource, Spec};
 use crate::resources::Resources;
 use crate::scan::HiveTable;
 use crate::settings::Settings;
@@ -101,6 +101,11 @@ impl Scope {
         Ok(self.warehouse.require_writable(what)?)
     }
 
+    /// The database that a statement names.
+    pub(crate) fn named_database(&self, name: &Ident) -> Result<Database> {
+        self.warehouse.database(&DatabaseName::new(&name.value).at(name.span)?).at(name.span)
+    }
+
     pub(crate) fn table_name(&self, name: &ObjectName) -> Result<TableName> {
         let database = name.database.as_ref().map_or(self.database.as_str(), |database| &database.value);
         TableName::new(database, &name.name.value).at(name.span())
@@ -166,6 +171,14 @@ impl Scope {
     /// Every partition of a table, if it has any.
     pub(crate) async fn all_partitions(&self, table: &Table) -> Result<Vec<Partition>> {
         Ok(if table.is_partitioned() { partition::select(self, table, &[]).await?.partitions } else { Vec::new() })
+    }
+
+    /// The partitions that a statement's `PARTITION` clause names, or all if it has none.
+    pub(crate) async fn named_partitions(&self, table: &Table, spec: Option<&PartitionSpec>) -> Result<Vec<Partition>> {
+        match spec {
+            Some(spec) => Spec::bind(self, table, spec)?.named(self).await,
+            None => self.all_partitions(table).await,
+        }
     }
 
     /// The source of a table whose partitions come from paths.

@@ -8,10 +8,11 @@ use skep_hql::ast::{AlterAction, AlterTable, PartitionSpec};
 use skep_types::Properties;
 
 use super::definition::{self, check_columns, column, position, principal, properties, set_format};
-use super::{analyze, columns, constraints, evolution, partitions, repair, require_managed, transactional};
+use super::{analyze, columns, constraints, evolution, partitions, repair, transactional};
 use crate::error::At;
 use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
+use crate::write::{Checks, require_managed};
 use crate::{Error, Result};
 
 pub(super) async fn alter_table(scope: &Arc<Scope>, alter: &AlterTable) -> Result<()> {
@@ -139,7 +140,7 @@ fn follow_columns(scope: &Scope, table: &mut Table, action: &AlterAction) -> Res
     table.constraints.retain(|constraint| constraint.columns.iter().all(exists));
     constraints::add_inline(scope, table, declared)?;
     let broken = |error: Error| Error::invalid(format!("a CHECK constraint would break, so drop it first: {error}"));
-    crate::write::Checks::new(scope, table, &table.storage.columns).map(drop).map_err(broken)
+    Checks::new(scope, table, &table.storage.columns).map(drop).map_err(broken)
 }
 
 async fn alter_partitions(scope: &Scope, table: &Table, specs: &[PartitionSpec], action: &AlterAction) -> Result<()> {

@@ -36,10 +36,7 @@ pub(super) async fn analyze(scope: &Arc<Scope>, analyze: &Analyze) -> Result<()>
         AnalyzeMode::Columns(names) => figures(&chosen_columns(&scope.as_queried(&table.storage).columns, names)?),
     };
     let spec = analyze.target.partition.as_ref();
-    let partitions = match spec {
-        Some(spec) => Spec::bind(scope, &table, spec)?.named(scope).await?,
-        None => scope.all_partitions(&table).await?,
-    };
+    let partitions = scope.named_partitions(&table, spec).await?;
     let conditions = spec.iter().flat_map(|spec| &spec.keys).filter_map(|key| {
         let hive_type = &table.partition_keys[Spec::position(&table, &key.name).ok()?].hive_type;
         Some(format!("{} <=> CAST({} AS {hive_type})", name(&key.name.value), key.value.as_ref()?))

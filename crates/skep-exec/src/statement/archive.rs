@@ -3,10 +3,10 @@
 use skep_catalog::Table;
 use skep_hql::ast::{AlterAction, PartitionSpec};
 
-use super::require_managed;
 use crate::error::At;
 use crate::partition::{Spec, require_registered};
 use crate::scope::Scope;
+use crate::write::require_managed;
 use crate::{Error, Result};
 
 pub(super) async fn run(scope: &Scope, table: &Table, action: &AlterAction, specs: &[PartitionSpec]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! `ALTER TABLE ... CONCATENATE`: merging small files.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::io::{ErrorKind as IoKind, Read};
 use std::sync::Arc;
 
@@ -13,12 +13,13 @@ use skep_storage::Location;
 use skep_table::acid::Transactional;
 use skep_table::{DataFile, Destination, Write, WriteMode};
 
-use super::require_managed;
 use crate::acid::{self, Compaction};
+use crate::bucket::{self, Written};
 use crate::input::Input;
 use crate::partition::{Spec, require_registered};
 use crate::scope::{Scope, check_servable};
-use crate::{Error, ErrorKind, Result, bucket};
+use crate::write::require_managed;
+use crate::{Error, ErrorKind, Result};
 
 const NAME: &str = "ALTER TABLE ... CONCATENATE";
 
@@ -33,14 +34,11 @@ const BYTES_AHEAD: u64 = 64 << 20;
 const FILES_AHEAD: u64 = 32;
 const CHUNK_BYTES: usize = 4 << 20;
 
-/// The names of the new files of buckets, by partition values.
-type Written = HashMap<Vec<String>, HashSet<String>>;
-
 pub(super) async fn concatenate(scope: &Arc<Scope>, table: &Table, spec: Option<&PartitionSpec>) -> Result<()> {
     require_managed(table, NAME)?;
     require_registered(scope, table, "CONCATENATE")?;
     if Transactional::of(table).is_some() {
-        return acid::compact(scope, table, &chosen(scope, table, spec).await?, Compaction::Major, true).await;
+        return acid::compact(scope, table, &scope.named_partitions(table, spec).await?, Compaction::Major, true).await;
     }
     let static_values = spec.map(|spec| Spec::bind(scope, table, spec)).transpose()?.map(|spec| spec.leading_values());
     let (name, static_values) = (table.name.clone(), static_values.unwrap_or_default());
@@ -49,23 +47,13 @@ pub(super) async fn concatenate(scope: &Arc<Scope>, table: &Table, spec: Option<
     match merge_all(scope, &write, write.table(0).unwrap_or(table), spec).await {
         Ok(written) if !written.is_empty() => {
             scope.report(write.commit().await?);
-            if table.storage.buckets.is_some() {
-                bucket::prove_written(scope, table, &written).await;
-            }
+            bucket::prove_written(scope, table, &written).await;
             Ok(())
         }
         nothing => {
             write.abort().await;
             nothing.map(drop)
         }
-    }
-}
-
-/// The partitions that a spec names, or else all of them.
-async fn chosen(scope: &Scope, table: &Table, spec: Option<&PartitionSpec>) -> Result<Vec<Partition>> {
-    match spec {
-        Some(spec) => Spec::bind(scope, table, spec)?.named(scope).await,
-        None => scope.all_partitions(table).await,
     }
 }
 
@@ -77,7 +65,7 @@ async fn merge_all(scope: &Scope, write: &Write, table: &Table, spec: Option<&Pa
     if Transactional::of(table).is_some() {
         return Err(Error::invalid(format!("{} has just become transactional; run the statement again", table.name)));
     }
-    let partitions = chosen(scope, table, spec).await?;
+    let partitions = scope.named_partitions(table, spec).await?;
     let mut written = Written::new();
     for (at, files) in scope.files_by_partition(table, &partitions).await?.into_iter().enumerate() {
         let mut merger = Merger::new(scope, write, table, partitions.get(at))?;

@@ -17,15 +17,13 @@ use crate::cluster::Source;
 use crate::error::At;
 use crate::query::{Consumer, plan_one};
 use crate::scope::Scope;
-use crate::write::{Sink, check_writable, write_all};
+use crate::write::{Sink, check_writable, commit};
 use crate::{Error, FileSchema, Result};
 
 pub(super) async fn create_table(scope: &Arc<Scope>, create: &CreateTable) -> Result<()> {
     if create.if_not_exists
-        && scope
-            .warehouse
-            .find_table(&scope.table_name(&create.name)?)?
-            .is_some_and(|table| table.temporary == create.temporary)
+        && let Some(existing) = scope.warehouse.find_table(&scope.table_name(&create.name)?)?
+        && existing.temporary == create.temporary
     {
         return Ok(());
     }
@@ -128,9 +126,8 @@ fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
         return Err(Error::unsupported("WRITE ORDERED BY"));
     }
     set_format(&scope.settings, &mut storage, create.stored_as.as_ref(), create.row_format.as_ref())?;
-    if let Some(columns) = scope
-        .format_columns(&storage, &inherited.clone().into_iter().chain(properties(&create.properties)).collect())?
-    {
+    let all_properties = inherited.clone().into_iter().chain(properties(&create.properties)).collect();
+    if let Some(columns) = scope.format_columns(&storage, &all_properties)? {
         if create.query.is_some() {
             check_columns(&storage.columns, &keys)?;
         }
@@ -153,13 +150,9 @@ fn define(scope: &Scope, create: &CreateTable, shape: Shape) -> Result<Table> {
         if create.external || (is_external && !create.managed) { TableKind::External } else { TableKind::Managed };
     let mut table = Table::new(scope.table_name(&create.name)?, kind, storage);
     table.temporary = create.temporary;
-    table.location = create
-        .location
-        .as_deref()
-        .map(|text| scope.location(text))
-        .transpose()?
-        .map(|at| at.to_string())
-        .unwrap_or_default();
+    if let Some(text) = &create.location {
+        table.location = scope.location(text)?.into();
+    }
     table.partition_keys = keys;
     table.storage_handler = create.stored_by.as_ref().map(|stored_by| stored_by.handler.clone());
     table.owner = definition::owner(scope);
@@ -210,8 +203,8 @@ async fn create_as(scope: &Arc<Scope>, create: &CreateTable, query: &Query) -> R
         Err(error) if create.if_not_exists && error.is_already_exists() => return Ok(()),
         write => write.at(create.name.span())?,
     };
-    let sink = Sink::for_table(scope, &write, 0, &written, Vec::new());
-    write_all(scope, write, sink.map(|sink| vec![(sink, planned)])).await
+    let filled = async { Sink::for_table(scope, &write, 0, &written, Vec::new())?.run(&write, planned).await }.await;
+    commit(scope, write, filled.map(|sink| vec![sink])).await
 }
 
 /// The new table with the types of its query, which its format converts if it chose others.

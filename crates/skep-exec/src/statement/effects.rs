@@ -87,8 +87,11 @@ async fn dropping_database(scope: &Scope, drop: &DropDatabase) -> Result<Vec<Str
 }
 
 async fn dropping(scope: &Scope, table: &Table) -> Result<Vec<String>> {
+    if table.kind == TableKind::View {
+        return Ok(Vec::new());
+    }
     let partitions = if table.owns_data() { scope.all_partitions(table).await? } else { Vec::new() };
-    if table.kind == TableKind::View { Ok(Vec::new()) } else { removing(scope, table, &partitions).await }
+    removing(scope, table, &partitions).await
 }
 
 async fn removing(scope: &Scope, table: &Table, partitions: &[Partition]) -> Result<Vec<String>> {

@@ -2,11 +2,14 @@
 //! they store outlasts that.
 
 use skep_catalog::{
-    ADMIN_ROLE, AccessChange, Change, Grant, LocationGrant, Membership, PUBLIC_ROLE, Principal, Privilege, Table, now,
+    AccessChange, Change, Grant, LocationGrant, Membership, PUBLIC_ROLE, Principal, Privilege, Table, now,
 };
-use skep_hql::ast::{self, Access, Ident, PrincipalKind, PrivilegeKind, Rights, RoleChoice, Securable};
+use skep_hql::ast::{self, Access, Ident, PrivilegeKind, Rights, RoleChoice, Securable};
 
 use crate::access::Roles;
+use crate::access::names::{
+    is_built_in_role, known_principal, known_role, part_of_table, require_admin_option, secured_table,
+};
 use crate::error::At;
 use crate::scope::Scope;
 use crate::{Error, Result, Rows, report};
@@ -23,8 +26,8 @@ pub(super) fn run(scope: &Scope, access: &Access) -> Result<Rows> {
         // The session takes up its roles itself.
         Access::SetRole(_) => return Ok(Rows::none()),
         Access::CreateRole(name) | Access::DropRole(name) => vec![role_change(scope, access, name).at(name.span)?],
-        Access::Grant(grant) => changes(scope, grant, true)?,
-        Access::Revoke(grant) => changes(scope, grant, false)?,
+        Access::Grant(grant) => Request { scope, gives: true, is_of_option: grant.passes_on }.changes(grant)?,
+        Access::Revoke(grant) => Request { scope, gives: false, is_of_option: grant.passes_on }.changes(grant)?,
     };
     scope.require_writable(access.name())?;
     scope.warehouse.catalog().apply(&Vec::from_iter(changes.into_iter().map(Change::Access)))?;
@@ -54,80 +57,9 @@ fn role_change(scope: &Scope, access: &Access, name: &Ident) -> Result<AccessCha
             Err(Error::invalid(format!("a role cannot have the name `{role}`")))
         }
         Access::CreateRole(_) => Ok(AccessChange::CreateRole(role)),
-        _ if is_built_in(&role) => Err(Error::invalid(format!("the role {role} cannot be dropped"))),
+        _ if is_built_in_role(&role) => Err(Error::invalid(format!("the role {role} cannot be dropped"))),
         _ => Ok(AccessChange::DropRole(role)),
     }
-}
-
-fn is_built_in(role: &str) -> bool {
-    [ADMIN_ROLE, PUBLIC_ROLE].contains(&role)
-}
-
-pub(crate) fn known_role(scope: &Scope, name: &Ident) -> Result<String> {
-    let role = name.to_lowercase();
-    if is_built_in(&role) || scope.warehouse.catalog().roles()?.contains(&role) {
-        return Ok(role);
-    }
-    Err(skep_catalog::Error::NoSuchRole(role)).at(name.span)
-}
-
-/// A user, or a role that exists.
-pub(crate) fn known_principal(scope: &Scope, given: &ast::Principal) -> Result<Principal> {
-    match given.kind {
-        PrincipalKind::User => Ok(Principal::user(&given.name.value)),
-        PrincipalKind::Role => Ok(Principal::role(&known_role(scope, &given.name)?)),
-        PrincipalKind::Group => Err(Error::unsupported("a GROUP in place of a USER or ROLE").at(given.name.span)),
-    }
-}
-
-/// The table or view after `ON`.
-pub(crate) fn secured_table(scope: &Scope, object: Option<&Securable>) -> Result<Table> {
-    match object {
-        Some(Securable::Table { target, columns }) if target.partition.is_none() && columns.is_empty() => {
-            let table = scope.table(&target.table)?;
-            let refusal = || Error::invalid(format!("{} is temporary, and only this session sees it", table.name));
-            if table.temporary { Err(refusal().at(target.table.span())) } else { Ok(table) }
-        }
-        Some(Securable::Table { .. }) => Err(part_of_table()),
-        _ => Err(Error::unsupported("a privilege on anything but a table, a view or a URI")),
-    }
-}
-
-fn part_of_table() -> Error {
-    Error::unsupported("a privilege on columns or partitions, in place of one on a view of them,")
-}
-
-fn changes(scope: &Scope, grant: &ast::Grant, gives: bool) -> Result<Vec<AccessChange>> {
-    let holders = grant.principals.iter().map(|given| known_principal(scope, given)).collect::<Result<Vec<_>>>()?;
-    let request = Request { scope, gives, is_of_option: grant.passes_on };
-    let mut changes = Vec::new();
-    match &grant.rights {
-        Rights::Roles(names) => {
-            for name in names {
-                for holder in &holders {
-                    changes.push(request.membership(name, holder).at(name.span)?);
-                }
-            }
-        }
-        Rights::Privileges { privileges, object: Some(Securable::Uri(text)) } => {
-            if grant.passes_on || privileges.iter().any(|it| it.kind != PrivilegeKind::All || !it.columns.is_empty()) {
-                return Err(Error::invalid("the one privilege on a URI is ALL, without the grant option"));
-            }
-            for holder in holders {
-                changes.push(request.location(text, holder)?);
-            }
-        }
-        Rights::Privileges { privileges, object } => {
-            let table = secured_table(scope, object.as_ref())?;
-            let stored = scope.warehouse.catalog().table_grants(&table)?;
-            for holder in &holders {
-                for given in privileges {
-                    changes.extend(request.privileges(&table, &stored, holder, given)?);
-                }
-            }
-        }
-    }
-    Ok(changes)
 }
 
 /// One `GRANT` or `REVOKE`.
@@ -139,6 +71,41 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
+    fn changes(&self, grant: &ast::Grant) -> Result<Vec<AccessChange>> {
+        let scope = self.scope;
+        let holders = grant.principals.iter().map(|given| known_principal(scope, given)).collect::<Result<Vec<_>>>()?;
+        let mut changes = Vec::new();
+        match &grant.rights {
+            Rights::Roles(names) => {
+                for name in names {
+                    for holder in &holders {
+                        changes.push(self.membership(name, holder).at(name.span)?);
+                    }
+                }
+            }
+            Rights::Privileges { privileges, object: Some(Securable::Uri(text)) } => {
+                if grant.passes_on
+                    || privileges.iter().any(|it| it.kind != PrivilegeKind::All || !it.columns.is_empty())
+                {
+                    return Err(Error::invalid("the one privilege on a URI is ALL, without the grant option"));
+                }
+                for holder in holders {
+                    changes.push(self.location(text, holder)?);
+                }
+            }
+            Rights::Privileges { privileges, object } => {
+                let table = secured_table(scope, object.as_ref())?;
+                let stored = scope.warehouse.catalog().table_grants(&table)?;
+                for holder in &holders {
+                    for given in privileges {
+                        changes.extend(self.privileges(&table, &stored, holder, given)?);
+                    }
+                }
+            }
+        }
+        Ok(changes)
+    }
+
     fn grantor(&self) -> String {
         self.scope.rights.user.name.clone()
     }
@@ -240,13 +207,6 @@ impl Request<'_> {
             false => AccessChange::RemoveGrant { table: table.id, holder: grant.holder, privilege: grant.privilege },
         }))
     }
-}
-
-/// The right to give, take and list the members of a role.
-pub(crate) fn require_admin_option(scope: &Scope, role: &str) -> Result<()> {
-    let rights = &scope.rights;
-    let is_allowed = rights.is_admin()? || rights.current()?.any(|own| own.role == role && own.admin_option);
-    rights.unless(is_allowed, || format!("needs the role {role} WITH ADMIN OPTION, or SET ROLE ADMIN"))
 }
 
 fn privileges_of(given: &ast::Privilege) -> Result<&'static [Privilege]> {

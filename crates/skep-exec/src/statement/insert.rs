@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use skep_catalog::{ConstraintKind, Table, TableKind};
+use skep_catalog::{Table, TableKind};
 use skep_hql::ast::{self, Insert, InsertBranch, TableDestination};
-use skep_plan::{Binder, BoundQuery, InsertSource, Target, share_source, source_varies};
+use skep_plan::{Binder, BoundQuery, InsertSource, share_source, source_varies};
 use skep_table::{Destination, Write, WriteMode};
 use skep_types::{Column, DEFAULT_PARTITION, Properties};
 
@@ -13,10 +13,10 @@ use super::definition::{set_format, text_storage};
 use crate::cluster::{Source, shippable_table};
 use crate::error::At;
 use crate::partition::{Spec, placer};
-use crate::query::{Consumer, PlannedQuery, SMALL_INPUT_BYTES, list_files, plan_all};
+use crate::query::{Consumer, SMALL_INPUT_BYTES, list_files, plan_all};
 use crate::scan::ListedTable;
 use crate::scope::Scope;
-use crate::write::{Sink, check_writable, write_all, write_id};
+use crate::write::{Sink, check_writable, commit, targets, write_id};
 use crate::{Error, Result, memory};
 
 pub(super) async fn insert(scope: &Arc<Scope>, insert: &Insert) -> Result<()> {
@@ -25,10 +25,10 @@ pub(super) async fn insert(scope: &Arc<Scope>, insert: &Insert) -> Result<()> {
         return Ok(());
     }
     // The locks come before the snapshot, or an overwrite could lose rows appended in between.
-    let write =
-        scope.warehouse.begin_write(branches.each.iter().map(|branch| branch.destination.clone()).collect()).await?;
-    let jobs = branches.prepare(scope, &write).await;
-    write_all(scope, write, jobs).await
+    let destinations = branches.each.iter().map(|branch| branch.destination.clone()).collect();
+    let write = scope.warehouse.begin_write(destinations).await?;
+    let filled = branches.fill(scope, &write).await;
+    commit(scope, write, filled).await
 }
 
 pub(super) fn write_mode(overwrite: bool) -> WriteMode {
@@ -141,25 +141,24 @@ impl<'a> Branches<'a> {
         self.each.iter().map(|branch| format!("INSERT {}", branch.clause.destination)).collect()
     }
 
-    async fn prepare(mut self, scope: &Arc<Scope>, write: &Write) -> Result<Vec<(Sink, PlannedQuery)>> {
+    /// Plans all branches over the tables as they are under the locks, and runs them in turn.
+    async fn fill(mut self, scope: &Arc<Scope>, write: &Write) -> Result<Vec<Arc<Sink>>> {
         for (at, branch) in self.each.iter_mut().enumerate() {
             if let (Some(target), Some(locked)) = (&mut branch.target, write.table(at)) {
-                if locked.partition_keys != target.table.partition_keys {
-                    return Err(Error::invalid(format!(
-                        "{} was replaced while this statement waited for it",
-                        locked.name
-                    )));
-                }
-                target.table = scope.with_format_columns(locked.clone())?;
-                target.table.storage = scope.as_queried(&target.table.storage);
-                target.write_id = write_id(write, at);
+                target.take_locked(scope, locked, write_id(write, at))?;
             }
         }
         let planned = plan_all(scope, Consumer::Writers, |binder| self.bind(binder), |at| Ok(self.source(at))).await?;
-        let job = |(at, (branch, query)): (usize, (Branch, PlannedQuery))| {
-            Ok((branch.sink(scope, write, at, &query.bound.columns)?, query))
-        };
-        self.each.into_iter().zip(planned).enumerate().map(job).collect()
+        // A destination that cannot be written fails before any query runs.
+        let mut sinks = Vec::new();
+        for (at, branch) in self.each.into_iter().enumerate() {
+            sinks.push(branch.sink(scope, write, at, &planned[at].bound.columns)?);
+        }
+        let mut filled = Vec::new();
+        for (sink, query) in sinks.into_iter().zip(planned) {
+            filled.push(sink.run(write, query).await?);
+        }
+        Ok(filled)
     }
 }
 
@@ -195,13 +194,9 @@ pub(crate) fn bind_branch(
     let source = InsertSource { with: &insert.with, from: insert.from.as_ref(), body: &clause.query, is_shared };
     match (&clause.destination, target) {
         (ast::Destination::Table(into), Some(target)) => {
-            let listed = Some(&into.columns[..]).filter(|listed| !listed.is_empty());
             let context = &binder.context.clone().with_write_id(target.write_id);
-            Ok(Binder { context, ..binder }.insert(
-                source,
-                &targets(&target.table, target.static_values.len())?,
-                listed,
-            )?)
+            let targets = targets(&target.table, target.static_values.len())?;
+            Ok(Binder { context, ..binder }.insert(source, &targets, Some(&into.columns))?)
         }
         _ => Ok(binder.branch(source)?),
     }
@@ -212,13 +207,13 @@ impl Branch<'_> {
         if let Some(target) = self.target {
             return Sink::for_table(scope, write, destination, &target.table, target.static_values);
         }
-        let mut storage = text_storage(columns.to_vec());
+        let (mut storage, mut is_local) = (text_storage(columns.to_vec()), false);
         if let ast::Destination::Directory(directory) = &self.clause.destination {
             set_format(&scope.settings, &mut storage, directory.stored_as.as_ref(), directory.row_format.as_ref())?;
+            is_local = directory.local;
         }
         let mut sink = Sink::new(scope, write, destination, Arc::new(storage), Properties::new())?;
-        sink.is_on_client =
-            matches!(&self.clause.destination, ast::Destination::Directory(directory) if directory.local);
+        sink.is_on_client = is_local;
         Ok(sink)
     }
 }
@@ -261,20 +256,17 @@ impl TableTarget {
         }
         Ok(Some(Self { table, static_values, write_id: 0 }))
     }
-}
 
-/// What each row gives a value for: the columns, then the keys after the static ones.
-pub(crate) fn targets(table: &Table, static_keys: usize) -> Result<Vec<Target>> {
-    let default = |column: &Column| {
-        table.constraints.iter().find_map(|constraint| match &constraint.kind {
-            ConstraintKind::Default(text) if constraint.enabled && constraint.columns.contains(&column.name) => {
-                Some(skep_hql::parse_expression(text))
-            }
-            _ => None,
-        })
-    };
-    let columns = table.storage.columns.iter().chain(&table.partition_keys[static_keys..]);
-    columns.map(|column| Ok(Target { column: column.clone(), default: default(column).transpose()? })).collect()
+    /// The table may have been altered while the statement waited for its lock.
+    fn take_locked(&mut self, scope: &Scope, locked: &Table, write_id: i64) -> Result<()> {
+        if locked.partition_keys != self.table.partition_keys {
+            return Err(Error::invalid(format!("{} was replaced while this statement waited for it", locked.name)));
+        }
+        self.table = scope.with_format_columns(locked.clone())?;
+        self.table.storage = scope.as_queried(&self.table.storage);
+        self.write_id = write_id;
+        Ok(())
+    }
 }
 
 fn check_dynamic(scope: &Scope, into: &TableDestination, static_keys: usize) -> Result<()> {

@@ -25,10 +25,7 @@ const FILES_CHECKED_AT_ONCE: usize = 16;
 pub(super) async fn load(scope: &Arc<Scope>, load: &Load) -> Result<()> {
     let table = scope.stored_table(&load.target.table)?;
     check_writable(&table, &table.storage).at(load.target.table.span())?;
-    let source = if load.local { crate::scope::local(&load.path) } else { scope.location(&load.path) }?;
-    if load.local && source.scheme() != "file" {
-        return Err(Error::invalid(format!("LOAD DATA LOCAL needs a local path, not {source}")));
-    }
+    let source = scope.location_or_local(&load.path, load.local)?;
     let partition = match &load.target.partition {
         Some(spec) => Spec::bind(scope, &table, spec)?.full_values()?,
         None if table.is_partitioned() => return load_rows(scope, load, &table, source).await,
@@ -46,7 +43,9 @@ pub(super) async fn load(scope: &Arc<Scope>, load: &Load) -> Result<()> {
         ));
     }
     check_new_values(&partition)?;
-    load_files(scope, &table, partition.clone(), source, load.local, write_mode(load.overwrite)).await?;
+    let (name, mode) = (table.name.clone(), write_mode(load.overwrite));
+    let request = skep_table::Load { source, keep_source: load.local, table: name, partition: partition.clone(), mode };
+    load_files(scope, &table, request).await?;
     acid::compact_if_due(scope, &table, &[partition]).await;
     Ok(())
 }
@@ -58,19 +57,11 @@ fn are_buckets(files: &[DataFile], count: u32) -> bool {
     files.iter().map(|file| bucket::of_file(file.location.name()).unwrap_or(-1)).all(is_new_bucket)
 }
 
-async fn load_files(
-    scope: &Scope,
-    table: &Table,
-    partition: Vec<String>,
-    source: Location,
-    keep_source: bool,
-    mode: WriteMode,
-) -> Result<()> {
+async fn load_files(scope: &Scope, table: &Table, request: skep_table::Load) -> Result<()> {
     if scope.settings.flag("hive.fileformat.check") {
-        check_format(scope, table, &partition, &source, mode).await?;
+        check_format(scope, table, &request).await?;
     }
-    let partitions = placer(scope, table, &partition).await?;
-    let request = skep_table::Load { source, keep_source, table: table.name.clone(), partition, mode };
+    let partitions = placer(scope, table, &request.partition).await?;
     let monitor = &scope.monitor;
     scope.report(
         scope.warehouse.load_through(partitions, request, &|done, total| monitor.set_bytes(done, total)).await?,
@@ -79,15 +70,10 @@ async fn load_files(
 }
 
 /// Refuses a file that is not of the format under which it would be read.
-async fn check_format(
-    scope: &Scope,
-    table: &Table,
-    values: &[String],
-    source: &Location,
-    mode: WriteMode,
-) -> Result<()> {
+async fn check_format(scope: &Scope, table: &Table, request: &skep_table::Load) -> Result<()> {
+    let skep_table::Load { partition: values, source, mode, .. } = request;
     // An overwritten partition takes the table's format.
-    let own = match !values.is_empty() && mode != WriteMode::Overwrite {
+    let own = match !values.is_empty() && *mode != WriteMode::Overwrite {
         true => scope.warehouse.partition(table, values)?,
         false => None,
     };
@@ -130,7 +116,9 @@ async fn load_rows(scope: &Scope, load: &Load, table: &Table, source: Location) 
     Transactional::strip(&mut files);
     files.properties.retain(|key, _| !key.starts_with("projection.") && key != "storage.location.template");
     scope.report(scope.warehouse.create_table(files.clone()).await?);
-    load_files(&scope, &files, Vec::new(), source, true, WriteMode::Append).await?;
+    let (name, mode) = (files.name.clone(), WriteMode::Append);
+    let request = skep_table::Load { source, keep_source: true, table: name, partition: Vec::new(), mode };
+    load_files(&scope, &files, request).await?;
 
     let verb = if load.overwrite { "OVERWRITE" } else { "INTO" };
     let partition = load.target.partition.as_ref().map(ToString::to_string).unwrap_or_default();

@@ -30,10 +30,9 @@ use std::sync::Arc;
 
 pub(crate) use create::keys_last;
 pub(crate) use definition::{set_format, text_storage};
-pub(crate) use insert::{TableTarget, bind_branch, targets};
+pub(crate) use insert::{TableTarget, bind_branch};
 pub(crate) use partitions::location as partition_location;
 pub(crate) use remove::{disposal, may_be_absent};
-use skep_catalog::{Table, TableKind};
 use skep_hql::ast::{AlterAction, Recovery, Statement};
 pub(crate) use touched::subject;
 
@@ -108,17 +107,6 @@ fn purges(statement: &Statement) -> bool {
         Statement::Recovery(recovery) => matches!(recovery, Recovery::PurgeTrash(_) | Recovery::PurgeTrashEntry(_)),
         _ => false,
     }
-}
-
-pub(crate) fn require_managed(table: &Table, what: &str) -> Result<()> {
-    if table.kind != TableKind::External {
-        return Ok(());
-    }
-    let name = &table.name;
-    Err(Error::invalid(format!(
-        "{what} needs a managed table, and {name} is external, so its files are not the warehouse's to rewrite; \
-         ALTER TABLE {name} SET TBLPROPERTIES ('EXTERNAL'='FALSE') hands them over"
-    )))
 }
 
 /// Lets `IF NOT EXISTS` pass over a name that is taken.

@@ -6,10 +6,9 @@ use skep_catalog::{Table, TableKind};
 use skep_hql::ast::{Compact, CreateTable, PartitionSpec};
 use skep_table::acid::Transactional::{self, Full, InsertOnly};
 
-use super::require_managed;
 use crate::acid::{self, Compaction};
-use crate::partition::Spec;
 use crate::scope::Scope;
+use crate::write::require_managed;
 use crate::{Error, Result};
 
 /// Makes a new table transactional where its keyword, its model or the settings ask for that, and its properties do not
@@ -38,7 +37,7 @@ pub(super) fn settle_kind(
 }
 
 pub(super) async fn compact(
-    scope: &Scope,
+    scope: &Arc<Scope>,
     table: &Table,
     spec: Option<&PartitionSpec>,
     clause: &Compact,
@@ -59,9 +58,5 @@ pub(super) async fn compact(
             "COMPACT needs a transactional table, and {name} has no deltas; CONCATENATE merges its small files"
         )));
     }
-    let partitions = match spec {
-        Some(spec) => Spec::bind(scope, table, spec)?.named(scope).await?,
-        None => scope.all_partitions(table).await?,
-    };
-    acid::compact(&Arc::new(scope.clone()), table, &partitions, kind, clause.wait).await
+    acid::compact(scope, table, &scope.named_partitions(table, spec).await?, kind, clause.wait).await
 }

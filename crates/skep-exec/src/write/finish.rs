@@ -1,4 +1,4 @@
-//! Running a statement's queries into their sinks, and what follows its commit.
+//! Running a statement's queries into their sinks, the commit, and what follows it.
 
 use std::sync::Arc;
 
@@ -10,26 +10,23 @@ use crate::query::PlannedQuery;
 use crate::scope::Scope;
 use crate::{Result, acid, bucket};
 
-/// Runs each query into its sink, then commits all of them or none. If the jobs could not be made, it only aborts.
-pub(crate) async fn write_all(scope: &Scope, write: Write, jobs: Result<Vec<(Sink, PlannedQuery)>>) -> Result<()> {
-    let filled = async {
-        let mut sinks = Vec::new();
-        for (sink, query) in jobs? {
-            let sink = match Shipment::behind(&*query.plan).filter(|_| !sink.is_on_client) {
-                Some(shipment) => sink.fill_remotely(&write, &shipment, None).await.map(|_| Arc::new(sink))?,
-                None => sink.fill(query.plan, query.task).await?,
-            };
-            sink.check_not_empty()?;
-            sinks.push(sink);
-        }
-        Ok(sinks)
-    };
-    let filled = filled.await;
-    commit(scope, write, filled).await
+impl Sink {
+    /// Runs a query into this sink, on the cluster if that is what it was planned for.
+    pub(crate) async fn run(self, write: &Write, query: PlannedQuery) -> Result<Arc<Self>> {
+        let sink = match Shipment::behind(&*query.plan).filter(|_| !self.is_on_client) {
+            Some(shipment) => {
+                self.fill_remotely(write, &shipment, None).await?;
+                Arc::new(self)
+            }
+            None => self.fill(query.plan, query.task).await?,
+        };
+        sink.check_not_empty()?;
+        Ok(sink)
+    }
 }
 
 /// Commits what the sinks have written, or aborts if filling them failed.
-pub(crate) async fn commit(scope: &Scope, write: Write, filled: Result<Vec<Arc<Sink>>>) -> Result<()> {
+pub(crate) async fn commit(scope: &Arc<Scope>, write: Write, filled: Result<Vec<Arc<Sink>>>) -> Result<()> {
     let sinks = match filled {
         Ok(sinks) => sinks,
         Err(error) => {
@@ -42,10 +39,8 @@ pub(crate) async fn commit(scope: &Scope, write: Write, filled: Result<Vec<Arc<S
     scope.report(write.clone().commit().await?);
     for (sink, partitions) in sinks.iter().zip(touched) {
         let Some(table) = write.table(sink.destination) else { continue };
-        if sink.buckets.is_some() {
-            bucket::prove_written(&sink.scope, table, &sink.take_bucket_files()).await;
-        }
-        acid::compact_if_due(&sink.scope, table, &partitions).await;
+        bucket::prove_written(scope, table, &sink.take_bucket_files()).await;
+        acid::compact_if_due(scope, table, &partitions).await;
     }
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! A sink that the executors of a cluster fill.
-//! Each partition stages files and reports them, and the client adopts those.
+//! A sink that the executors of a cluster fill. Each partition stages files and reports them, and the client adopts
+//! those.
 
 use std::sync::Arc;
 

@@ -17,25 +17,17 @@ use skep_types::{Column, HiveType, Properties};
 
 use super::buckets::Buckets;
 use super::writer::{OpenFile, Writer};
-use super::{Checks, Outlet, run_all};
+use super::{Checks, Outlet, check_writable, run_all};
 use crate::acid::event_writer;
+use crate::bucket::Written;
 use crate::partition::value_texts;
 use crate::scan::HiveTable;
-use crate::scope::{Scope, check_servable};
+use crate::scope::Scope;
 use crate::{Error, Result};
 
 /// How many files a thread writes at a time. A compressor takes up to some megabytes.
 const PLAIN_FILES_AT_ONCE: u32 = 128;
 const COMPRESSED_FILES_AT_ONCE: u32 = 16;
-
-/// Refuses a table whose files would have to be laid out in a way that Skep does not write.
-pub(crate) fn check_writable(table: &Table, storage: &StorageDescriptor) -> Result<()> {
-    check_servable(table)?;
-    if storage.skew.as_ref().is_some_and(|skew| skew.stored_as_directories) {
-        return Err(Error::unsupported(format!("writing a table that is STORED AS DIRECTORIES ({})", table.name)));
-    }
-    Ok(())
-}
 
 /// Where one query's rows go. They hold the columns of `storage`, then the dynamic keys.
 pub(crate) struct Sink {
@@ -66,8 +58,7 @@ struct Made {
     numbers: HashMap<Part, u32>,
     /// The values of the dynamic keys of each partition.
     partitions: HashSet<Vec<String>>,
-    /// The names of the files of buckets, by the values of all keys.
-    bucket_files: HashMap<Vec<String>, HashSet<String>>,
+    bucket_files: Written,
 }
 
 /// The rows that may share a file: those of a partition, or of one of its buckets.
@@ -188,8 +179,7 @@ impl Sink {
         self.check_limit("hive.exec.max.dynamic.partitions.pernode", count as u64)
     }
 
-    /// The names of the files of buckets, by the values of all keys.
-    pub(crate) fn take_bucket_files(&self) -> HashMap<Vec<String>, HashSet<String>> {
+    pub(crate) fn take_bucket_files(&self) -> Written {
         std::mem::take(&mut self.made().bucket_files)
     }
 

@@ -1,9 +1,8 @@
 //! One thread's share of a write.
 //!
-//! A part is a partition, or one of its buckets.
-//! An open file costs a buffer and an encoder, so parts take turns. Those that turn up first are written as their
-//! rows arrive, into a file for each thread. The rows of all others wait in a [`Backlog`], and are then written a few
-//! parts at a time, into one file each.
+//! A part is a partition, or one of its buckets. An open file costs a buffer and an encoder, so parts take turns. Those
+//! that turn up first are written as their rows arrive, into a file for each thread. The rows of all others wait in a
+//! [`Backlog`], and are then written a few parts at a time, into one file each.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;

@@ -8,7 +8,6 @@ use skep_table::{Archived, DataFile, Destination, Origin, Selection};
 
 use super::{METADATA, data_directory, metadata};
 use crate::acid::{Output, copy_rows};
-use crate::partition::Spec;
 use crate::scan::{Transactions, choose_files};
 use crate::scope::{Scope, check_servable};
 use crate::{Error, Result, write};
@@ -61,8 +60,8 @@ pub(crate) async fn export(scope: &Arc<Scope>, export: &Export) -> Result<()> {
             let partition = partitions.get(at);
             let directory = data_directory(&target, &table, partition.map_or(&[], |partition| &partition.values));
             let output = Output::Plain(directory.relative_to(&target).unwrap_or_default().into());
-            copy_rows((scope, &write), (&table, partition), &transactions, &Vec::from_iter(&contents.members), output)
-                .await?;
+            let members = Vec::from_iter(&contents.members);
+            copy_rows(scope, &write, &table, partition, &transactions, &members, output).await?;
         }
         Ok(Vec::new())
     };
@@ -85,10 +84,7 @@ async fn snapshot(scope: &Scope, source: &TablePartition) -> Result<(Table, Vec<
         if scope.projected_partitions(&table)?.is_some() {
             return Err(Error::unsupported("EXPORT of a table whose partitions come from paths"));
         }
-        let partitions = match &source.partition {
-            Some(spec) => Spec::bind(scope, &table, spec)?.named(scope).await?,
-            None => scope.all_partitions(&table).await?,
-        };
+        let partitions = scope.named_partitions(&table, source.partition.as_ref()).await?;
         let selection = Selection { table: &table, partitions: &partitions };
         if let Some(listings) = scope.warehouse.snapshot(point, &[selection]).await? {
             return Ok((table, partitions, listings.concat()));
