@@ -240,18 +240,23 @@ impl TableTarget {
         let spec = into.partition.as_ref().map(|spec| Spec::bind(scope, &table, spec)).transpose()?;
         let static_values = spec.as_ref().map(Spec::static_values).transpose()?.unwrap_or_default();
         check_new_values(&static_values)?;
-        if static_values.len() < table.partition_keys.len() {
+        let is_dynamic = static_values.len() < table.partition_keys.len();
+        if is_dynamic {
             check_dynamic(scope, into, static_values.len())?;
-        } else if into.if_not_exists || (!into.overwrite && table.has_flag("immutable")) {
-            let existing = if let Some(spec) = &spec { spec.matching(scope).await? } else { Vec::new() };
+        }
+        let must_be_empty = !into.overwrite && table.has_flag("immutable");
+        if into.if_not_exists || must_be_empty {
+            // As in Hive, dynamic keys could reach any partition, whatever the static ones are.
+            let existing = match &spec {
+                Some(spec) if !is_dynamic => spec.matching(scope).await?,
+                _ => scope.all_partitions(&table).await?,
+            };
             if into.if_not_exists && !existing.is_empty() {
                 return Ok(None);
             }
-            if !into.overwrite && !scope.files(&table, &existing).await?.is_empty() {
-                return Err(Error::invalid(format!(
-                    "{} is immutable and holds data, so rows cannot be added",
-                    table.name
-                )));
+            if must_be_empty && !scope.files(&table, &existing).await?.is_empty() {
+                let message = format!("{} is immutable and holds data, so rows cannot be added", table.name);
+                return Err(Error::invalid(message));
             }
         }
         Ok(Some(Self { table, static_values, write_id: 0 }))
