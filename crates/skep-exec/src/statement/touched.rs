@@ -33,7 +33,8 @@ impl Touched {
         let into = match &branch.destination {
             Destination::Table(into) => into,
             Destination::Directory(directory) => {
-                return Ok(Self { place: Place::Directory(scope.location(&directory.path)?.into()), is_shared: false });
+                let location = scope.location_or_local(&directory.path, directory.local)?;
+                return Ok(Self { place: Place::Directory(location.into()), is_shared: false });
             }
         };
         let table = scope.stored_table(&into.table)?;

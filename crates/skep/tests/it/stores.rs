@@ -127,6 +127,9 @@ async fn local_paths_stay_local_under_another_default_store() {
          LOAD DATA LOCAL INPATH '{here}/back' INTO TABLE t; LOAD DATA INPATH 'in' INTO TABLE t; SELECT sum(n) FROM t"
     );
     assert_eq!(rows(&mut session, &round_trip).await, "10\n");
+    let locks =
+        rows(&mut session, &format!("EXPLAIN LOCKS INSERT OVERWRITE LOCAL DIRECTORY '{here}/out' SELECT 5")).await;
+    assert!(locks.contains(&format!("file:{here}/out -> EXCLUSIVE")), "{locks}");
 }
 
 #[tokio::test]
