@@ -119,14 +119,24 @@ impl Error {
     pub(crate) fn is_unsupported(&self) -> bool {
         use skep_formats::Error as Format;
         match self.innermost().kind() {
-            ErrorKind::Unsupported(_) | ErrorKind::Storage(skep_storage::Error::UnknownScheme { .. }) => true,
-            ErrorKind::Table(skep_table::Error::Storage(skep_storage::Error::UnknownScheme { .. })) => true,
+            ErrorKind::Unsupported(_) => true,
+            _ if self.unknown_scheme().is_some() => true,
             ErrorKind::Format(error) => matches!(
                 error,
                 Format::UnsupportedClass { .. } | Format::UnsupportedCodec(_) | Format::UnsupportedFeature { .. }
             ),
             ErrorKind::Bind(error) if matches!(cause_of(error), skep_plan::ErrorKind::Unsupported(_)) => true,
             _ => matches!(self.function_error(), Some(skep_functions::Error::Unsupported { .. })),
+        }
+    }
+
+    /// The scheme that has no adapter, if that is the fault.
+    pub(crate) fn unknown_scheme(&self) -> Option<&str> {
+        use skep_storage::Error::UnknownScheme;
+        match self.innermost().kind() {
+            ErrorKind::Storage(UnknownScheme { location, .. })
+            | ErrorKind::Table(skep_table::Error::Storage(UnknownScheme { location, .. })) => Some(location.scheme()),
+            _ => None,
         }
     }
 

@@ -77,6 +77,51 @@ CREATE TABLE v AS SELECT * FROM elsewhere; SELECT anything FROM v";
 }
 
 #[test]
+fn a_format_is_refused_at_each_use_though_no_file_is_met() {
+    let script = "\
+CREATE TABLE lzo (a STRING) STORED AS INPUTFORMAT 'com.example.LzoInput' OUTPUTFORMAT 'com.example.LzoOutput';
+CREATE TABLE own (a STRING) PARTITIONED BY (day STRING) ROW FORMAT SERDE 'com.example.Own';
+CREATE TABLE packed (a STRING) STORED AS PARQUET TBLPROPERTIES ('parquet.compression'='LZO');
+SELECT * FROM lzo; SELECT * FROM own;
+SELECT 1 FROM x JOIN y ON id = other JOIN own;
+INSERT INTO packed SELECT a FROM x;
+WITH own AS (SELECT 1) SELECT * FROM own; CREATE VIEW v AS SELECT * FROM lzo;
+LOAD DATA INPATH 'gs://bucket/in' INTO TABLE x PARTITION (day='1')";
+    let starts = [
+        "1:14 unusable this can be defined, but not used: the input format com.example.LzoInput",
+        "2:14 unusable",
+        "4:15 refused the input format com.example.LzoInput",
+        "4:34 refused the SerDe com.example.Own",
+        "5:43 refused the SerDe com.example.Own",
+        "6:13 refused property 'parquet.compression'",
+        "8:1 refused the scheme 'gs'",
+    ];
+    assert_finds(script, 1, &starts);
+}
+
+#[test]
+fn an_unset_variable_in_a_name_or_a_path_hides_no_finding() {
+    let script = "\
+CREATE TABLE ${DB}.t (n INT) STORED BY 'com.example.Handler';
+CREATE EXTERNAL TABLE u (n INT) LOCATION 'gs://${bucket}/u'";
+    let starts = [
+        "1:14 unchecked the variable DB",
+        "1:14 unusable this can be defined, but not used: the storage handler com.example.Handler of ${DB}.t is",
+        "2:23 refused the scheme 'gs'",
+    ];
+    assert_finds(script, 1, &starts);
+}
+
+#[test]
+fn a_script_from_windows_is_read_and_one_in_another_encoding_names_its_line() {
+    assert_finds("\u{FEFF}-- é\r\nSET hivevar:n=1;\r\nSELECT ${n},\r\n  nope(1);\r\n", 1, &["4:3 refused unknown"]);
+    let scratch = Scratch::new();
+    std::fs::write(scratch.path("latin.hql"), b"SELECT 1;\r\n-- caf\xE9\r\n").unwrap();
+    let ended = scratch.run(&["check", "latin.hql"]);
+    assert!(ended.status == 2 && ended.err.contains("latin.hql: line 2 is not UTF-8"), "{ended:?}");
+}
+
+#[test]
 fn an_unset_variable_is_one_warning_and_hides_no_refusal() {
     let script = "\
 USE ${db}; SET hive.exec.compress.output=${packed};

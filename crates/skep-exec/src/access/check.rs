@@ -14,6 +14,7 @@ use super::{alter, commands};
 use crate::Result;
 use crate::error::At;
 use crate::scope::Scope;
+use crate::statement::{inserted_into, subject};
 
 /// What to do with a statement that is allowed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,7 +102,8 @@ pub(crate) async fn check(scope: &Scope, statement: &Statement) -> Result<Verdic
             }
             Box::pin(check(scope, &explain.statement)).await?;
             // What it would replace is shown, down to the partitions.
-            changed_tables(&explain.statement).into_iter().try_for_each(|name| scope.need(name, &[Select]))?
+            let mut changed = inserted_into(&explain.statement).into_iter().chain(subject(&explain.statement));
+            changed.try_for_each(|name| scope.need(name, &[Select]))?
         }
         Statement::Command(command) => commands::check(scope, command)?,
         // Who may grant or list what depends on the grants themselves.
@@ -125,15 +127,6 @@ fn write(scope: &Scope, destination: &Destination) -> Result<()> {
             scope.need_row_format(directory.row_format.as_ref())
         }
     }
-}
-
-fn changed_tables(statement: &Statement) -> Vec<&ObjectName> {
-    let Statement::Insert(insert) = statement else { return Vec::from_iter(crate::statement::subject(statement)) };
-    let tables = insert.branches.iter().filter_map(|branch| match &branch.destination {
-        Destination::Table(into) => Some(&into.table),
-        Destination::Directory(_) => None,
-    });
-    tables.collect()
 }
 
 fn show(scope: &Scope, show: &Show) -> Result<()> {

@@ -8,10 +8,11 @@ mod finding;
 mod hive2;
 mod nowhere;
 mod stand_ins;
+mod tables;
 mod unset;
 mod verdict;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use skep_catalog::Catalog;
@@ -22,8 +23,9 @@ use skep_table::{Options, Warehouse};
 use self::FindingKind::{Hive2, Refused, Unchecked, Unusable};
 pub use self::finding::{Finding, FindingKind};
 use self::nowhere::Nowhere;
-use self::stand_ins::{StandIns, changed_by, forget};
-use self::unset::Unset;
+use self::stand_ins::{StandIns, forget};
+use self::tables::{changed_by, named_by};
+use self::unset::{Unset, with_references};
 use crate::stack::roomy;
 use crate::{Engine, Error, ErrorKind, Pending, Result, Script, Session};
 
@@ -36,7 +38,7 @@ pub struct Checker {
     session: Session,
     store: Arc<Nowhere>,
     /// The unset variables that have been reported.
-    unset: HashSet<String>,
+    unset: BTreeSet<String>,
 }
 
 /// The findings of one statement, not yet placed in their script.
@@ -55,7 +57,7 @@ impl Checker {
         let emptied = storage.schemes().fold(storage.clone(), |all, scheme| all.with(scheme, Arc::clone(&store) as _));
         let engine = engine(Warehouse::open(scratch, emptied, root, Options::default())?);
         let engine = Engine { is_dry_run: true, cluster: None, cache_directory: None, query_log: None, ..engine };
-        Ok(Self { session: Session::new(Arc::new(engine)), store, unset: HashSet::new() })
+        Ok(Self { session: Session::new(Arc::new(engine)), store, unset: BTreeSet::new() })
     }
 
     /// Sets a setting or a variable, as [`Session::configure`] does.
@@ -76,7 +78,9 @@ impl Checker {
             let mut own = Vec::from_iter(faults.into_iter().filter_map(|(kind, error)| {
                 let error = error.within(&pending, &secrets);
                 let (file, place) = (error.file().map(Into::into), error.place()?.clone());
-                Some(Finding { kind, message: error.kind().to_string(), file, place })
+                // Of two made-up names, one may start with the other, which then sorts first.
+                let message = with_references(error.kind().to_string(), self.unset.iter().rev());
+                Some(Finding { kind, message, file, place })
             }));
             own.sort_by_key(|finding| finding.place.position);
             findings.extend(own.into_iter().filter(|finding| seen.insert(finding.to_string())));
@@ -128,7 +132,7 @@ impl Checker {
             true => None,
             false => Some(self.run(statement, &trial.pending, trial.script, &mut stand_ins).await),
         };
-        let lacks_nothing = !self.store.has_missed_a_file() && stand_ins.0.is_empty();
+        let lacks_nothing = !self.store.take_missed_file() && stand_ins.0.is_empty();
         let mut is_known = lacks_nothing && !trial.is_filled;
         let mut found = Faults::new();
         match outcome {
@@ -146,7 +150,12 @@ impl Checker {
                 self.keep_macro(trial).await;
             }
         }
-        found.retain(|(kind, error)| *kind == Unchecked || !trial.unset.shows_in(&error.kind().to_string()));
+        // These have a better place than the same error of the run.
+        let of_tables = verdict::refused_tables(&scope, statement);
+        found.retain(|(_, error)| of_tables.iter().all(|other| other.kind().to_string() != error.kind().to_string()));
+        found.extend(of_tables.into_iter().map(|error| (Refused, error)));
+        let tables = named_by(&scope, statement);
+        found.retain(|(kind, error)| *kind == Unchecked || !trial.unset.may_cause(error, &tables));
         faults.extend(found);
 
         let doubtful = if is_known { Vec::new() } else { changed_by(&scope, statement) };
@@ -175,8 +184,8 @@ impl Checker {
     async fn try_storing(&mut self, trial: &mut Trial<'_>, stand_ins: &mut StandIns) -> Option<Error> {
         let plain = verdict::with_plain_query(trial.statement)?;
         let outcome = self.run(&plain, &trial.pending.with_text(plain.to_string()), trial.script, stand_ins).await;
-        self.store.has_missed_a_file();
-        outcome.err().filter(Error::is_unsupported).map(Error::unplaced)
+        self.store.take_missed_file();
+        outcome.err().filter(verdict::is_of_format).map(Error::unplaced)
     }
 
     /// Defines a macro whose body has failed as one that gives NULL, so that its fault is not reported at each call.

@@ -17,7 +17,7 @@ pub(super) struct Nowhere {
 
 impl Nowhere {
     /// Whether a file was wanted since the last call.
-    pub(super) fn has_missed_a_file(&self) -> bool {
+    pub(super) fn take_missed_file(&self) -> bool {
         self.has_missed.swap(false, Relaxed)
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use skep_catalog::{Database, Table, TableKind, ViewText};
-use skep_hql::ast::{AlterAction, ExprKind, Ident, Node, ObjectName, Recovery, RelationSource, Statement};
+use skep_hql::ast::{ExprKind, Ident, Node, Statement};
 use skep_table::{Disposal, Warehouse};
 use skep_types::{Column, HiveType, TableName};
 
+use super::tables::{full_names, read_by};
 use crate::scope::Scope;
 use crate::statement::text_storage;
 use crate::{Error, ErrorKind};
@@ -28,7 +29,7 @@ impl StandIns {
                 let model = stand_in(name, statement);
                 let is_supplied = self.create(scope, model.clone()).await;
                 // The others come at once, or a statement would be bound once for each of its tables.
-                for name in Vec::from_iter(read_by(statement).filter_map(|name| scope.table_name(name).ok())) {
+                for name in full_names(scope, read_by(statement)) {
                     if scope.warehouse.find_table(&name).is_ok_and(|table| table.is_none()) {
                         self.create(scope, Table::new(name, TableKind::Managed, (*model.storage).clone())).await;
                     }
@@ -48,13 +49,6 @@ impl StandIns {
     }
 }
 
-fn read_by(statement: &Statement) -> impl Iterator<Item = &ObjectName> {
-    statement.nodes().into_iter().filter_map(|node| match node {
-        Node::Relation(relation) if let RelationSource::Table(table) = &relation.source => Some(&table.name),
-        _ => None,
-    })
-}
-
 /// It has a column for each name in the statement, so that binding comes as far as it can.
 fn stand_in(name: &TableName, statement: &Statement) -> Table {
     let named = statement.nodes().into_iter().filter_map(|node| match node {
@@ -67,30 +61,6 @@ fn stand_in(name: &TableName, statement: &Statement) -> Table {
         .then(|| ViewText { original: String::new(), expanded: String::new() });
     let kind = if view.is_some() { TableKind::View } else { TableKind::Managed };
     Table { view, ..Table::new(name.clone(), kind, storage) }
-}
-
-/// The tables and views to which a statement gives a definition.
-pub(super) fn defined_by(statement: &Statement) -> Vec<&ObjectName> {
-    match statement {
-        Statement::CreateTable(create) => vec![&create.name],
-        Statement::CreateView(create) => vec![&create.name],
-        Statement::AlterTable(alter) | Statement::AlterView(alter) => match &alter.action {
-            AlterAction::Rename(to) => vec![&alter.name, to],
-            AlterAction::DropPartitions { .. } | AlterAction::AddPartitions { .. } => Vec::new(),
-            _ if alter.partition.is_some() => Vec::new(),
-            _ => vec![&alter.name],
-        },
-        _ => Vec::new(),
-    }
-}
-
-/// The tables whose definitions a statement may have changed.
-pub(super) fn changed_by(scope: &Scope, statement: &Statement) -> Vec<TableName> {
-    if !matches!(statement, Statement::Recovery(Recovery::RestoreCatalog { .. })) {
-        return defined_by(statement).into_iter().filter_map(|name| scope.table_name(name).ok()).collect();
-    }
-    let databases = scope.warehouse.databases().into_iter().flatten();
-    databases.flat_map(|database| scope.warehouse.table_names(&database.name)).flatten().map(|(name, _)| name).collect()
 }
 
 /// Makes a table unknown again, so that nothing is concluded from columns that it may not have.

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use skep_hql::Span;
 use skep_hql::ast::Statement;
+use skep_types::TableName;
+
+use crate::Error;
 
 /// What a variable may stand for.
 #[derive(Clone, Copy)]
@@ -21,12 +24,19 @@ impl Filler {
             variable.bytes().map(|byte| if byte.is_ascii_alphanumeric() { char::from(byte) } else { '_' }).collect();
         let width = name.len() + "${}".len();
         match self {
-            Self::Name => format!("v_{name}_"),
+            // Tables keep their names in lower case, and messages show them so.
+            Self::Name => format!("v_{}_", name.to_lowercase()),
             Self::Number => format!("{:width$}", "1"),
             Self::Text => format!("'{name}_'"),
             Self::Nothing => " ".repeat(width),
         }
     }
+}
+
+/// A message with a reference in the place of each name that was made up for one of these variables.
+pub(super) fn with_references<'a>(message: String, variables: impl IntoIterator<Item = &'a String>) -> String {
+    let restore = |text: String, name: &String| text.replace(&Filler::Name.text(name), &format!("${{{name}}}"));
+    variables.into_iter().fold(message, restore)
 }
 
 /// The references that substitution has left in a statement.
@@ -51,10 +61,12 @@ impl<'a> Unset<'a> {
         Self { text, references }
     }
 
-    /// Whether a message speaks of a reference or of what fills it.
-    pub(super) fn shows_in(&self, message: &str) -> bool {
-        let message = message.to_lowercase();
-        let is_filler = |(_, name): &(Span, String)| message.contains(&Filler::Name.text(name).to_lowercase());
+    /// Whether an error is about a reference or what fills it. One that is in the name of one of these tables, or
+    /// after the scheme of a location, is only mentioned.
+    pub(super) fn may_cause(&self, error: &Error, tables: &[TableName]) -> bool {
+        let message = error.unknown_scheme().map_or_else(|| error.kind().to_string(), str::to_owned).to_lowercase();
+        let message = tables.iter().fold(message, |rest, table| rest.replace(&table.to_string(), ""));
+        let is_filler = |(_, name): &(Span, String)| message.contains(&Filler::Name.text(name));
         self.references.iter().any(|reference| message.contains("${") || is_filler(reference))
     }
 

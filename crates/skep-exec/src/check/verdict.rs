@@ -1,9 +1,14 @@
 //! What a dry run says of a real one.
 
-use skep_hql::ast::{AlterAction, Command, Destination, Node, Statement};
+use skep_catalog::Table;
+use skep_formats::ScanRequest;
+use skep_hql::ast::{AlterAction, Command, Destination, Node, ObjectName, Statement};
 
-use super::stand_ins::defined_by;
+use super::tables::{defined_by, read_by};
+use crate::error::At;
 use crate::scope::{Scope, check_servable};
+use crate::statement::inserted_into;
+use crate::write::check_writable;
 use crate::{Error, ErrorKind, Result};
 
 /// Whether running a statement would need what a dry run has no stand-in for: a program, a local file or the trash.
@@ -56,13 +61,17 @@ pub(super) fn refused_parts(scope: &Scope, statement: &Statement) -> Vec<Error> 
         other => matches!(other, Statement::Insert(_)),
     };
     let try_store = |text| Ok::<_, Error>(scope.warehouse.storage().adapter(&scope.location(text)?).map(drop)?);
-    let stores = partition_locations(statement).into_iter().filter_map(|text| try_store(text).err());
+    let stores = late_locations(statement).into_iter().filter_map(|text| try_store(text).err());
     parts.chain(scope.settings.codec().err().filter(|_| writes)).chain(stores.filter(Error::is_unsupported)).collect()
 }
 
-/// A run looks at these only once it has found the table's keys or the partition.
-fn partition_locations(statement: &Statement) -> Vec<&str> {
-    let Statement::AlterTable(alter) = statement else { return Vec::new() };
+/// The locations that a run looks at only once it has found the table's keys or the partition.
+fn late_locations(statement: &Statement) -> Vec<&str> {
+    let alter = match statement {
+        Statement::AlterTable(alter) => alter,
+        Statement::Load(load) if !load.local => return vec![&load.path],
+        _ => return Vec::new(),
+    };
     match &alter.action {
         AlterAction::AddPartitions { partitions, .. } => {
             partitions.iter().filter_map(|new| new.location.as_deref()).collect()
@@ -105,9 +114,38 @@ pub(super) fn try_definition(scope: &Scope, statement: &Statement) -> Result<()>
         }
         _ => return Ok(()),
     };
-    let used = scope.table(name).and_then(|table| {
-        check_servable(&table)?;
-        scope.format(&table.storage, &table.properties)
-    });
+    let used = scope.table(name).and_then(|table| try_reading(scope, &table));
     used.err().filter(Error::is_unsupported).map_or(Ok(()), |error| Err(error.at(name.span())))
+}
+
+/// The refusals that a statement earns by the formats of its tables. A dry run has no file to meet them in, and may
+/// stop before it comes to them.
+pub(super) fn refused_tables(scope: &Scope, statement: &Statement) -> Vec<Error> {
+    if matches!(statement, Statement::Explain(_) | Statement::CreateView(_) | Statement::AlterView(_)) {
+        return Vec::new();
+    }
+    let refusal = |name: &ObjectName, try_using: fn(&Scope, &Table) -> Result<()>| {
+        let table = scope.stored_table(name).ok()?;
+        try_using(scope, &table).at(name.span()).err().filter(is_of_format)
+    };
+    let reads = read_by(statement).into_iter().filter_map(|name| refusal(name, try_reading));
+    reads.chain(inserted_into(statement).into_iter().filter_map(|name| refusal(name, try_writing))).collect()
+}
+
+/// Whether a table's format gives this error whatever rows it gets.
+pub(super) fn is_of_format(error: &Error) -> bool {
+    use skep_formats::Error::{Property, ReadOnly};
+    error.is_unsupported() || matches!(error.kind(), ErrorKind::Format(Property { .. } | ReadOnly(_)))
+}
+
+fn try_reading(scope: &Scope, table: &Table) -> Result<()> {
+    check_servable(table)?;
+    scope.format(&table.storage, &table.properties)?.scanner(&ScanRequest::new([]))?;
+    Ok(())
+}
+
+fn try_writing(scope: &Scope, table: &Table) -> Result<()> {
+    check_writable(table, &table.storage)?;
+    scope.format(&table.storage, &table.properties)?.writer(scope.settings.codec()?)?;
+    Ok(())
 }

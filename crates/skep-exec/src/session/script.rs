@@ -1,6 +1,7 @@
 //! Statements that wait to be run.
 
 use std::collections::VecDeque;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -149,7 +150,7 @@ impl Script {
     }
 
     fn read(&self, path: &Path, depth: usize) -> Result<Vec<Pending>> {
-        let text = std::fs::read_to_string(path).map_err(Error::io(format!("read {}", path.display())))?;
+        let text = read_text(path).map_err(Error::io(format!("read {}", path.display())))?;
         let mut splitter = if self.is_for_beeline { Splitter::for_beeline() } else { Splitter::new() };
         let statements = splitter.push(&text).into_iter().chain(splitter.finish());
         Ok(self.pending(statements, Some(path.into()), depth))
@@ -166,4 +167,12 @@ impl Script {
             |StatementText { text, start, .. }| Pending { text, start, file: file.clone(), depth, is_for_beeline };
         statements.into_iter().map(each).collect()
     }
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    String::from_utf8(std::fs::read(path)?).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not UTF-8; save the file as UTF-8"))
+    })
 }

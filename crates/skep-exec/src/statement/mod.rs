@@ -34,7 +34,7 @@ pub(crate) use insert::{TableTarget, bind_branch};
 pub(crate) use partitions::location as partition_location;
 pub(crate) use remove::{disposal, may_be_absent};
 use skep_hql::ast::{AlterAction, Recovery, Statement};
-pub(crate) use touched::subject;
+pub(crate) use touched::{inserted_into, subject};
 
 use crate::scope::Scope;
 use crate::{Error, Result, Rows, report};

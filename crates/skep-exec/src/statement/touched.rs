@@ -76,6 +76,16 @@ fn changed_table(statement: &Statement) -> Option<&ObjectName> {
     }
 }
 
+/// The tables of an `INSERT`'s branches. Any other statement has none.
+pub(crate) fn inserted_into(statement: &Statement) -> Vec<&ObjectName> {
+    let Statement::Insert(insert) = statement else { return Vec::new() };
+    let tables = insert.branches.iter().filter_map(|branch| match &branch.destination {
+        Destination::Table(into) => Some(&into.table),
+        Destination::Directory(_) => None,
+    });
+    tables.collect()
+}
+
 /// The table that a statement without a query needs.
 pub(crate) fn subject(statement: &Statement) -> Option<&ObjectName> {
     match statement {
