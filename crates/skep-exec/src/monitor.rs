@@ -123,6 +123,11 @@ impl Monitor {
         Self { session: Arc::clone(&self.session), pinned: Some(self.counts()) }
     }
 
+    /// A handle with the session's notices, and counts of its own.
+    pub(crate) fn apart(&self) -> Self {
+        Self { session: Arc::clone(&self.session), pinned: Some(Arc::default()) }
+    }
+
     /// The progress since the last call.
     pub(crate) fn take_progress(&self) -> Progress {
         let counts = self.counts();

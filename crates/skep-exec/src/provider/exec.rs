@@ -1,5 +1,5 @@
-//! The operator that stands for a query of ours in DataFusion's plan.
-//! It has no children, so no rule of theirs sees ours.
+//! The operator that stands for a query of ours in DataFusion's plan. It has no children, so no rule of theirs sees
+//! ours.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Statistics, exec_err};
 use datafusion::datasource::source::DataSourceExec;
-use datafusion::error::{DataFusionError, Result};
+use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{EquivalenceProperties, Partitioning, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
@@ -18,9 +18,12 @@ use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Pla
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::sync::OnceCell;
 
+use super::log::ScanLog;
 use super::snapshot::Snapshot;
+use crate::Error;
 use crate::query::PlannedQuery;
 use crate::rows::Exporter;
+use crate::session::Entry;
 use crate::stack::roomy;
 
 pub(super) struct HiveScanExec {
@@ -37,18 +40,26 @@ struct Scan {
     estimate: Arc<Statistics>,
     /// The partitions, files, columns and filters of each table that it reads.
     reads: Vec<String>,
+    bytes: u64,
+    log: Arc<ScanLog>,
 }
 
 /// Our operators run once, and a recursive query runs its scans many times. So each run plans its own.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Run {
     planned: Arc<OnceCell<PlannedQuery>>,
     started: Vec<usize>,
+    entry: Option<Entry>,
 }
 
 impl HiveScanExec {
-    pub(super) async fn new(snapshot: Arc<Snapshot>, position: usize, exporter: Exporter) -> Result<Self> {
-        let plan = snapshot.plan(position).await?.plan;
+    pub(super) async fn new(
+        snapshot: Arc<Snapshot>,
+        position: usize,
+        exporter: Exporter,
+        log: Arc<ScanLog>,
+    ) -> crate::Result<Self> {
+        let (plan, bytes) = (snapshot.plan(position).await?.plan, snapshot.bytes(position).await);
         let (mut reads, mut estimate) = (Vec::new(), Statistics::new_unknown(&exporter.schema()));
         if !snapshot.hides_files() {
             plan.apply(|node| {
@@ -66,7 +77,7 @@ impl HiveScanExec {
             Boundedness::Bounded,
         );
         let (properties, estimate) = (properties.into(), estimate.into());
-        Ok(Self::of(Arc::new(Scan { snapshot, position, exporter, properties, estimate, reads })))
+        Ok(Self::of(Arc::new(Scan { snapshot, position, exporter, properties, estimate, reads, bytes, log })))
     }
 
     fn of(scan: Arc<Scan>) -> Self {
@@ -74,17 +85,20 @@ impl HiveScanExec {
     }
 
     /// The run that this partition belongs to. The partitions of a run share out its files, so two runs must not mix.
-    fn join_run(&self, partition: usize) -> Result<Arc<OnceCell<PlannedQuery>>> {
+    fn join_run(&self, partition: usize) -> Result<Run> {
         let mut run = self.run.lock().unwrap_or_else(PoisonError::into_inner);
         if run.started.contains(&partition) {
             return exec_err!("a scan of a Hive table was started again before all its partitions had started");
         }
-        let planned = Arc::clone(&run.planned);
+        if run.started.is_empty() {
+            run.entry = self.scan.log.begin(self.scan.bytes)?;
+        }
+        let joined = run.clone();
         run.started.push(partition);
         if run.started.len() == self.scan.partitions() {
             *run = Run::default();
         }
-        Ok(planned)
+        Ok(joined)
     }
 }
 
@@ -124,7 +138,7 @@ impl ExecutionPlan for HiveScanExec {
 
     fn execute(&self, partition: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         self.scan.snapshot.begin_reading();
-        let (scan, planned) = (Arc::clone(&self.scan), self.join_run(partition)?);
+        let (scan, Run { planned, entry, .. }) = (Arc::clone(&self.scan), self.join_run(partition)?);
         let rows = MetricBuilder::new(&self.metrics).output_rows(partition);
         let opened = async move {
             let PlannedQuery { plan, task, .. } =
@@ -132,10 +146,14 @@ impl ExecutionPlan for HiveScanExec {
             // Files that were listed again can make more or fewer partitions than DataFusion was told of.
             let own = (partition..plan.properties().partitioning.partition_count()).step_by(scan.partitions());
             let streams = own.map(|inner| plan.execute(inner, Arc::clone(task))).collect::<Result<Vec<_>>>()?;
-            Ok::<_, DataFusionError>(stream::select_all(streams).map(move |batch| Ok(scan.exporter.export(&batch?)?)))
+            Ok::<_, Error>(stream::select_all(streams).map(move |batch| scan.exporter.export(&batch?)))
         };
         let snapshot = Arc::clone(&self.scan.snapshot);
-        let batches = stream::once(opened).try_flatten().map_err(move |error| snapshot.discreet(error));
+        let mut batches = stream::once(opened).try_flatten().boxed();
+        if let Some(entry) = entry {
+            batches = entry.watch(batches, self.scan.partitions());
+        }
+        let batches = batches.map_err(move |error| snapshot.discreet(error));
         let batches = batches.inspect_ok(move |batch| rows.add(batch.num_rows()));
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
     }

@@ -1,7 +1,7 @@
 //! From DataFusion's conditions on the values that are handed out, to conditions on their carriers.
 //!
-//! A translation is true, false or NULL for exactly the same rows.
-//! A condition that has none stays in DataFusion's plan.
+//! A translation is true, false or NULL for exactly the same rows. A condition that has none stays in DataFusion's
+//! plan.
 
 use datafusion::arrow::datatypes::{DataType, Schema};
 use datafusion::common::ScalarValue;

@@ -5,6 +5,7 @@
 
 mod exec;
 mod filter;
+mod log;
 mod request;
 mod snapshot;
 mod table;

@@ -10,11 +10,11 @@ use datafusion::error::DataFusionError;
 use skep_table::ReadPoint;
 
 use super::request::Request;
-use crate::Result;
 use crate::access::discreet;
 use crate::query::{Consumer, ListedQueries, PlannedQuery, choose_operators, list_files};
-use crate::scan::scans_in;
+use crate::scan::{ListedTable, scans_in};
 use crate::scope::Scope;
+use crate::{Error, Result};
 
 /// DataFusion gives a query no id. It does plan all its scans with one state, so this is that state's address, and the
 /// time at which it was made. Two queries that are taken for one merely share a moment.
@@ -79,13 +79,18 @@ impl Snapshot {
         Ok(choose_operators(&self.scope, Consumer::Writers, listed).await?.remove(0))
     }
 
+    /// The size of a scan's files.
+    pub(super) async fn bytes(&self, position: usize) -> u64 {
+        self.scans.lock().await.listed[position].listed.iter().map(ListedTable::bytes).sum()
+    }
+
     /// Whether the query reads a view over tables that its user may not see.
     pub(super) fn hides_files(&self) -> bool {
         self.scope.monitor.hides_files()
     }
 
-    pub(super) fn discreet(&self, error: DataFusionError) -> DataFusionError {
-        if self.hides_files() { discreet(error.into(), &self.scope.monitor).into() } else { error }
+    pub(super) fn discreet(&self, error: Error) -> DataFusionError {
+        discreet(error, &self.scope.monitor).into()
     }
 
     pub(super) fn begin_reading(&self) {

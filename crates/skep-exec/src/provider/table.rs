@@ -13,6 +13,7 @@ use skep_types::{Column, TableName};
 
 use super::exec::HiveScanExec;
 use super::filter::Translator;
+use super::log::ScanLog;
 use super::request::{Request, select_all};
 use super::{HiveCatalog, refusal};
 use crate::Error;
@@ -35,7 +36,7 @@ impl ProvidedTable {
         let columns = loop {
             let columns = with_ample_room(|| columns(&scope, &name));
             if !scope.fetch_schema_file().await {
-                break columns?;
+                break columns.inspect_err(|error| ScanLog::new(&catalog.session, &name, &[], &[]).fail(error))?;
             }
         };
         Ok(Self { schema: Exporter::new(&columns, catalog.unit).schema(), catalog, name, kind, columns })
@@ -100,8 +101,13 @@ impl TableProvider for ProvidedTable {
         let request = self.request(projection, filters, limit)?;
         let exporter = Exporter::new(&request.wanted, self.catalog.unit);
         let snapshot = self.catalog.snapshots.of(state, || self.catalog.scope())?;
-        let planned = async { HiveScanExec::new(Arc::clone(&snapshot), snapshot.add(request).await?, exporter).await };
-        Ok(Arc::new(roomy(planned).await.map_err(|error| snapshot.discreet(error))?))
+        let log = Arc::new(ScanLog::new(&self.catalog.session, &self.name, &request.wanted, filters));
+        let planned = async {
+            let position = snapshot.add(request).await?;
+            HiveScanExec::new(Arc::clone(&snapshot), position, exporter, Arc::clone(&log)).await
+        };
+        let planned = roomy(planned).await.inspect_err(|error| log.fail(error));
+        Ok(Arc::new(planned.map_err(|error| snapshot.discreet(error))?))
     }
 
     async fn insert_into(

@@ -12,8 +12,9 @@ use skep_functions::Context;
 use skep_table::Warehouse;
 use skep_types::DatabaseName;
 
+use self::query_log::Author;
+pub(crate) use self::query_log::Entry;
 pub use self::query_log::QueryLog;
-use self::query_log::{Author, Entry};
 pub use self::script::{MAX_SOURCE_DEPTH, Pending, Script};
 use crate::access::{self, Policy, Rights, Roles};
 use crate::cluster::Names;
@@ -100,7 +101,7 @@ impl Session {
         let Some(mut statement) = script.pop() else { return Ok(Rows::none()) };
         self.monitor.start_statement();
         let substituted = self.substitute(&mut statement);
-        let entry = self.begin_entry(&statement)?;
+        let entry = self.begin_entry(&statement, self.monitor.pinned())?;
         let outcome = match substituted {
             Ok(()) => roomy(self.run(&statement, script)).await,
             Err(error) => Err(error),
@@ -122,10 +123,11 @@ impl Session {
         self.client = Some(client.into());
     }
 
-    fn begin_entry(&self, statement: &Pending) -> Result<Option<Entry>> {
+    /// Starts a statement's line of the query log, if there is one. Its figures come from the monitor.
+    pub(crate) fn begin_entry(&self, statement: &Pending, monitor: Monitor) -> Result<Option<Entry>> {
         let Some(log) = &self.engine.query_log else { return Ok(None) };
         let author = Author { user: &self.user, client: self.client.as_deref(), database: self.database.as_str() };
-        log.begin(author, statement, self.settings.confidential(), self.monitor.pinned()).map(Some)
+        log.begin(author, statement, self.settings.confidential(), monitor).map(Some)
     }
 
     /// Sets a setting, or a variable if the name starts with `hivevar:`, to a value that `RESET` goes back to.

@@ -4,6 +4,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, ready};
 use std::time::{Instant, SystemTime};
 
@@ -11,6 +12,7 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use futures::{StreamExt, stream};
 use serde::Serialize;
 
+use crate::rows::Batches;
 use crate::{Error, Monitor, Notice, Pending, Result, Rows, secrets};
 
 /// A file that gets a line of JSON for each statement. Any number of sessions and processes may share one.
@@ -53,7 +55,8 @@ impl QueryLog {
         };
         let confidential = [secrets::values(&statement.text, &found), confidential].concat();
         let file = self.file().map_err(Error::io("open the query log"))?;
-        Ok(Entry { file, line, started: Instant::now(), confidential, monitor })
+        let draft = Draft { file, line, started: Instant::now(), ended_streams: 0, confidential, monitor };
+        Ok(Entry(Arc::new(Mutex::new(draft))))
     }
 }
 
@@ -92,49 +95,67 @@ enum Outcome {
     Cancelled,
 }
 
-/// The line of a running statement. It is written when this is dropped, which happens however the statement ends.
-pub(crate) struct Entry {
+/// The line of a running statement. It is written when the last clone is dropped, however the statement ends.
+#[derive(Clone)]
+pub(crate) struct Entry(Arc<Mutex<Draft>>);
+
+impl Entry {
+    /// Passes on what a statement gave, and ends when its rows do.
+    pub(crate) fn follow(self, outcome: Result<Rows>) -> Result<Rows> {
+        let rows = outcome.inspect_err(|error| self.fail(error))?;
+        if rows.is_ready() {
+            self.draft().line.outcome = Outcome::Succeeded;
+        }
+        Ok(if rows.columns().is_empty() { rows } else { rows.map_batches(|batches| self.watch(batches, 1)) })
+    }
+
+    /// Passes on one of so many streams of the statement's rows. It has succeeded once they have all ended.
+    pub(crate) fn watch(self, mut batches: Batches, streams: usize) -> Batches {
+        let mut open = Some(self);
+        let watched = stream::poll_fn(move |task| {
+            let next = ready!(batches.poll_next_unpin(task));
+            match (&next, &open) {
+                (Some(Ok(batch)), Some(entry)) => entry.draft().line.rows += batch.num_rows(),
+                (Some(Err(error)), Some(entry)) => entry.fail(error),
+                (None, Some(entry)) => entry.end_stream(streams),
+                (_, None) => {}
+            }
+            open.take_if(|_| !matches!(next, Some(Ok(_))));
+            Poll::Ready(next)
+        });
+        watched.boxed()
+    }
+
+    fn end_stream(&self, streams: usize) {
+        let mut draft = self.draft();
+        draft.ended_streams += 1;
+        if draft.ended_streams == streams {
+            draft.line.outcome = Outcome::Succeeded;
+        }
+    }
+
+    pub(crate) fn fail(&self, error: &Error) {
+        let Draft { line, confidential, .. } = &mut *self.draft();
+        let message = error.kind().to_string();
+        line.error = Some(secrets::mask(&message, &secrets::find(&message, confidential)).into_owned());
+        line.outcome = if error.is_unsupported() || error.is_forbidden() { Outcome::Refused } else { Outcome::Failed };
+    }
+
+    fn draft(&self) -> MutexGuard<'_, Draft> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Draft {
     file: File,
     line: Line,
     started: Instant,
+    ended_streams: usize,
     confidential: Vec<String>,
     monitor: Monitor,
 }
 
-impl Entry {
-    /// Passes on what a statement gave, and ends when its rows do.
-    pub(crate) fn follow(mut self, outcome: Result<Rows>) -> Result<Rows> {
-        let rows = outcome.inspect_err(|error| self.fail(error))?;
-        if rows.is_ready() {
-            self.line.outcome = Outcome::Succeeded;
-        }
-        if rows.columns().is_empty() {
-            return Ok(rows);
-        }
-        let mut entry = Some(self);
-        Ok(rows.map_batches(|mut batches| {
-            let followed = stream::poll_fn(move |task| {
-                let next = ready!(batches.poll_next_unpin(task));
-                match (&next, &mut entry) {
-                    (Some(Ok(batch)), Some(entry)) => entry.line.rows += batch.num_rows(),
-                    (Some(Err(error)), Some(entry)) => entry.fail(error),
-                    (None, Some(entry)) => entry.line.outcome = Outcome::Succeeded,
-                    (_, None) => {}
-                }
-                entry.take_if(|_| !matches!(next, Some(Ok(_))));
-                Poll::Ready(next)
-            });
-            followed.boxed()
-        }))
-    }
-
-    fn fail(&mut self, error: &Error) {
-        let message = error.kind().to_string();
-        self.line.error = Some(secrets::mask(&message, &secrets::find(&message, &self.confidential)).into_owned());
-        self.line.outcome =
-            if error.is_unsupported() || error.is_forbidden() { Outcome::Refused } else { Outcome::Failed };
-    }
-
+impl Draft {
     fn write(&mut self) -> io::Result<()> {
         let mut text = serde_json::to_vec(&self.line)?;
         text.push(b'\n');
@@ -150,7 +171,7 @@ impl Entry {
     }
 }
 
-impl Drop for Entry {
+impl Drop for Draft {
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.line.outcome = Outcome::Failed;

@@ -44,6 +44,11 @@ impl std::fmt::Debug for Script {
 }
 
 impl Pending {
+    /// A statement of no script.
+    pub(crate) fn alone(text: String) -> Self {
+        Self { text, start: Position::START, file: None, depth: 0, is_for_beeline: false }
+    }
+
     pub(crate) fn parse(&self) -> Result<Statement> {
         match skep_hql::parse_statement(&self.text)? {
             Statement::Command(Command::Shell(text)) if self.is_for_beeline => {
