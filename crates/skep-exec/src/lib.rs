@@ -54,5 +54,5 @@ pub use report::{NamePattern, REPORT_LAYOUT_SETTING};
 pub use rows::Rows;
 pub use scope::FileSchema;
 pub use secrets::without_secrets;
-pub use session::{MAX_SOURCE_DEPTH, Pending, QueryLog, Script, Session};
+pub use session::{Pending, QueryLog, Script, Session};
 pub use settings::{METASTORE_SETTING, WAREHOUSE_SETTING};

@@ -34,12 +34,8 @@ impl Skep {
         let scratch =
             scratch.map_err(|source| ErrorKind::Io { action: "make a temporary directory".into(), source })?;
         let (builder, root) = (Self::builder(&scratch), Location::from_path(&scratch)?);
-        builder.start(
-            &root,
-            scratch.path().join(".results"),
-            Arc::new(SqliteCatalog::in_memory()?),
-            Paths { _scratch: Some(scratch) },
-        )
+        let (results, catalog) = (scratch.path().join(".results"), Arc::new(SqliteCatalog::in_memory()?));
+        builder.start(&root, results, catalog, Paths { _scratch: Some(scratch) })
     }
 
     /// Like [`Skep::open`], with choices.
@@ -93,8 +89,8 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// The catalog's SQLite file, or a [Metastore](Skep::metastore)'s addresses.
-    /// The default is hidden inside the warehouse.
+    /// The catalog's SQLite file, or a [Metastore](Skep::metastore)'s addresses. The default is hidden inside the
+    /// warehouse.
     pub fn catalog(self, file: impl AsRef<Path>) -> Self {
         Self { catalog: Some(file.as_ref().into()), ..self }
     }

@@ -19,9 +19,9 @@ pub use builder::{Builder, Skep};
 pub use directory::Directory;
 pub use skep_catalog as catalog;
 pub use skep_exec::{
-    Checker, Engine, Error, ErrorKind, Finding, FindingKind, HiveCatalog, METASTORE_SETTING, Monitor, NamePattern,
-    Notice, Pending, Policy, Progress, REPORT_LAYOUT_SETTING, Result, Rows, Script, Session, WAREHOUSE_SETTING, arrow,
-    cluster, datafusion, without_secrets,
+    Checker, Engine, Error, ErrorKind, FileSchema, Finding, FindingKind, HiveCatalog, METASTORE_SETTING, Monitor,
+    NamePattern, Notice, Pending, Policy, Progress, REPORT_LAYOUT_SETTING, Result, Rows, Script, Session,
+    WAREHOUSE_SETTING, arrow, cluster, datafusion, without_secrets,
 };
 pub use skep_formats as formats;
 pub use skep_functions as functions;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use skep_catalog::{Catalog, Change, Database, IfExists, PartitionFilter, Table, TableId, TableKind};
-pub use skep_catalog_hms::{Error, JOURNAL_DATABASE, Metastore, Options};
+pub use skep_catalog_hms::{Error, Metastore, Options};
 use skep_exec::{ErrorKind, Result};
 use skep_storage::Configuration;
 use skep_table::{READ_ONLY, Warehouse};

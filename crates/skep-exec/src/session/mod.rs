@@ -15,7 +15,7 @@ use skep_types::DatabaseName;
 use self::query_log::Author;
 pub(crate) use self::query_log::Entry;
 pub use self::query_log::QueryLog;
-pub use self::script::{MAX_SOURCE_DEPTH, Pending, Script};
+pub use self::script::{Pending, Script};
 use crate::access::{self, Policy, Rights, Roles};
 use crate::cluster::Names;
 use crate::resources::Resources;
@@ -206,6 +206,7 @@ impl Session {
     }
 
     /// Fails on paths that a walk found not to fit, or makes notices of them if `hive.msck.path.validation` says so.
+    #[doc(hidden)]
     pub fn check_misfits(&self, misfits: &[(skep_storage::Location, String)]) -> Result<()> {
         crate::partition::check_misfits(&self.scope()?, misfits)
     }

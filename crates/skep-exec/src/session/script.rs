@@ -12,7 +12,7 @@ use skep_hql::script::{Splitter, StatementText};
 use crate::{Error, Result};
 
 /// How deep `SOURCE` may nest, which also stops a file that sources itself.
-pub const MAX_SOURCE_DEPTH: usize = 64;
+const MAX_SOURCE_DEPTH: usize = 64;
 
 /// HiveQL that a [`Session`](crate::Session) runs a statement at a time. Text may be added while it runs.
 #[derive(Default)]
@@ -82,20 +82,13 @@ impl Script {
         script
     }
 
-    /// The script in a UTF-8 file. Its errors name the file.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        let mut script = Self::default();
-        script.push_file(path)?;
-        Ok(script)
-    }
-
     /// An empty script in Beeline's dialect. A line that starts with `#` is a comment, and one that starts with `!` is
     /// `!quit`, `!run FILE` or `!sh PROGRAM`, and needs no `;`.
     pub fn for_beeline() -> Self {
         Self { splitter: Splitter::for_beeline(), is_for_beeline: true, ..Self::default() }
     }
 
-    /// Adds the statements of a UTF-8 file.
+    /// Adds the statements of a UTF-8 file. Their errors name it.
     pub fn push_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let statements = self.read(path.as_ref(), 0)?;
         self.waiting.extend(statements);

@@ -1,6 +1,7 @@
 //! Opening a directory with no DDL.
 
 use skep::Directory;
+use skep::types::{Column, HiveType};
 
 use crate::lab::Lab;
 
@@ -31,6 +32,10 @@ async fn an_attached_directory_shows_what_is_added_later() {
     directory.delimiter('|').attach(&lab.session, "t").await.unwrap();
     lab.write("t/de/by/f", "2|y\n");
     assert_eq!(lab.rows("SELECT n + 1, s, state FROM t WHERE country = 'de'").await, "3\ty\tby\n");
+
+    let columns = [Column::new("line", HiveType::String)];
+    Directory::new(lab.path("t/de/by")).schema(columns).attach(&lab.session, "u").await.unwrap();
+    assert_eq!(lab.rows("SELECT line FROM u").await, "2|y\n");
 }
 
 #[tokio::test]
