@@ -7,7 +7,8 @@ use skep::Skep;
 
 const LIMIT: usize = 8 << 20;
 
-/// `a` and `b` each hold more than the limit. `k` is unique or NULL, `g` has groups of ten, and most of `a`'s `hot` is 0.
+/// `a` and `b` each hold more than the limit. `k` is unique or NULL, `g` has groups of ten, and most of `a`'s `hot`
+/// is 0.
 fn write_tables(directory: &Path) {
     for (table, first) in [("a", 0), ("b", 5000)] {
         let mut text = String::new();
@@ -73,7 +74,8 @@ async fn a_window_takes_a_few_partitions_at_a_time() {
     let scratch = tempfile::tempdir().unwrap();
     write_tables(scratch.path());
     let hql = "SELECT count(*), sum(size), count(DISTINCT size) FROM (
-                 SELECT count(*) OVER (PARTITION BY g) AS size FROM a LATERAL VIEW explode(split(space(29), ' ')) e AS x) t";
+                 SELECT count(*) OVER (PARTITION BY g) AS size
+                 FROM a LATERAL VIEW explode(split(space(29), ' ')) e AS x) t";
     assert_eq!(answer(scratch.path(), LIMIT, 2, hql).await.unwrap(), "360000\t108000000\t1\n");
 }
 

@@ -260,7 +260,8 @@ async fn a_recursive_query_reads_every_piece_in_each_round() {
     let context = context_of(&lab);
     for source in ["(SELECT count(n) AS total FROM hive.default.t)", "hive.default.v"] {
         let sql = format!(
-            "WITH RECURSIVE sums AS (SELECT 0 AS sum UNION ALL SELECT sum + total FROM sums, {source} WHERE sum < 200000)
+            "WITH RECURSIVE sums AS (SELECT 0 AS sum
+               UNION ALL SELECT sum + total FROM sums, {source} WHERE sum < 200000)
              SELECT sum / 1000 FROM sums"
         );
         assert_eq!(rows(&context, &sql).await, "0, 160, 240, 80");

@@ -52,7 +52,8 @@ impl Layout {
                  'storage.location.template'='${tag}/data/${day}_w${wk}')",
             Self::Declared => {
                 "TBLPROPERTIES ('projection.enabled'='true', 'storage.location.template'='${day}/w${wk}/${tag}',
-                 'projection.day.type'='date', 'projection.day.format'='yyyy/MM/dd', 'projection.day.range'='2023/12/01,2024/03/01',
+                 'projection.day.type'='date', 'projection.day.format'='yyyy/MM/dd',
+                 'projection.day.range'='2023/12/01,2024/03/01',
                  'projection.wk.type'='integer', 'projection.wk.range'='-1,10', 'projection.tag.type'='injected')"
             }
         }

@@ -24,8 +24,8 @@ async fn timestamps_come_in_the_unit_that_the_caller_chooses() {
 
 #[tokio::test]
 async fn carriers_become_arrows_own_types_at_any_depth() {
-    let hql = "SELECT map('k', array(named_struct('at', TIMESTAMP '2024-01-02 03:04:05'))) AS nested, INTERVAL '1-2' YEAR TO MONTH, \
-               INTERVAL '3' DAY, CAST('a' AS CHAR(3)), CAST(unhex('4DFC') AS STRING)";
+    let hql = "SELECT map('k', array(named_struct('at', TIMESTAMP '2024-01-02 03:04:05'))) AS nested,
+               INTERVAL '1-2' YEAR TO MONTH, INTERVAL '3' DAY, CAST('a' AS CHAR(3)), CAST(unhex('4DFC') AS STRING)";
     let batch = first_batch(hql, TimeUnit::Second).await.unwrap();
     let shown: Vec<String> = batch.columns().iter().map(|column| array_value_to_string(column, 0).unwrap()).collect();
     assert_eq!(shown, ["{k: [{at: 2024-01-02T03:04:05}]}", "1 years 2 mons", "3 days", "a  ", "M\u{fffd}"]);

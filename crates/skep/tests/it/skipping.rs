@@ -62,7 +62,8 @@ fn condition() -> impl Strategy<Value = String> {
         4 => of(vec!["n", "f", "d", "m", "cast(n AS decimal(2,1))", "cast(n AS tinyint)", "-n"], numbers.into()),
         2 => of(vec!["s", "v"], vec!["'a1'", "'ab'", "'b_2'", "'é'", "''"]),
         1 => of(vec!["day"], vec!["DATE '2020-01-05'", "'2020-01-20'", "TIMESTAMP '2020-01-10 12:00:00'"]),
-        1 => select(vec!["b", "b IS FALSE", "s LIKE 'ab%'", "s LIKE 'b\\\\_%'", "v LIKE 'a_'", "s LIKE '%1'"]).prop_map(String::from),
+        1 => select(vec!["b", "b IS FALSE", "s LIKE 'ab%'", "s LIKE 'b\\\\_%'", "v LIKE 'a_'", "s LIKE '%1'"])
+            .prop_map(String::from),
         1 => select(vec!["n", "m", "d"]).prop_map(move |x| format!("{x} IN {long_list}")),
     ];
     simple.prop_recursive(2, 4, 2, |inner| {

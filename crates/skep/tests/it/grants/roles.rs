@@ -99,7 +99,8 @@ async fn an_ordinary_user_builds_and_swaps_managed_tables() {
     let model = "CREATE SCHEMA IF NOT EXISTS marts; CREATE TABLE IF NOT EXISTS marts.m (n INT);
                  CREATE OR REPLACE VIEW marts.v AS SELECT n FROM marts.m; GRANT SELECT ON marts.v TO USER cal;
                  DROP TABLE IF EXISTS marts.m_new; CREATE TABLE marts.m_new STORED AS PARQUET AS SELECT 1 AS n;
-                 ALTER TABLE marts.m RENAME TO marts.m_old; ALTER TABLE marts.m_new RENAME TO marts.m; DROP TABLE marts.m_old";
+                 ALTER TABLE marts.m RENAME TO marts.m_old; ALTER TABLE marts.m_new RENAME TO marts.m;
+                 DROP TABLE marts.m_old";
     for _ in 0..2 {
         world.rows("bob", model).await;
         assert_eq!(world.rows("cal", "SELECT * FROM marts.v").await, "1\n");
