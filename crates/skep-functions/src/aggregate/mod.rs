@@ -27,6 +27,7 @@ pub(crate) use self::count::{hypothetical, is_hypothetical};
 use self::fold::Fold;
 pub(crate) use self::frames::over_frames;
 use crate::Context;
+use crate::cast::seconds_as_double;
 use crate::kit::*;
 
 pub(crate) static TABLES: &[&[Definition]] = &[
@@ -100,10 +101,13 @@ impl<'a> Aggregation<'a> {
         Err(Error::arguments(name, format!("does not take {refused} here")))
     }
 
-    /// An argument as a `DOUBLE`. Hive takes a timestamp as its seconds, unless its strict check refuses that.
+    /// An argument as a `DOUBLE`. Hive takes a timestamp as its seconds in UTC, whatever its strict check says.
     fn double(&self, index: usize) -> Result<Expr> {
         match self.hive_type(index) {
-            HiveType::Timestamp => self.convert(index, &HiveType::Double),
+            HiveType::Timestamp => {
+                let call = Call::new("seconds", vec![self.arg(index).clone()], self.context());
+                Ok(call.map(Timestamp, HiveType::Double, |nanos| Some(seconds_as_double(nanos)))?.expr)
+            }
             _ => self.input(index, Double),
         }
     }

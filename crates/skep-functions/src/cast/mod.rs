@@ -13,7 +13,7 @@ use skep_formats::carrier::arrow_type;
 use skep_formats::value::Zone;
 use skep_types::HiveType::{self, *};
 
-pub(crate) use self::time::timestamp_in_range;
+pub(crate) use self::time::{seconds_as_double, timestamp_in_range};
 use crate::kit::{Batch, Call, Definition};
 use crate::types::{is_moment, pairs_inside};
 use crate::{Context, Error, Result, TypedExpr};

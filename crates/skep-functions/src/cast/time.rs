@@ -16,6 +16,12 @@ pub(crate) fn timestamp_in_range(nanos: i128) -> Option<i128> {
     (nanos.abs() < POWERS_OF_TEN[21]).then_some(nanos)
 }
 
+/// The seconds since 1970 of a timestamp in UTC, rounded as Hive rounds them.
+pub(crate) fn seconds_as_double(nanos: i128) -> f64 {
+    let (whole, fraction) = split_seconds(nanos);
+    whole as f64 + f64::from(fraction) / 1e9
+}
+
 pub(super) fn convert(converter: Converter, values: &Batch, from: &HiveType, to: &HiveType) -> Result<ArrayRef> {
     use HiveType::{Date as DATE, Timestamp as TIMESTAMP, TimestampLocalTz as INSTANT};
     let zone = converter.zone;
@@ -30,9 +36,8 @@ pub(super) fn convert(converter: Converter, values: &Batch, from: &HiveType, to:
         (DATE, _) => Ok(new_null_array(values.result_type(), values.rows())),
         (TIMESTAMP, HiveType::Decimal { .. }) => {
             // Hive goes through a double, which keeps microseconds.
-            let seconds = |(whole, nanos): (i64, u32)| whole as f64 + f64::from(nanos) / 1e9;
             let times = Batch::new([(values.array(0)?, false)], values.rows(), arrow_type(&HiveType::Double));
-            converter.convert(&times.map(Timestamp, |at| Some(seconds(split_seconds(at))))?, &HiveType::Double, to)
+            converter.convert(&times.map(Timestamp, |at| Some(seconds_as_double(at)))?, &HiveType::Double, to)
         }
         (TIMESTAMP, _) => {
             let whole = |at| if to.is_integer() { i128::from(split_seconds(at).0) * NANOS_PER_SECOND } else { at };

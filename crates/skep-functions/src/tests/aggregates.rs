@@ -73,6 +73,12 @@ fn sums_and_means_have_hives_types() {
 }
 
 #[test]
+fn a_timestamp_counts_as_its_seconds() {
+    let times = || column("timestamp", ["1970-01-01 00:01:00", "NULL", "1970-01-01 00:00:00.5"]);
+    assert_eq!([whole("sum", [times()]), whole("avg", [times()])], ["double: 60.5", "double: 30.25"]);
+}
+
+#[test]
 fn a_decimal_mean_is_rounded_to_the_digits_that_hive_computes() {
     let mean = |hive_type| whole("avg", [column(hive_type, ["-1.25", "-2.50", "-1.25"])]);
     assert_eq!(mean("decimal(6,2)"), "decimal(10,6): -1.666667");
