@@ -1,5 +1,7 @@
 //! The sizes past which a query is refused with [`ErrorKind::TooLarge`].
 
+use skep_types::{HiveType, MAX_TYPE_DEPTH};
+
 use crate::ErrorKind;
 use crate::error::Result;
 
@@ -31,6 +33,21 @@ pub const MAX_GROUPING_SETS: usize = 4_096;
 /// The most keys in a `GROUP BY` with grouping sets. Each takes one bit of `GROUPING__ID`.
 pub const MAX_GROUPING_KEYS: usize = 63;
 
+/// The most types inside one type, at any depth. Each `struct(x, x)` doubles them.
+pub const MAX_TYPE_PARTS: usize = 100_000;
+
 pub(crate) fn check(count: usize, limit: usize, what: &'static str) -> Result<()> {
     if count > limit { Err(ErrorKind::TooLarge { what, limit }.into()) } else { Ok(()) }
+}
+
+/// Refuses a type that is too large, or too deep for a catalog to read back.
+pub(crate) fn check_type(hive_type: &HiveType) -> Result<()> {
+    let (mut level, mut depth, mut parts) = (hive_type.children(), 0, 0);
+    while !level.is_empty() {
+        (depth, parts) = (depth + 1, parts + level.len());
+        check(depth, MAX_TYPE_DEPTH, "levels in one type")?;
+        check(parts, MAX_TYPE_PARTS, "parts in one type")?;
+        level = level.into_iter().flat_map(HiveType::children).collect();
+    }
+    Ok(())
 }

@@ -2,8 +2,7 @@
 
 use skep_functions::{self as functions, TypedExpr};
 use skep_hql::ast::{
-    self, BinaryOp, ExprKind, Ident, IntervalUnit, IsTest, Literal, Number, NumberSuffix, Quantifier, TimeUnit,
-    TrimSide, UnaryOp,
+    self, BinaryOp, ExprKind, Ident, IntervalUnit, IsTest, Literal, Quantifier, TimeUnit, TrimSide, UnaryOp,
 };
 
 use super::names::Names;
@@ -25,6 +24,7 @@ impl Bind<'_> {
                 Some(groups) => groups.match_key(|| self.term(expr, names)),
                 None => self.term(expr, names),
             }?;
+            limits::check_type(&bound.hive_type)?;
             // `BETWEEN`, `IN` and the like repeat an operand, so nesting them doubles the size at each level.
             if !matches!(expr.kind, ExprKind::Binary { .. } | ExprKind::Literal(_) | ExprKind::Column(_)) {
                 self.check_terms(size(&bound.expr))?;
@@ -99,10 +99,8 @@ impl Bind<'_> {
             ExprKind::Function(call) => self.call(call, names)?,
             ExprKind::Interval { value, unit } => functions::interval(bind(value)?, interval_unit(*unit), cx)?,
             ExprKind::Extract { unit: TimeUnit::Week, operand } => self.scalar("weekofyear", vec![bind(operand)?])?,
-            ExprKind::Extract { unit, operand } => self.scalar(unit_name(*unit), vec![bind(operand)?])?,
-            ExprKind::Floor { operand, unit } => {
-                self.scalar(&format!("floor_{}", unit_name(*unit)), vec![bind(operand)?])?
-            }
+            ExprKind::Extract { unit, operand } => self.scalar(unit.keyword(), vec![bind(operand)?])?,
+            ExprKind::Floor { operand, unit } => self.scalar(&format!("floor_{unit}"), vec![bind(operand)?])?,
             ExprKind::Trim { side, characters, operand } => {
                 let args = [Some(operand), characters.as_ref()].into_iter().flatten().map(|arg| bind(arg));
                 self.scalar(trim_function(*side), args.collect::<Result<_>>()?)?
@@ -119,7 +117,7 @@ impl Bind<'_> {
         Ok(match literal {
             Literal::Null => TypedExpr::null(),
             Literal::Boolean(value) => TypedExpr::boolean(*value),
-            Literal::Number(value) => number("", value)?,
+            Literal::Number(value) => TypedExpr::number(&value.to_string())?,
             Literal::String(text) => TypedExpr::string(text),
             Literal::Date(text) => TypedExpr::date(text)?,
             Literal::Timestamp(text) => TypedExpr::timestamp(text)?,
@@ -135,41 +133,23 @@ impl Bind<'_> {
         }
         let value = match (op, &operand.kind, self.expr(operand, names)) {
             // The least value of a type, such as `-128Y`, has no positive counterpart.
-            (UnaryOp::Minus, ExprKind::Literal(Literal::Number(digits)), Err(_)) => return number("-", digits),
+            (UnaryOp::Minus, ExprKind::Literal(Literal::Number(digits)), Err(_)) => {
+                return Ok(TypedExpr::number(&format!("-{digits}"))?);
+            }
             (_, _, value) => value?,
         };
-        match op {
-            UnaryOp::Plus => self.scalar("+", vec![value]),
-            UnaryOp::Minus => self.scalar("-", vec![value]),
-            UnaryOp::BitNot => self.scalar("~", vec![value]),
-            UnaryOp::Not => self.not_if(true, value),
-        }
+        if op == UnaryOp::Not { self.not_if(true, value) } else { self.scalar(&op.to_string(), vec![value]) }
     }
 
     pub(super) fn binary(&self, left: TypedExpr, op: BinaryOp, right: TypedExpr) -> Result<TypedExpr> {
-        let (name, compares) = match op {
-            BinaryOp::Add => ("+", false),
-            BinaryOp::Subtract => ("-", false),
-            BinaryOp::Multiply => ("*", false),
-            BinaryOp::Divide => ("/", false),
-            BinaryOp::IntegerDivide => ("div", false),
-            BinaryOp::Modulo => ("%", false),
-            BinaryOp::Concat => ("||", false),
-            BinaryOp::BitAnd => ("&", false),
-            BinaryOp::BitOr => ("|", false),
-            BinaryOp::BitXor => ("^", false),
-            BinaryOp::Eq => ("=", true),
-            BinaryOp::NotEq => ("<>", true),
-            BinaryOp::Lt => ("<", true),
-            BinaryOp::LtEq => ("<=", true),
-            BinaryOp::Gt => (">", true),
-            BinaryOp::GtEq => (">=", true),
-            BinaryOp::NullSafeEq | BinaryOp::DistinctFrom => ("<=>", true),
-        };
-        if compares {
+        use BinaryOp::{DistinctFrom, Eq, Gt, GtEq, Lt, LtEq, NotEq, NullSafeEq};
+        if op == DistinctFrom {
+            return self.not_if(true, self.binary(left, NullSafeEq, right)?);
+        }
+        if matches!(op, Eq | NotEq | Lt | LtEq | Gt | GtEq | NullSafeEq) {
             self.check_strict_comparison(&left, &right)?;
         }
-        self.not_if(op == BinaryOp::DistinctFrom, self.scalar(name, vec![left, right])?)
+        self.scalar(&op.to_string(), vec![left, right])
     }
 
     fn like_quantified(
@@ -192,17 +172,6 @@ impl Bind<'_> {
     }
 }
 
-fn number(sign: &str, number: &Number) -> Result<TypedExpr> {
-    let suffix = number.suffix.map_or("", |suffix| match suffix {
-        NumberSuffix::TinyInt => "Y",
-        NumberSuffix::SmallInt => "S",
-        NumberSuffix::BigInt => "L",
-        NumberSuffix::Double => "D",
-        NumberSuffix::Decimal => "BD",
-    });
-    Ok(TypedExpr::number(&[sign, &number.text, suffix].concat())?)
-}
-
 fn is_function(test: IsTest, negated: bool) -> &'static str {
     match (test, negated) {
         (IsTest::Null | IsTest::Unknown, false) => "isnull",
@@ -219,20 +188,6 @@ fn trim_function(side: TrimSide) -> &'static str {
         TrimSide::Both => "trim",
         TrimSide::Leading => "ltrim",
         TrimSide::Trailing => "rtrim",
-    }
-}
-
-fn unit_name(unit: TimeUnit) -> &'static str {
-    match unit {
-        TimeUnit::Year => "year",
-        TimeUnit::Quarter => "quarter",
-        TimeUnit::Month => "month",
-        TimeUnit::Week => "week",
-        TimeUnit::Day => "day",
-        TimeUnit::DayOfWeek => "dayofweek",
-        TimeUnit::Hour => "hour",
-        TimeUnit::Minute => "minute",
-        TimeUnit::Second => "second",
     }
 }
 

@@ -82,6 +82,8 @@ fn what_is_past_the_limits_is_refused_on_a_small_stack() {
         "SELECT forever(1)".to_owned(),
         format!("SELECT {}k > 0{} FROM t", "(".repeat(40), " BETWEEN false AND true)".repeat(40)),
         nested_not_in,
+        chain(70, "SELECT array(array(array(k))) k FROM PREVIOUS"),
+        chain(40, "SELECT struct(k, k) k FROM PREVIOUS"),
     ] {
         let error = warehouse.bind(&query).map(drop).unwrap_err();
         assert!(matches!(error.kind, ErrorKind::TooLarge { .. }), "{query:.100}: {error}");
