@@ -18,6 +18,7 @@ mod kit;
 mod literal;
 mod operator;
 mod partitioned;
+mod reference;
 mod registry;
 mod scalar;
 mod session;

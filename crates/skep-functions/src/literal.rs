@@ -60,7 +60,7 @@ impl TypedExpr {
         Self::literal(ScalarValue::Utf8View(Some(text.into())), HiveType::String)
     }
 
-    /// A numeric literal, with its suffix if it has one: `Y`, `S`, `L`, `F`, `D` or `BD`. Without one it is a `DOUBLE`
+    /// A numeric literal, with its suffix if it has one: `Y`, `S`, `L`, `D` or `BD`. Without one it is a `DOUBLE`
     /// if it has an exponent, and otherwise the first of `INT`, `BIGINT`, `DECIMAL` and `DOUBLE` that holds it.
     pub fn number(text: &str) -> Result<Self> {
         let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
@@ -69,7 +69,6 @@ impl TypedExpr {
             "Y" => (digits.parse::<i8>().ok().map(|n| Self::literal(n.into(), HiveType::TinyInt)), "tinyint"),
             "S" => (digits.parse::<i16>().ok().map(|n| Self::literal(n.into(), HiveType::SmallInt)), "smallint"),
             "L" => (digits.parse().ok().map(Self::bigint), "bigint"),
-            "F" => (digits.parse::<f32>().ok().map(|n| Self::literal(n.into(), HiveType::Float)), "float"),
             "D" => (double(), "double"),
             "BD" => (Self::decimal(digits), "decimal"),
             "" if digits.contains(['e', 'E']) => (double(), "number"),
@@ -94,10 +93,8 @@ impl TypedExpr {
         Some(Self::narrowest_decimal(value, scale))
     }
 
-    pub(crate) fn narrowest_decimal(mut value: i128, mut scale: u8) -> Self {
-        while scale > 0 && value % 10 == 0 {
-            (value, scale) = (value / 10, scale - 1);
-        }
+    pub(crate) fn narrowest_decimal(value: i128, scale: u8) -> Self {
+        let (value, scale) = without_trailing_zeros(value, scale);
         let digits = POWERS_OF_TEN.partition_point(|power| *power <= value.abs()) as u8;
         Self::unscaled(value, HiveType::Decimal { precision: digits.max(scale).max(1), scale })
     }
@@ -123,6 +120,14 @@ impl TypedExpr {
         let nanos = nanos.ok_or_else(|| invalid(text, "timestamp with local time zone"))?;
         Ok(Self::unscaled(nanos, HiveType::TimestampLocalTz))
     }
+}
+
+/// A decimal's digits and scale, as `HiveDecimal` holds them.
+pub(crate) fn without_trailing_zeros(mut digits: i128, mut scale: u8) -> (i128, u8) {
+    while scale > 0 && digits % 10 == 0 {
+        (digits, scale) = (digits / 10, scale - 1);
+    }
+    (digits, scale)
 }
 
 pub(crate) fn invalid(text: &str, expected: &str) -> Error {

@@ -1,7 +1,7 @@
 //! Finding functions by name.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use datafusion::logical_expr::{AggregateUDF, ScalarUDF};
@@ -236,37 +236,6 @@ impl Functions {
             },
             Found::Registered(function) => function.describe(name),
         })
-    }
-
-    /// A Markdown page that lists every function.
-    pub fn reference_page(&self) -> String {
-        use FunctionKind::{Aggregate, Partitioned, Scalar, Table, Window};
-        let described =
-            self.names().into_iter().filter_map(|name| self.describe(&name).filter(|it| it.names[0] == name));
-        let described: Vec<Description> = described.collect();
-        let mut page = String::from(
-            "# Functions\n\n`DESCRIBE FUNCTION name` shows the same text as this page. \
-            [Compatibility](compatibility.md#values) lists the\ndifferences from Hive, and the limits.\n",
-        );
-        for (kind, title) in [
-            (Scalar, "Operators and scalar"),
-            (Aggregate, "Aggregate"),
-            (Window, "Window"),
-            (Table, "Table"),
-            (Partitioned, "Partitioned table"),
-        ] {
-            let _ = write!(page, "\n## {title} functions\n\n| Call | Other names | Result |\n|---|---|---|\n");
-            for function in described.iter().filter(|function| function.kind == kind) {
-                let synonyms: Vec<String> = function.names[1..].iter().map(|name| format!("`{name}`")).collect();
-                let cells = [format!("`{}`", function.signature), synonyms.join(", "), function.description.clone()];
-                let _ = writeln!(page, "| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "));
-            }
-        }
-        page.push_str("\n## Not supported\n\n| Hive's function | Fails because |\n|---|---|\n");
-        for (reason, names) in unsupported::UNSUPPORTED {
-            let _ = writeln!(page, "| `{}` | {reason} |", names.join("`, `"));
-        }
-        page
     }
 
     /// Binds a call of a scalar function, or an operator by its symbol.

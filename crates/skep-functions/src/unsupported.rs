@@ -2,7 +2,7 @@
 
 /// Each reason, with its names. A name that ends in `*` stands for a family.
 pub(crate) const UNSUPPORTED: &[(&str, &[&str])] = &[
-    ("it calls Java by reflection", &["java_method", "reflect", "reflect2"]),
+    ("it calls Java by reflection", &["reflect2"]),
     ("it is geospatial", &["st_*"]),
     ("it reads or writes an Apache DataSketches sketch", &["ds_*"]),
     ("only Hive's planner can make such a filter", &["bloom_filter", "in_bloom_filter"]),

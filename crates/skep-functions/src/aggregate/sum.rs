@@ -47,7 +47,7 @@ fn sum<const OR_ZERO: bool>(call: Aggregation) -> Result<Aggregate> {
         HiveType::Decimal { precision, scale } => {
             let total = Digits { precision: MAX_DECIMAL_PRECISION.min(precision + SUM_DIGITS), scale };
             let (fold, args) = (DecimalTotal::Sum { digits: total, or_zero: OR_ZERO }, vec![call.input(0, Decimal)?]);
-            // DataFusion may compute what is named `sum` as a sum of partial sums, which would skip one that overflowed.
+            // DataFusion may compute what is named `sum` from partial sums, and so skip one that overflowed.
             let prefix = if precision + SUM_DIGITS > MAX_DECIMAL_PRECISION { "checked_" } else { "" };
             call.named_fold(format!("{prefix}{}", call.name()), fold, args, total.hive_type())
         }
@@ -277,12 +277,14 @@ mod tests {
     proptest! {
         #[test]
         fn lanes_add_exactly_or_not_at_all(rows in vec((0..16usize, any::<i128>()), 64..200), bits in 40..70u32) {
-            let (indices, values): (Vec<_>, Vec<_>) = rows.iter().map(|(group, value)| (*group, value >> (128 - bits))).unzip();
+            let narrowed = rows.iter().map(|(group, value)| (*group, value >> (128 - bits)));
+            let (indices, values): (Vec<_>, Vec<_>) = narrowed.unzip();
             let mut states = vec![DecimalState::default(); 16];
             let added = add_in_lanes(&mut states, &indices, &values);
             prop_assert_eq!(added, bits <= 48);
             for (group, state) in states.iter().enumerate() {
-                let own = values.iter().zip(&indices).filter(|(_, index)| added && **index == group).map(|(value, _)| value);
+                let own = values.iter().zip(&indices).filter(|(_, index)| added && **index == group);
+                let own = own.map(|(value, _)| value);
                 prop_assert_eq!((state.sum, state.count), (own.clone().sum(), own.count() as u64));
             }
         }

@@ -133,7 +133,13 @@ fn pick(array: &ArrayRef, positions: Vec<u32>) -> Result<ArrayRef> {
     Ok(take(array, &UInt32Array::from(positions), None)?)
 }
 
-fn map_of(offsets: OffsetBuffer<i32>, keys: ArrayRef, values: ArrayRef, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+/// Maps of entries whose keys are known to differ.
+pub(crate) fn map_of(
+    offsets: OffsetBuffer<i32>,
+    keys: ArrayRef,
+    values: ArrayRef,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
     let (key_type, value_type) = (keys.data_type().clone(), values.data_type().clone());
     let entries = StructArray::try_new(entry_fields(key_type.clone(), value_type.clone()), vec![keys, values], None)?;
     Ok(Arc::new(MapArray::try_new(entries_field(key_type, value_type), offsets, entries, nulls, false)?))

@@ -7,7 +7,7 @@ mod construct;
 pub(crate) use access::field_at;
 pub use access::{field, subscript};
 pub(crate) use arrays::{
-    build_list, build_map, interleave_rows, sort_map_entries, with_nulls, without_unused_elements,
+    build_list, build_map, interleave_rows, map_of, sort_map_entries, with_nulls, without_unused_elements,
 };
 
 use crate::kit::Definition;

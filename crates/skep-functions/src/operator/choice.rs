@@ -70,6 +70,7 @@ mod tests {
     use datafusion::arrow::compute::cast;
     use proptest::collection::vec;
     use proptest::prelude::*;
+    use proptest::sample::select;
 
     use super::*;
 
@@ -78,7 +79,7 @@ mod tests {
         fn the_shortcuts_pick_what_interleaving_picks(
             columns in vec((vec(prop::option::of(0..3_i64), 71), any::<bool>()), 7),
             branches in 1..4_usize,
-            kind in prop::sample::select(vec![DataType::Int32, DataType::Float64, DataType::Decimal128(9, 2), DataType::Utf8View]),
+            kind in select(vec![DataType::Int32, DataType::Float64, DataType::Decimal128(9, 2), DataType::Utf8View]),
         ) {
             let argument = |(at, (values, is_constant)): (usize, (Vec<Option<i64>>, bool))| {
                 let kind = if at % 2 == 0 && at < 2 * branches { &DataType::Boolean } else { &kind };

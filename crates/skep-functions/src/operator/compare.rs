@@ -6,16 +6,13 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
-use datafusion::arrow::buffer::NullBuffer;
 use datafusion::arrow::compute::kernels::boolean;
-use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType};
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Cast, ColumnarValue, Expr, Operator};
-use datafusion::physical_expr_common::datum::apply_cmp;
+use datafusion::logical_expr::{Cast, Expr, Operator};
 use skep_formats::value::parse_double;
 
-use crate::cast::{Converter, cast_unchecked};
+use crate::cast::cast_unchecked;
 use crate::complex::{sort_map_entries, with_nulls};
 use crate::kit::*;
 use crate::types::{Digits, fold_types, is_float, is_moment};
@@ -48,16 +45,6 @@ pub(super) static DEFINITIONS: &[Definition] = &[
         let context = call.context();
         let [value, low, high] = call.into_array();
         between(value, low, high, false, context)
-    }),
-    Definition::scalar(
-        &["greatest"],
-        "greatest(a, b, ...)",
-        "The largest value; NULL if any is NULL.",
-        2..=MANY,
-        |call| extreme(call, true),
-    ),
-    Definition::scalar(&["least"], "least(a, b, ...)", "The smallest value; NULL if any is NULL.", 2..=MANY, |call| {
-        extreme(call, false)
     }),
 ];
 
@@ -238,56 +225,4 @@ pub fn key(value: TypedExpr) -> TypedExpr {
         _ => batch.map(Double, Some),
     });
     keyed.expect("building a kernel cannot fail")
-}
-
-fn extreme(call: Call, greatest: bool) -> Result<TypedExpr> {
-    if let Some(complex) = call.args().iter().position(|arg| !arg.hive_type.is_primitive()) {
-        return Err(call.wrong_type(complex, "of a primitive type"));
-    }
-    let result = fold_types(call.args().iter().map(|arg| &arg.hive_type), comparison_type)?;
-    if result == HiveType::Void {
-        return Ok(TypedExpr::null());
-    }
-    let beats = if greatest { Operator::Gt } else { Operator::Lt };
-    let is_foreign =
-        |given: &HiveType| (given.is_text() && !result.is_text()) || (is_moment(given) && result.is_numeric());
-    if call.args().iter().any(|arg| is_foreign(&arg.hive_type)) {
-        return extreme_of_converted(call, result, beats);
-    }
-    call.cast_all(&result)?.into_kernel(result, move |batch| {
-        let mut best = batch.array(0)?;
-        for index in 1..batch.len() {
-            best = zip(&wins(batch, index, beats, &best)?, &*batch.datum(index), &best)?;
-        }
-        with_nulls(&best, batch.nulls().as_ref())
-    })
-}
-
-/// Where an argument beats the best so far. Unlike Arrow's comparisons, this takes the two zeros as equal.
-fn wins(batch: &Batch, index: usize, beats: Operator, best: &ArrayRef) -> Result<BooleanArray> {
-    let rival: ColumnarValue = match batch.stored(index) {
-        constant if batch.is_constant(index) => ScalarValue::try_from_array(constant, 0)?.into(),
-        column => Arc::clone(column).into(),
-    };
-    Ok(apply_cmp(beats, &rival, &Arc::clone(best).into())?.into_array(batch.rows())?.as_boolean().clone())
-}
-
-/// Hive passes over the leading values that do not convert, and gives NULL for a later one.
-fn extreme_of_converted(call: Call, result: HiveType, beats: Operator) -> Result<TypedExpr> {
-    let types: Vec<_> = call.args().iter().map(|arg| arg.hive_type.clone()).collect();
-    let converter = Converter::new(call.context());
-    call.into_kernel(result.clone(), move |batch| {
-        let convert =
-            |(index, from)| Ok((converter.convert(batch.stored(index), from, &result)?, batch.is_constant(index)));
-        let converted = types.iter().enumerate().map(convert).collect::<Result<Vec<_>>>()?;
-        let converted = Batch::new(converted, batch.rows(), batch.result_type().clone());
-        let (mut best, mut nulls) = (converted.array(0)?, batch.nulls());
-        for index in 1..batch.len() {
-            let (rival, is_first) = (converted.array(index)?, boolean::is_null(&best)?);
-            let stays_known = boolean::or(&is_first, &boolean::is_not_null(&rival)?)?.into_parts().0;
-            nulls = NullBuffer::union(nulls.as_ref(), Some(&stays_known.into()));
-            best = zip(&boolean::or_kleene(&is_first, &wins(&converted, index, beats, &best)?)?, &rival, &best)?;
-        }
-        with_nulls(&best, nulls.as_ref())
-    })
 }

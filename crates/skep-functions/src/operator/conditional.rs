@@ -165,7 +165,7 @@ fn coalesce(call: Call) -> Result<TypedExpr> {
     if values.is_empty() {
         return Ok(last);
     }
-    // A later call may fail on rows that never reach it. Only CASE spares it those, at the price of repeating each value.
+    // A later call may fail on rows that never reach it. Only CASE spares it those, by repeating each value.
     if values[1..].iter().chain([&last]).any(|value| calls_a_function(&value.expr)) && values.iter().all(is_repeatable)
     {
         let branches = values.into_iter().map(|value| (test(value.expr.clone(), Expr::IsNotNull), value));

@@ -8,6 +8,7 @@ mod choice;
 mod compare;
 mod conditional;
 pub(crate) mod decimal;
+mod extreme;
 mod in_list;
 mod like;
 mod logic;
@@ -29,6 +30,7 @@ pub(crate) static TABLES: &[&[Definition]] = &[
     bits::DEFINITIONS,
     compare::DEFINITIONS,
     conditional::DEFINITIONS,
+    extreme::DEFINITIONS,
     in_list::DEFINITIONS,
     like::DEFINITIONS,
     logic::DEFINITIONS,

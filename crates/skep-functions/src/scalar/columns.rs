@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, ByteView, ListArray, MAX_INLINE_VIEW_LEN, MapArray, NullBufferBuilder, StringViewArray,
-    StringViewBuilder, StructArray,
+    Array, ArrayRef, AsArray, ByteView, ListArray, MAX_INLINE_VIEW_LEN, NullBufferBuilder, StringViewArray,
+    StringViewBuilder,
 };
 use datafusion::arrow::buffer::{NullBuffer, OffsetBuffer};
 use skep_formats::carrier;
 
+use crate::complex::map_of;
 use crate::kit::*;
 
 /// Whether every value is ASCII, so that positions are byte offsets.
@@ -121,11 +122,7 @@ impl Groups {
     }
 
     pub(super) fn maps(mut self, keys: ArrayRef, values: ArrayRef) -> Result<ArrayRef> {
-        let (key, value) = (keys.data_type().clone(), values.data_type().clone());
-        let entries =
-            StructArray::try_new(carrier::entry_fields(key.clone(), value.clone()), vec![keys, values], None)?;
-        let (field, offsets) = (carrier::entries_field(key, value), OffsetBuffer::new(self.offsets.into()));
-        Ok(Arc::new(MapArray::try_new(field, offsets, entries, self.nulls.finish(), false)?))
+        map_of(OffsetBuffer::new(self.offsets.into()), keys, values, self.nulls.finish())
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod binary;
+mod charset;
 mod collection;
 mod columns;
 mod hash;
@@ -13,6 +14,7 @@ mod mask;
 mod math;
 mod memo;
 mod pattern;
+mod reflect;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -22,6 +24,7 @@ pub(crate) mod url;
 mod xpath;
 
 pub use hash::{BucketingVersion, bucket_hash};
+pub(crate) use text::utf16;
 pub use time::cast_format;
 
 use crate::kit::Definition;
@@ -54,6 +57,7 @@ pub(crate) static TABLES: &[&[Definition]] = &[
     hash::DIGEST,
     mask::DEFINITIONS,
     collection::DEFINITIONS,
+    reflect::DEFINITIONS,
     internal::DEFINITIONS,
     tasks::DEFINITIONS,
 ];

@@ -167,12 +167,15 @@ proptest! {
                 let value = plainly(operator, (lefts[row], left.scale), (rights[row], right.scale), result);
                 value.map_or("NULL".into(), |value| decimal_text(value, result.scale))
             });
-            prop_assert_eq!(eval(operator, args), format!("{}: {}", result.hive_type(), expected.join(", ")), "{}", operator);
+            let expected = format!("{}: {}", result.hive_type(), expected.join(", "));
+            prop_assert_eq!(eval(operator, args), expected, "{}", operator);
         }
     }
 
     #[test]
-    fn a_remainder_by_a_constant_agrees_with_division(dividend: i64, shift in 0..64u32, divisor: i32, small in 0..32u32) {
+    fn a_remainder_by_a_constant_agrees_with_division(
+        dividend: i64, shift in 0..64u32, divisor: i32, small in 0..32u32,
+    ) {
         let (dividend, divisor) = (dividend >> shift, divisor >> small);
         let expected = dividend.checked_rem(divisor.into()).map_or("NULL".into(), |rest| rest.to_string());
         let args = [column("bigint", [dividend.to_string().as_str()]), number(&divisor.to_string())];

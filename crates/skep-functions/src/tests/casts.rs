@@ -100,7 +100,9 @@ fn a_complex_value_becomes_text_only_in_an_explicit_cast() {
 
 proptest! {
     #[test]
-    fn doubles_and_decimals_convert_as_their_text_does(digits: i64, shift in 0..64u32, exponent in 0..12u32, scale in 0..12u8) {
+    fn doubles_and_decimals_convert_as_their_text_does(
+        digits: i64, shift in 0..64u32, exponent in 0..12u32, scale in 0..12u8,
+    ) {
         let (context, decimal) = (Context::default(), format!("decimal(20,{scale})"));
         let text = format!("{}e-{exponent}", digits >> shift);
         let mut shortest = Vec::new();

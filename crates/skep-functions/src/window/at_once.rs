@@ -1,4 +1,4 @@
-//! Window functions over many partitions at once. DataFusion makes a value for each row, and a state for each partition.
+//! Window functions over many partitions at once, without a scalar for each row or a state for each partition.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,8 +13,8 @@ use datafusion::physical_expr::window::{
 };
 use datafusion::physical_plan::windows::WindowUDFExpr;
 
+use super::evaluators::{AsInt, Direction, Pick, PickFunction, PlainShift};
 use super::layout::Layout;
-use super::{AsInt, Direction, Pick, PickFunction, PlainShift};
 use crate::aggregate::over_frames;
 
 /// The column of each of some window functions that share their `PARTITION BY` and `ORDER BY`.
@@ -53,7 +53,7 @@ fn at_once(window: &dyn WindowExpr, rows: &RecordBatch, layout: &Layout) -> Resu
     let pick = match function.downcast_ref::<PickFunction>() {
         _ if function.is::<AsInt>() => return numbering(name, layout),
         Some(function) => Some(function.pick),
-        None => function.downcast_ref().map(|&PlainShift(direction, distance, _)| Pick::Shift(direction, distance)),
+        None => function.downcast_ref::<PlainShift>().map(|shift| shift.pick),
     };
     let (direction, skips_nulls) = match (pick, name) {
         (Some(Pick::Shift(direction, distance)), _) => {
@@ -184,18 +184,21 @@ mod tests {
         ) {
             rows.sort_by_key(|row| (row.0, row.1));
             let x = TypedExpr::new(col("x"), kind.parse::<HiveType>().unwrap());
+            let values = Int64Array::from_iter(rows.iter().map(|row| row.2));
             let rows = RecordBatch::try_from_iter_with_nullable([
                 ("p", Arc::new(Int64Array::from_iter(rows.iter().map(|row| row.0))) as ArrayRef, true),
                 ("o", Arc::new(Int64Array::from_iter_values(rows.iter().map(|row| row.1))), true),
-                ("x", cast(&Int64Array::from_iter(rows.iter().map(|row| row.2)), &arrow_type(&x.hive_type)).unwrap(), true),
+                ("x", cast(&values, &arrow_type(&x.hive_type)).unwrap(), true),
             ]).unwrap();
             let (schema, functions) = (DFSchema::try_from(rows.schema()).unwrap(), Functions::new());
             for (name, args) in calls(&x) {
-                let bound = functions.window(name, AggregateCall { args, ..AggregateCall::default() }, &Context::default());
+                let call = AggregateCall { args, ..AggregateCall::default() };
+                let bound = functions.window(name, call, &Context::default());
                 let Expr::WindowFunction(mut call) = bound.unwrap().expr else { panic!("{name} is no window") };
                 (call.params.partition_by, call.params.order_by) = (vec![col("p")], vec![col("o").sort(true, true)]);
                 call.params.window_frame = frame.clone();
-                let window = create_window_expr(&Expr::WindowFunction(call), &schema, &ExecutionProps::new(), &Default::default()).unwrap();
+                let call = Expr::WindowFunction(call);
+                let window = create_window_expr(&call, &schema, &ExecutionProps::new(), &Default::default()).unwrap();
                 let layout = Layout::of(&*window, &rows).unwrap();
                 let expected = by_partition(&*window, &rows, &layout).unwrap();
                 prop_assert_eq!(at_once(&*window, &rows, &layout).unwrap(), Some(expected), "{}", name);

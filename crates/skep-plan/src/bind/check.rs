@@ -1,6 +1,7 @@
 //! The refusals that need no table.
 
-use skep_hql::ast::{ExprKind, Node, RelationSource};
+use skep_functions::TypedExpr;
+use skep_hql::ast::{Expr, ExprKind, Literal, Node, RelationSource};
 
 use super::Bind;
 use super::names::Env;
@@ -11,7 +12,13 @@ impl Bind<'_> {
     pub(crate) fn check(&self, node: Node<'_>) -> Result<()> {
         let functions = self.binder.functions;
         match node {
-            Node::Call(call) => self.known_callee(call, Env::new(self.binder.database)).map(drop),
+            Node::Call(call) => match &*self.known_callee(call, Env::new(self.binder.database))? {
+                // Its constants say which method it calls.
+                name @ ("reflect" | "java_method") if self.find_macro(name).is_none() => {
+                    self.scalar(name, call.args.iter().map(text_or_null).collect()).map(drop).at(call.name.span())
+                }
+                _ => Ok(()),
+            },
             Node::Expr(expr) if expr.kind == ExprKind::Parameter => self.lone(expr, &[]).map(drop),
             Node::Relation(relation) => match &relation.source {
                 RelationSource::Table(table) => refuse_unsupported(table),
@@ -23,4 +30,8 @@ impl Bind<'_> {
             _ => Ok(()),
         }
     }
+}
+
+fn text_or_null(expr: &Expr) -> TypedExpr {
+    if let ExprKind::Literal(Literal::String(text)) = &expr.kind { TypedExpr::string(text) } else { TypedExpr::null() }
 }

@@ -80,7 +80,7 @@ async fn sessions_run_on_any_task_and_share_only_lasting_tables() {
 
 #[tokio::test]
 async fn describing_a_refused_function_gives_the_reason() {
-    let batch = first_batch("DESCRIBE FUNCTION reflect", TimeUnit::Second).await.unwrap();
+    let batch = first_batch("DESCRIBE FUNCTION reflect2", TimeUnit::Second).await.unwrap();
     let shown = array_value_to_string(batch.column(0), 0).unwrap();
-    assert_eq!(shown, "Function 'reflect' is not supported: it calls Java by reflection.");
+    assert_eq!(shown, "Function 'reflect2' is not supported: it calls Java by reflection.");
 }

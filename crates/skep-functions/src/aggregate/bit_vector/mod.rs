@@ -12,6 +12,7 @@ use self::flajolet_martin::FlajoletMartin;
 use self::hyper_log_log::{HyperLogLog, murmur3_64};
 use super::{Aggregate, Aggregation};
 use crate::kit::*;
+use crate::scalar::utf16;
 use crate::{BucketingVersion, Error, bucket_hash};
 
 pub(super) static DEFINITIONS: &[Definition] = &[
@@ -70,9 +71,8 @@ fn flajolet_martin(call: Aggregation) -> Result<Aggregate> {
     let java_hash = |value| bucket_hash(vec![value], BucketingVersion::V1, call.context());
     let number = match call.hive_type(0) {
         text if text.is_text() => {
-            let mix = |so_far: i32, unit: u16| so_far.wrapping_mul(31).wrapping_add(unit.into());
             let value = Call::new("string_hash", vec![call.arg(0).clone()], call.context());
-            value.map(Str, HiveType::Int, move |text| Some(text.encode_utf16().fold(0, mix)))?
+            value.map(Str, HiveType::Int, |text| Some(utf16::hash_code(text)))?
         }
         HiveType::Float | HiveType::Double => java_hash(TypedExpr::new(call.input(0, Double)?, HiveType::Double))?,
         HiveType::Decimal { .. } => java_hash(call.arg(0).clone())?,

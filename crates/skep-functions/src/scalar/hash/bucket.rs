@@ -6,6 +6,7 @@ use datafusion::arrow::array::{Array, AsArray, Int32Array};
 use skep_formats::value::{civil_from_days, join_timestamp, split_seconds, split_timestamp};
 
 use crate::kit::*;
+use crate::literal::without_trailing_zeros;
 use crate::{Context, hybrid_calendar};
 
 pub(in crate::scalar) const DEFINITIONS: &[Definition] = &[
@@ -198,13 +199,6 @@ fn float_bits(value: f32) -> i32 {
 
 fn double_bits(value: f64) -> i64 {
     if value.is_nan() { 0x7FF8 << 48 } else { value.to_bits().cast_signed() }
-}
-
-fn without_trailing_zeros(mut digits: i128, mut scale: u8) -> (i128, u8) {
-    while scale > 0 && digits % 10 == 0 {
-        (digits, scale) = (digits / 10, scale - 1);
-    }
-    (digits, scale)
 }
 
 /// Hashes the bytes of a `TimestampWritableV2`: 31 bits of seconds and a flag, then if needed the fraction's digits

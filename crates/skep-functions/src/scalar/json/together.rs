@@ -123,7 +123,10 @@ mod tests {
         ) {
             let rows = RecordBatch::try_from_iter([("j", Arc::new(StringViewArray::from(texts)) as ArrayRef)]).unwrap();
             let (schema, session) = (DFSchema::try_from(rows.schema()).unwrap(), SessionContext::new());
-            let run = |expr| session.create_physical_expr(expr, &schema).unwrap().evaluate(&rows).unwrap().into_array(rows.num_rows()).unwrap();
+            let run = |expr| {
+                let physical = session.create_physical_expr(expr, &schema).unwrap();
+                physical.evaluate(&rows).unwrap().into_array(rows.num_rows()).unwrap()
+            };
             let calls = Vec::from_iter(paths.iter().map(|path| {
                 let args = vec![TypedExpr::new(col("j"), HiveType::String), TypedExpr::string(path)];
                 Functions::new().scalar("get_json_object", args, &Context::default()).unwrap().expr

@@ -56,10 +56,11 @@ fn bind_expr(expr: &Expr, on_column: bool) -> Result<Arg> {
         })?,
         ExprKind::Function(function) => {
             let mut args = function.args.iter().map(|arg| bind_expr(arg, false)).collect::<Result<Vec<_>>>()?;
-            if let Some(first) = args.first_mut().filter(|_| on_column) {
+            let name = function.name.to_string().replace('`', "");
+            let class_and_method = if matches!(&*name, "reflect" | "java_method") { 2 } else { 0 };
+            if let Some(first) = args.get_mut(class_and_method).filter(|_| on_column) {
                 *first = into_column(first)?;
             }
-            let name = function.name.to_string().replace('`', "");
             bind(args, |args| Functions::new().scalar(&name, args, &context))?
         }
         _ => number(&expr.to_string()),

@@ -10,7 +10,7 @@ mod rewrite;
 mod search;
 mod sentences;
 mod slice;
-pub(super) mod utf16;
+pub(crate) mod utf16;
 
 pub(super) use case::DEFINITIONS as CASE;
 pub(super) use format_number::DEFINITIONS as FORMAT_NUMBER;

@@ -321,8 +321,6 @@ fn java_hash(value: Value) -> u32 {
         Value::Integer(value, _) => value as u32,
         Value::Float(value) => value.to_bits(),
         Value::Double(value) => fold(value.to_bits()),
-        Value::Text(text, _) => {
-            text.encode_utf16().fold(0, |hash: u32, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
-        }
+        Value::Text(text, _) => utf16::hash_code(text).cast_unsigned(),
     }
 }

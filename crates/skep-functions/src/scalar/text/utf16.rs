@@ -24,6 +24,11 @@ pub(in crate::scalar) fn count(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.chars().map(width).sum() }
 }
 
+/// Java's `String.hashCode`.
+pub(crate) fn hash_code(text: &str) -> i32 {
+    text.encode_utf16().fold(0, |so_far: i32, unit| so_far.wrapping_mul(31).wrapping_add(unit.into()))
+}
+
 /// A number for each unit, which is equal where the units are.
 pub(super) fn units(text: &str) -> impl Iterator<Item = u32> {
     text.chars().flat_map(|character| {

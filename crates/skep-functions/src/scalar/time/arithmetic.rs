@@ -137,14 +137,21 @@ fn months_later(days: i32, months: i32) -> Option<i32> {
 }
 
 fn months_between(end: i128, start: i128) -> f64 {
+    struct Point {
+        months: i32,
+        day: u32,
+        ends_month: bool,
+        seconds: i64,
+    }
     let [end, start] = [end, start].map(|nanos| {
         let (days, time) = split_timestamp(nanos);
         let (year, month, day) = civil(days);
         let seconds = i64::from(day) * 86_400 + time / NANOS_PER_SECOND as i64;
-        (year * 12 + month as i32, day, day == days_in_month(year, month), seconds)
+        Point { months: year * 12 + month as i32, day, ends_month: day == days_in_month(year, month), seconds }
     });
-    let is_whole = end.1 == start.1 || (end.2 && start.2);
-    f64::from(end.0 - start.0) + if is_whole { 0.0 } else { (end.3 - start.3) as f64 / (31.0 * 86_400.0) }
+    let is_whole = end.day == start.day || (end.ends_month && start.ends_month);
+    let fraction = if is_whole { 0.0 } else { (end.seconds - start.seconds) as f64 / (31.0 * 86_400.0) };
+    f64::from(end.months - start.months) + fraction
 }
 
 fn next_day(days: i32, name: &str) -> Option<i32> {
