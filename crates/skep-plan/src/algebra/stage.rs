@@ -60,6 +60,10 @@ impl Stage {
         })
     }
 
+    pub(crate) fn has_window(&self) -> bool {
+        self.0.borrow().iter().any(|step| matches!(step, Step::Window { .. }))
+    }
+
     /// Whether one of `conditions`, or a step that drops rows, needs the result of a window function.
     pub(crate) fn filters_on_window(&self, conditions: &[Expr]) -> bool {
         let mut late = HashSet::new();

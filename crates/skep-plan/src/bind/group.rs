@@ -186,7 +186,7 @@ impl Groups {
     }
 }
 
-/// Aggregates all rows. A lone `count(DISTINCT x)` counts the groups of `x`, which are merged on all threads and can spill.
+/// Aggregates all rows. A lone `count(DISTINCT x)` counts the groups of `x`, which use all threads and can spill.
 fn count_distinct_by_grouping(mut input: LogicalPlan, mut calls: Vec<Expr>, ids: &Ids) -> Result<LogicalPlan> {
     if let [Expr::Alias(alias)] = &mut calls[..]
         && let Expr::AggregateFunction(AggregateFunction { func, params }) = &mut *alias.expr

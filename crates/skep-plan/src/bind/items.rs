@@ -1,16 +1,18 @@
 //! Select lists.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use datafusion::logical_expr::{Expr, LogicalPlan};
 use skep_functions::TypedExpr;
 use skep_hql::Span;
-use skep_hql::ast::{self, ExprKind, Ident, Literal, SelectItem};
+use skep_hql::ast::{self, ExprKind, Ident, Literal, SelectItem, UnaryOp};
+use skep_types::HiveType;
 
+use super::group::Groups;
 use super::names::Names;
 use super::scope::{Named, Reach, Scope};
 use super::{Bind, Rows};
-use crate::algebra::{self, Order, columns_of, define, replace, unique, value};
+use crate::algebra::{self, Order, Stage, columns_of, define, replace, unique, value};
 use crate::error::{At, Error, ErrorKind, Result};
 
 /// A value and the name that it goes by.
@@ -76,11 +78,14 @@ pub(super) fn position(expr: &ast::Expr, length: usize) -> Result<Option<usize>>
 
 impl Bind<'_> {
     pub(super) fn items(&self, items: &[SelectItem], names: &Names<'_>) -> Result<Items> {
-        let mut list = Vec::with_capacity(items.len());
+        let (mut list, mut casts) = (Vec::with_capacity(items.len()), Vec::new());
         for (index, item) in items.iter().enumerate() {
             match (self.several_columns(&item.expr, names)?, item.aliases.as_slice()) {
                 (Some(columns), []) => list.extend(columns),
-                (None, []) => list.push(self.unnamed_item(index, &item.expr, names)?),
+                (None, []) => {
+                    casts.extend(cast_column(&item.expr, names.scope).map(|named| (list.len(), &named.name)));
+                    list.push(self.unnamed_item(index, &item.expr, names)?);
+                }
                 (None, [alias]) => list.push(Item::new(&alias.value, self.expr(&item.expr, names)?)),
                 (Some(_), [alias, ..]) => {
                     return Err(Error::invalid("several columns cannot share an alias", alias.span));
@@ -88,6 +93,15 @@ impl Bind<'_> {
                 (None, [_, alias, ..]) => {
                     return Err(Error::invalid("only a table function takes several aliases", alias.span));
                 }
+            }
+        }
+        if !casts.is_empty()
+            && !names.groups.is_some_and(Groups::aggregates)
+            && !names.stage.is_some_and(Stage::has_window)
+        {
+            let mut taken: HashSet<_> = list.iter().map(|item| item.name.clone()).collect();
+            for (index, name) in casts.into_iter().filter(|(_, name)| taken.insert((*name).clone())) {
+                list[index].name.clone_from(name);
             }
         }
         Ok(Items::new(list))
@@ -174,6 +188,24 @@ impl Bind<'_> {
         let kept = unique(columns.iter().map(|named| named.column.clone()).chain(columns_of(order.exprs())?));
         let exprs = kept.into_iter().map(|column| definitions.remove(&column.name).unwrap_or(Expr::Column(column)));
         Ok(Rows { order, ..Rows::new(algebra::project(plan, exprs.collect())?, columns) })
+    }
+}
+
+/// The column that `expr` only converts, as `CAST(c AS INT)`, `int(c)` and `+c` do, if that may lend it its name.
+fn cast_column<'s>(expr: &ast::Expr, scope: &'s Scope) -> Option<&'s Named> {
+    let operand: &ast::Expr = match &expr.kind {
+        _ if !scope.names_casts => return None,
+        ExprKind::Cast(cast) if cast.format.is_none() => &cast.operand,
+        ExprKind::Function(call) if call.name.name.value.parse::<HiveType>().is_ok() => call.args.first()?,
+        ExprKind::Unary { op: UnaryOp::Plus, operand } => operand,
+        _ => return None,
+    };
+    match &operand.kind {
+        ExprKind::Column(name) => scope.find(None, name).ok()?,
+        ExprKind::Field { base, name } if let ExprKind::Column(table) = &base.kind => {
+            scope.find(Some(&table.to_lowercase()), name).ok()?
+        }
+        _ => None,
     }
 }
 

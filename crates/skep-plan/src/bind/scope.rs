@@ -49,6 +49,8 @@ impl Named {
 pub(super) struct Scope {
     columns: Vec<Named>,
     by_name: HashMap<String, Vec<usize>>,
+    /// Whether a cast of a column goes by the column's name. In Hive it does while the rows are just those of a table.
+    pub(super) names_casts: bool,
 }
 
 impl Scope {
@@ -104,6 +106,7 @@ fn is_visible(named: &Named, table: Option<&str>) -> bool {
 
 impl Extend<Named> for Scope {
     fn extend<I: IntoIterator<Item = Named>>(&mut self, columns: I) {
+        self.names_casts = false;
         for named in columns {
             self.by_name.entry(named.name.clone()).or_default().push(self.columns.len());
             self.columns.push(named);

@@ -37,6 +37,8 @@ impl Bind<'_> {
             let conditions = self.conditions(filter, &Names::new(env, &input.scope, "WHERE").staged(&stage))?;
             input.plan = stage.filter(input.plan, conditions, &self.ids).at(filter.span)?;
         }
+        input.scope.names_casts &= !select.distinct && select.qualify.is_none();
+
         // A script or a table function takes its arguments as a select list, and the rest applies to what it gives.
         let arguments = |args: &[ast::Expr], input| {
             self.clauses(select, input, None, env, |names| {
@@ -97,8 +99,8 @@ impl Bind<'_> {
     fn having(&self, select: &Select, names: &Names<'_>, groups: &Groups, stage: &Stage) -> Result<Vec<Expr>> {
         let Some(having) = &select.having else { return Ok(Vec::new()) };
         let conditions = self.conditions(having, names)?;
-        if !groups.aggregates() {
-            return Err(Error::invalid("HAVING needs GROUP BY or an aggregate", having.span));
+        if !groups.aggregates() && !select.distinct {
+            return Err(Error::invalid("HAVING needs GROUP BY, DISTINCT or an aggregate", having.span));
         }
         if stage.filters_on_window(&conditions) {
             return Err(Error::invalid("HAVING cannot use a window function; QUALIFY can", having.span));

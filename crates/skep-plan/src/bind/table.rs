@@ -85,7 +85,9 @@ impl Bind<'_> {
             reach: if index < real { Reach::Any } else { Reach::ByName },
             ..Named::new(&column.name, field, column.hive_type.clone())
         });
-        Ok(Rows::new(plan, columns))
+        let mut rows = Rows::new(plan, columns);
+        rows.scope.names_casts = true;
+        Ok(rows)
     }
 
     /// Renames the columns whose bare name an earlier scan has. A physical plan has no qualifiers, and DataFusion

@@ -36,7 +36,7 @@ pub fn extension_planners() -> Vec<Arc<dyn ExtensionPlanner + Send + Sync>> {
 
 /// The same rows, with nothing known of their order or of constant columns.
 ///
-/// Put it under a sort that is added to an optimized plan. DataFusion's beliefs can be stale, and a sort relies on them.
+/// Put it under a sort that is added to an optimized plan. A sort relies on those facts, which can be stale.
 pub fn without_known_order(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
     PassExec::over(plan, Vec::new())
 }

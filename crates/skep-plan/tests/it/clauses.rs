@@ -27,6 +27,9 @@ fn columns_have_hives_names_and_types() {
             ("SELECT x.`_c0` FROM (SELECT k / 2 FROM t) x", "x._c0 double"),
             ("SELECT t.k FROM t UNION ALL SELECT 1L", "k bigint"),
             ("VALUES (1, 'a'), (2.5, 3)", "col1 decimal(11,1), col2 string"),
+            ("SELECT CAST(k AS STRING), int(t.v), +k FROM t WHERE k > 0", "k string, v int, _c2 int"),
+            ("SELECT CAST(k AS STRING), k FROM t", "_c0 string, k int"),
+            ("SELECT CAST(w AS STRING) FROM t, u", "_c0 string"),
             ("SELECT explode(map('a', 1))", "key string, value int"),
         ],
         header,
@@ -42,12 +45,14 @@ fn names_resolve_from_the_inside_out() {
         ("SELECT b FROM (VALUES (1, 2)) x (a, b)", "2"),
         ("SELECT struct(*), count(DISTINCT *) FROM t WHERE k = 1 GROUP BY k, v", "{\"col1\":1,\"col2\":\"a\"} 1"),
         (
-            "WITH t AS (SELECT k * 10 k FROM t) SELECT a.k, b.k FROM t a JOIN default.t b ON a.k = b.k * 10 WHERE b.k = 1",
+            "WITH t AS (SELECT k * 10 k FROM t) SELECT a.k, b.k \
+             FROM t a JOIN default.t b ON a.k = b.k * 10 WHERE b.k = 1",
             "10 1",
         ),
         ("WITH a AS (SELECT * FROM b), b (n) AS (SELECT 1) SELECT x.n + y.n FROM a x, a y", "2"),
         (
-            "WITH a AS (SELECT 1 n), b AS (SELECT * FROM a) SELECT * FROM (WITH a AS (SELECT 2 n) SELECT * FROM a, b) x",
+            "WITH a AS (SELECT 1 n), b AS (SELECT * FROM a) SELECT * FROM (WITH a AS (SELECT 2 n) \
+             SELECT * FROM a, b) x",
             "2 1",
         ),
         (
@@ -63,7 +68,11 @@ fn table_functions_repeat_rows() {
         ("SELECT id, tag FROM p LATERAL VIEW explode(tags) e AS tag", "1 x, 1 y"),
         ("SELECT id, e.* FROM p LATERAL VIEW OUTER posexplode(tags) e", "1 0 x, 1 1 y, 2 NULL NULL"),
         ("SELECT id FROM p LATERAL VIEW OUTER explode(tags) e AS tag WHERE tag IS NULL", "2"),
-        ("SELECT a, b FROM p LATERAL VIEW explode(tags) e AS a LATERAL VIEW explode(array(a, 'z')) e AS b WHERE a = 'x'", "x x, x z"),
+        (
+            "SELECT a, b FROM p LATERAL VIEW explode(tags) e AS a \
+             LATERAL VIEW explode(array(a, 'z')) e AS b WHERE a = 'x'",
+            "x x, x z",
+        ),
         ("SELECT count(*) FROM p LATERAL VIEW explode(tags) e JOIN t ON id = k", "2"),
         ("SELECT stack(2, 'a', 1, 'b', 2) AS (x, n) ORDER BY n DESC LIMIT 1", "b 2"),
         ("SELECT explode(collect_set(v)) FROM t", "a, b, c"),

@@ -39,7 +39,7 @@ fn a_broken_rule_is_named_at_its_place() {
             "SELECT rank() OVER () r FROM t GROUP BY v HAVING r = 1",
             "r = 1 -> HAVING cannot use a window function; QUALIFY can",
         ),
-        ("SELECT k FROM t HAVING k > 1", "k > 1 -> HAVING needs GROUP BY or an aggregate"),
+        ("SELECT k FROM t HAVING k > 1", "k > 1 -> HAVING needs GROUP BY, DISTINCT or an aggregate"),
         ("SELECT row_number() FROM t", "row_number -> `row_number` needs an OVER clause"),
         ("SELECT nvl(DISTINCT 1, 2)", "nvl -> `nvl` does not take DISTINCT"),
         ("SELECT v FROM t GROUP BY v GROUPING SETS (k)", "k -> a key of a grouping set must be in the GROUP BY list"),
@@ -57,6 +57,17 @@ fn a_broken_rule_is_named_at_its_place() {
         ),
         ("SELECT * FROM t TABLESAMPLE (BUCKET 3 OUT OF 2 ON k)", "t -> there is no bucket 3 out of 2"),
     ]);
+}
+
+#[test]
+fn the_method_of_a_reflected_call_is_checked_without_its_table() {
+    let warehouse = Warehouse::new();
+    let refusals = |call: &str| {
+        let statement = skep_hql::parse_statement(&format!("SELECT {call} FROM gone")).unwrap();
+        statement.nodes().into_iter().filter(|node| warehouse.binder().check(*node).is_err()).count()
+    };
+    assert_eq!(refusals("reflect('java.net.URLDecoder', 'decode', url, 'UTF-8')"), 0);
+    assert_eq!(refusals("reflect('java.lang.Math', 'max', a, b), java_method(class, 'decode', url)"), 2);
 }
 
 #[test]
@@ -82,9 +93,19 @@ fn strict_mode_refuses_what_hive_does() {
         |what, check| format!("{what} is forbidden by hive.strict.checks.{check}=true or hive.mapred.mode=strict");
     Warehouse::new().alter("t", partitioned).set("hive.mapred.mode", "strict").check_errors(&[
         ("SELECT k FROM u ORDER BY w", &forbidden("w -> ORDER BY without LIMIT", "orderby.no.limit")),
-        ("SELECT * FROM t WHERE k = 1", &forbidden("t -> reading default.t without a filter on a partition key", "no.partition.filter")),
-        ("SELECT 1 FROM u a, u b", &forbidden("SELECT 1 FROM u a, u b -> a join without an equality between its sides", "cartesian.product")),
+        (
+            "SELECT * FROM t WHERE k = 1",
+            &forbidden("t -> reading default.t without a filter on a partition key", "no.partition.filter"),
+        ),
+        (
+            "SELECT 1 FROM u a, u b",
+            &forbidden("SELECT 1 FROM u a, u b -> a join without an equality between its sides", "cartesian.product"),
+        ),
         ("SELECT 1L = '1'", &forbidden("1L = '1' -> comparing bigint with string", "type.safety")),
-        ("SELECT * FROM (SELECT * FROM t) x, u WHERE x.k = u.k AND v = 'a' AND w > (SELECT max(w) FROM u) ORDER BY w LIMIT 1", "bound"),
+        (
+            "SELECT * FROM (SELECT * FROM t) x, u WHERE x.k = u.k AND v = 'a' \
+             AND w > (SELECT max(w) FROM u) ORDER BY w LIMIT 1",
+            "bound",
+        ),
     ]);
 }

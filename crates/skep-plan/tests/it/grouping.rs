@@ -84,15 +84,18 @@ fn grouping_bits_follow_the_list_of_keys() {
 fn a_key_stops_being_unique_when_its_rows_are_repeated() {
     check(&[
         (
-            "SELECT k, count(*) FROM (SELECT k FROM t WHERE k = 1 GROUP BY k) g LATERAL VIEW explode(array(k, 7)) e AS x GROUP BY k, x",
+            "SELECT k, count(*) FROM (SELECT k FROM t WHERE k = 1 GROUP BY k) g \
+             LATERAL VIEW explode(array(k, 7)) e AS x GROUP BY k, x",
             "1 1, 1 1",
         ),
         (
-            "SELECT m, count(*) FROM (SELECT k % 2 m, k FROM (SELECT k FROM t WHERE k > 0 GROUP BY k) a) b GROUP BY m, k",
+            "SELECT m, count(*) FROM (SELECT k % 2 m, k FROM (SELECT k FROM t WHERE k > 0 \
+             GROUP BY k) a) b GROUP BY m, k",
             "0 1, 1 1, 1 1",
         ),
         (
-            "SELECT g.k, count(*) FROM t LEFT JOIN (SELECT k, max(w) m FROM u GROUP BY k) g ON t.k <=> g.k GROUP BY g.k, m",
+            "SELECT g.k, count(*) FROM t LEFT JOIN (SELECT k, max(w) m FROM u \
+             GROUP BY k) g ON t.k <=> g.k GROUP BY g.k, m",
             "1 1, 3 1, NULL 1, NULL 1",
         ),
     ]);

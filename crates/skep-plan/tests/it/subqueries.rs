@@ -61,7 +61,8 @@ fn exists_works_wherever_it_stands() {
         ),
         ("SELECT sum(IF(EXISTS (SELECT 1 FROM u WHERE u.k = t.k), k, 0)) FROM t", "4"),
         (
-            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.k) OR EXISTS (SELECT 1 FROM u WHERE w = t.k * 20 AND w > 20)",
+            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.k) OR EXISTS (SELECT 1 \
+             FROM u WHERE w = t.k * 20 AND w > 20)",
             "1, 2, 3",
         ),
     ]);
@@ -124,11 +125,13 @@ fn correlation_passes_every_operator() {
             "1 32, 2 NULL, 3 3, NULL NULL",
         ),
         (
-            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM u WHERE EXISTS (SELECT 1 FROM u x WHERE x.k = t.k AND x.w > u.w))",
+            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM u WHERE EXISTS (SELECT 1 FROM u x \
+             WHERE x.k = t.k AND x.w > u.w))",
             "1",
         ),
         (
-            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.k AND w NOT IN (SELECT w * 2 FROM u x WHERE x.k = t.k))",
+            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.k \
+             AND w NOT IN (SELECT w * 2 FROM u x WHERE x.k = t.k))",
             "1",
         ),
         (
@@ -154,7 +157,8 @@ fn an_outer_query_that_is_read_twice_gives_the_same_rows() {
         ("SELECT (SELECT count(*) FROM u WHERE w > x.r) FROM (SELECT rand() r FROM t) x", "4, 4, 4, 4"),
         ("SELECT (SELECT count(*) FROM u WHERE w > x.k) FROM (SELECT k FROM t WHERE k > 0 LIMIT 2) x", "4, 4"),
         (
-            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM (SELECT * FROM u LIMIT 9) x WHERE x.k = t.k AND 0 < (SELECT count(*) FROM u WHERE u.w > x.w))",
+            "SELECT k FROM t WHERE EXISTS (SELECT 1 FROM (SELECT * FROM u LIMIT 9) x \
+             WHERE x.k = t.k AND 0 < (SELECT count(*) FROM u WHERE u.w > x.w))",
             "1",
         ),
     ]);

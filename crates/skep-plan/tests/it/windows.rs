@@ -12,7 +12,8 @@ fn frames_count_rows_or_peers() {
         ("SELECT k, count(DISTINCT v) OVER (ORDER BY k) FROM t", "1 1, 2 2, 3 2, NULL 3"),
         ("SELECT k, rank() OVER (), count(*) OVER (PARTITION BY 1 ORDER BY 1) FROM t WHERE k < 3", "1 1 2, 2 1 2"),
         (
-            "SELECT k, rank() OVER (PARTITION BY v ORDER BY v, k), sum(k) OVER (ORDER BY k, k DESC) FROM t WHERE v = 'b'",
+            "SELECT k, rank() OVER (PARTITION BY v ORDER BY v, k), sum(k) OVER (ORDER BY k, k DESC) \
+             FROM t WHERE v = 'b'",
             "2 1 2, 3 2 5",
         ),
     ]);
@@ -21,7 +22,8 @@ fn frames_count_rows_or_peers() {
 #[test]
 fn a_range_is_measured_in_the_keys_own_unit() {
     let rows = "VALUES (1Y n, 0.5 d, DATE '2020-01-01' day, TIMESTAMP '2020-01-01 00:00:00' at), \
-        (2Y, 1.5, DATE '2020-01-02', TIMESTAMP '2020-01-01 00:00:01.5'), (127Y, 2.6, DATE '2020-01-04', TIMESTAMP '2020-01-01 00:00:02.5')";
+        (2Y, 1.5, DATE '2020-01-02', TIMESTAMP '2020-01-01 00:00:01.5'), \
+        (127Y, 2.6, DATE '2020-01-04', TIMESTAMP '2020-01-01 00:00:02.5')";
     Warehouse::new().table("r", rows).check(&[
         ("SELECT n, count(*) OVER (ORDER BY n RANGE BETWEEN CURRENT ROW AND 1000 FOLLOWING) FROM r", "1 3, 127 1, 2 2"),
         ("SELECT n, count(*) OVER (ORDER BY d RANGE 1 PRECEDING) FROM r", "1 1, 127 1, 2 2"),
