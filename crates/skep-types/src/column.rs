@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -26,10 +26,22 @@ impl Column {
 
 /// The names with each repeat numbered, as Hive names the columns of a new table: `id`, `id_1`.
 pub fn distinct_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let distinct = |name: &str| {
-        let mut candidates = std::iter::once(name.to_owned()).chain((1..).map(|number| format!("{name}_{number}")));
-        candidates.find(|candidate| taken.insert(candidate.clone()))
+    let (mut taken, mut last_numbers) = (HashSet::new(), HashMap::new());
+    let distinct = |name: &'a str| {
+        let (mut candidate, number) = (name.to_owned(), last_numbers.entry(name).or_insert(0));
+        while !taken.insert(candidate.clone()) {
+            *number += 1;
+            candidate = format!("{name}_{number}");
+        }
+        candidate
     };
-    names.into_iter().filter_map(distinct).collect()
+    names.into_iter().map(distinct).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_repeat_takes_the_first_free_number() {
+        assert_eq!(super::distinct_names(["a", "a_2", "a", "a", "a_1"]), ["a", "a_2", "a_1", "a_3", "a_1_1"]);
+    }
 }

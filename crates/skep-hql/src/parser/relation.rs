@@ -128,8 +128,7 @@ fn finish_partitioned_function<'a>(
 ) -> Parsed<'a, RelationSource> {
     let starts_argument = input.next().kind() == Kind::Open;
     let (input, alias) = if starts_argument { (input, None) } else { alias(input)? };
-    let relation =
-        Relation { source, alias, columns: Vec::new(), lateral_views: Vec::new(), span: input.span_since(start) };
+    let relation = bare_relation(source, alias, input.span_since(start));
     let (input, (partition_by, order_by)) = partitioning(input)?;
     let (input, args) = match input.expect(")") {
         Ok(rest) => (rest, Vec::new()),

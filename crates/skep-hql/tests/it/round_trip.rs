@@ -28,9 +28,10 @@ const FORMS: &[&str] = &[
 #[rustfmt::skip]
 const STATEMENTS: &[&str] = &[
     "create role @", "drop role @", "set role @", "grant @, @ to user @ with admin option", "grant role @ to role @",
-    "grant select (@), all on @ partition (@ = 1) to group @, role @ with grant option", "grant drop on server @ to user @",
-    "revoke @ from user @", "revoke admin option for @, @ from role @", "revoke grant option for lock on schema @ from user @",
-    "revoke insert on @.@ from group @", "show grant user @ on @ (@)", "show grant on database @", "show role grant role @",
+    "grant select (@), all on @ partition (@ = 1) to group @, role @ with grant option",
+    "grant drop on server @ to user @", "revoke @ from user @", "revoke admin option for @, @ from role @",
+    "revoke grant option for lock on schema @ from user @", "revoke insert on @.@ from group @",
+    "show grant user @ on @ (@)", "show grant on database @", "show role grant role @",
     "show principals @", "lock table @.@ partition (@ = 'a') shared", "lock database @ exclusive", "unlock table @",
     "unlock schema @", "show compactions @", "show compactions @ pool 'p' order by # limit 1",
     "show compactions database @ type 'major' status 'failed'", "show compactions @.@ partition (@ = 1)",
@@ -49,7 +50,8 @@ fn name() -> impl Strategy<Value = String> {
 
 fn expression() -> impl Strategy<Value = String> {
     let constant = select(&["1", "2.", "3e1BD", "null", "true", "date '2024-01-31'", "current_date", "?"][..]);
-    let string = "[\\x00-\\x7Fé]{0,4}".prop_map(|text| format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'")));
+    let quoted = |text: String| format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'"));
+    let string = "[\\x00-\\x7Fé]{0,4}".prop_map(quoted);
     prop_oneof![name(), constant.prop_map(String::from), string]
         .prop_recursive(4, 64, 2, |operand| filled(FORMS, operand))
 }
