@@ -56,6 +56,8 @@ pub(crate) struct Bind<'a> {
     open_views: RefCell<Vec<TableName>>,
     /// Whether the innermost of them has read something that is hidden from the statement.
     has_read_hidden: Cell<bool>,
+    /// Whether a cast of a table's column may go by that column's name, which it may not in some stored views.
+    names_casts: Cell<bool>,
     /// Whether the `FROM` of a multi-insert is run once for all its branches.
     shares_from: Cell<bool>,
     query_depth: Cell<usize>,
@@ -92,6 +94,7 @@ impl<'a> Bind<'a> {
             spellings: RefCell::default(),
             open_views: RefCell::default(),
             has_read_hidden: Cell::new(false),
+            names_casts: Cell::new(true),
             shares_from: Cell::new(false),
             query_depth: Cell::new(0),
             expression_depth: Cell::new(0),

@@ -86,7 +86,7 @@ impl Bind<'_> {
             ..Named::new(&column.name, field, column.hive_type.clone())
         });
         let mut rows = Rows::new(plan, columns);
-        rows.scope.names_casts = true;
+        rows.scope.names_casts = self.names_casts.get();
         Ok(rows)
     }
 
@@ -132,7 +132,17 @@ impl Bind<'_> {
 
     fn view_rows(&self, view: &View, span: Span) -> Result<Rows> {
         let query = skep_hql::parse_query(&view.text).map_err(|error| ErrorKind::Parse(Box::new(error)))?;
-        let rows = self.query(&query, Env::new(&view.database))?;
+        let bind = |names_casts: bool| {
+            let outer = self.names_casts.replace(names_casts);
+            let rows = self.query(&query, Env::new(&view.database));
+            self.names_casts.set(outer);
+            rows
+        };
+        // In a view that release 0.1.0 stored, each cast without an alias goes by its position, as `_c0`.
+        let rows = bind(true).or_else(|error| match error.kind {
+            ErrorKind::InDefinition { .. } | ErrorKind::TooLarge { .. } => Err(error),
+            _ => bind(false).map_err(|_| error),
+        })?;
         let names: Vec<_> = view.columns.iter().map(|column| Ident::new(&column.name)).collect();
         if rows.scope.columns().len() <= names.len() {
             return Ok(Rows { scope: rows.scope.renamed(&names, span)?, ..rows });

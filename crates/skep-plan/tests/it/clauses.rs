@@ -92,6 +92,21 @@ fn a_volatile_call_runs_once_a_row() {
 }
 
 #[test]
+fn a_stored_view_may_know_a_cast_by_its_position_or_by_its_column() {
+    let cast = "(SELECT CAST(k AS STRING) FROM t WHERE k = 1) x";
+    Warehouse::new()
+        .view("by_position", "_c0 string", &format!("SELECT `x`.`_c0` FROM {cast}"))
+        .view("by_column", "k string", &format!("SELECT x.k FROM {cast}"))
+        .view("beside", "k int", &format!("SELECT k FROM t, {cast} WHERE k = 1 LIMIT 1"))
+        .view("over_both", "a string; b string", &format!("SELECT x.`_c0`, c.k FROM {cast}, by_column c"))
+        .check(&[
+            ("SELECT * FROM by_position, by_column", "1 1"),
+            ("SELECT * FROM beside", "1"),
+            (&format!("SELECT a, b, x.k FROM over_both, {cast}"), "1 1 1"),
+        ]);
+}
+
+#[test]
 fn views_and_macros_see_only_their_own_names() {
     let warehouse = Warehouse::new()
         .view("renamed", "n int", "SELECT k + 1 FROM t")
