@@ -68,7 +68,7 @@ impl Warehouse {
             for (path, item) in archive.index().below("").filter(|(path, _)| wanted.covers(&chosen.root.join(path))) {
                 let Some(extent) = &item.extent else { continue };
                 let (file, place) = (member(&archive, &address, path, extent, point)?, chosen.root.join(path));
-                let mut writer = chosen.stage(self, &mut edit, place.clone()).await?;
+                let mut writer = edit.create_file(&chosen.root, place.clone()).await?;
                 self.copy_whole(&file, &mut *writer).await?;
                 writer.finish().await?;
                 swap.added.0.insert(place);
@@ -131,12 +131,12 @@ impl Warehouse {
             index.insert(chosen.path(directory)?, Item { extent: None, modified: milliseconds(SystemTime::now()) });
         }
         let (mut number, mut offset) = (0, 0);
-        let mut part = chosen.stage(self, edit, archive.child("part-0")).await?;
+        let mut part = edit.create_file(&chosen.root, archive.child("part-0")).await?;
         for file in &files {
             if offset > 0 && offset + file.size > PART_BYTES {
                 part.finish().await?;
                 (number, offset) = (number + 1, 0);
-                part = chosen.stage(self, edit, archive.child(&format!("part-{number}"))).await?;
+                part = edit.create_file(&chosen.root, archive.child(&format!("part-{number}"))).await?;
             }
             let extent = Some(Extent { part: format!("part-{number}"), bytes: offset..offset + file.size });
             index.insert(chosen.path(&file.location)?, Item { extent, modified: milliseconds(file.modified) });
@@ -146,7 +146,7 @@ impl Warehouse {
         part.finish().await?;
         let IndexFiles { master, index } = index.to_files(&chosen.table.owner.name);
         for (name, bytes) in [(har::MASTER_INDEX, master), (har::INDEX, index)] {
-            let mut writer = chosen.stage(self, edit, archive.child(name)).await?;
+            let mut writer = edit.create_file(&chosen.root, archive.child(name)).await?;
             writer.write(bytes.into()).await?;
             writer.finish().await?;
         }
@@ -166,13 +166,6 @@ impl Chosen {
         let is_clear = |path: &&str| !path.split('/').any(|name| name.ends_with(har::EXTENSION));
         let reason = || format!("the name of {place}, or of a directory above it, ends in {}", har::EXTENSION);
         place.relative_to(&self.root).filter(is_clear).ok_or_else(|| cannot("archive", &self.table.name, reason()))
-    }
-
-    async fn stage(&self, warehouse: &Warehouse, edit: &mut Edit<'_>, place: Location) -> Result<Box<dyn FileWriter>> {
-        let staged = self.transaction.staging(&self.root).await?.child(&edit.arrivals().to_string());
-        let writer = warehouse.storage().adapter(&staged)?.create_file(&staged).await?;
-        edit.bring_unsynced(staged, place);
-        Ok(writer)
     }
 
     async fn commit(&self, mut edit: Edit<'_>, swap: Swap, change: impl Fn(&mut Partition)) -> Result<Vec<Notice>> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use skep_catalog::{Change, IfExists, Move, Partition, Plan, Stage, Table, TableId};
-use skep_storage::{EntryKind, Location};
+use skep_storage::{EntryKind, FileWriter, Location};
 
 use super::{Transaction, check_name, each};
 use crate::places::{LocationSet, copy_name};
@@ -93,15 +93,22 @@ impl<'a> Edit<'a> {
         self.arriving.push((from, to));
     }
 
-    /// How many moves are planned.
-    pub(crate) fn arrivals(&self) -> usize {
-        self.arriving.len()
+    pub(crate) fn brings_anything(&self) -> bool {
+        !self.arriving.is_empty()
     }
 
-    /// Moves a file, which is first made durable together with its directory and that directory's entry.
+    /// Moves a file, which is first made durable together with its directory and, as that may be new, the one above.
     pub(crate) fn bring_unsynced(&mut self, from: Location, to: Location) {
-        self.unsynced.extend(from.ancestors().take(3));
+        let is_lone = from.name() == self.transaction.lone_name();
+        self.unsynced.extend(from.ancestors().take(if is_lone { 2 } else { 3 }));
         self.bring(from, to);
+    }
+
+    /// Starts a file that the commit moves to a place at or below `root`. The caller must finish it.
+    pub(crate) async fn create_file(&mut self, root: &Location, place: Location) -> Result<Box<dyn FileWriter>> {
+        let (staged, writer) = self.transaction.create_file(root).await?;
+        self.bring_unsynced(staged, place);
+        Ok(writer)
     }
 
     pub(crate) async fn refuse_if_unmovable(&mut self, from: &Location, to: &Location) -> Result<()> {
@@ -221,8 +228,10 @@ impl<'a> Edit<'a> {
     /// A move skips a missing source, so rows would vanish if another program had removed what was staged.
     async fn check_sources(&self) -> Result<()> {
         let mut origins = BTreeMap::<Location, Vec<&Location>>::new();
+        let lone_name = self.transaction.lone_name();
         for (from, _) in &self.arriving {
-            origins.entry(from.join("..")).or_default().push(from);
+            let origin = if from.name() == lone_name { from.clone() } else { from.join("..") };
+            origins.entry(origin).or_default().push(from);
         }
         for (origin, sources) in origins {
             let adapter = self.warehouse.storage().adapter(&origin)?;

@@ -47,7 +47,7 @@ impl Edit<'_> {
 
     /// Moves a directory to another store: its files are copied now, and deleted by the commit.
     pub(super) async fn carry_directory(&mut self, from: &Location, to: &Location) -> Result<()> {
-        let (warehouse, transaction) = (self.warehouse, self.transaction);
+        let warehouse = self.warehouse;
         let adapter = warehouse.storage().adapter(from)?;
         let (mut waiting, mut files) = (vec![(from.clone(), to.clone())], Vec::new());
         while let Some((source, target)) = waiting.pop() {
@@ -68,6 +68,6 @@ impl Edit<'_> {
             self.create_directory(&target).await?;
             self.prune(source);
         }
-        warehouse.stage_files(self, transaction, files).await
+        warehouse.stage_files(self, files).await
     }
 }

@@ -123,14 +123,13 @@ impl Core {
         let to = parse_all(stage.moves.iter().map(|step| &step.to))?;
         let (delete, prune) = (parse_all(&stage.delete)?, parse_all(&stage.prune)?);
         let mut changed: BTreeSet<_> = to.iter().filter_map(Location::parent).collect();
-        changed.extend(parse_all(&stage.create)?);
-        let directories = Vec::from_iter(changed.iter().cloned());
+        let marked = parse_all(&stage.create)?;
+        let directories = BTreeSet::from_iter(changed.iter().chain(&marked).cloned());
         let create = async |directory| Ok(self.storage.adapter(directory)?.create_directory(directory).await?);
         for (directory, created) in directories.iter().zip(each(directories.iter().map(create).collect()).await?) {
             // An earlier attempt may have created any of them without syncing.
-            changed.extend(directory.ancestors().take(if repeated { usize::MAX } else { created.len() + 1 }));
+            changed.extend(directory.ancestors().skip(1).take(if repeated { usize::MAX } else { created.len() }));
         }
-        let marked = parse_all(&stage.create)?;
         let mark = async |directory| match self.storage.adapter(directory)? {
             adapter if adapter.has_directories() => Ok(()),
             adapter => Ok(adapter.mark_directory(directory).await?),

@@ -84,7 +84,8 @@ impl Edit<'_> {
         match removal.table.as_ref().filter(|table| swap.is_compaction && !table.temporary && !departures.is_empty()) {
             // Running queries need the files, whatever the table says of purging.
             Some(table) => {
-                let (subject, contents) = (format!("{LEFTOVER}{}", table.name), self.keep(departures).await?);
+                let (subject, contents) =
+                    (format!("{LEFTOVER}{}", table.name), self.keep(departures, removal.cause).await?);
                 let entry = TrashEntry { id: TrashId::default(), removed_at: now(), cause: removal.cause, subject };
                 self.changes.push(Change::AddTrash(entry, contents.into()));
                 Ok(())
@@ -121,7 +122,7 @@ impl Edit<'_> {
         if !users.is_empty() && !departures.is_empty() {
             self.notices.push(Notice::SharedFilesRemoved { subject: subject.clone(), users });
         }
-        let contents = TrashContents { table, partitions, rewrite, ..self.keep(departures).await? };
+        let contents = TrashContents { table, partitions, rewrite, ..self.keep(departures, cause).await? };
         let entry = TrashEntry { id: TrashId::default(), removed_at: now(), cause, subject };
         self.changes.push(Change::AddTrash(entry, contents.into()));
         Ok(())
@@ -159,7 +160,9 @@ impl Edit<'_> {
     }
 
     /// Plans the moves to the trash, where each entry has a directory, and in it a numbered one for each of its own.
-    async fn keep(&mut self, departures: Vec<Departure>) -> Result<TrashContents> {
+    /// A directory that is dropped alone becomes the entry's, which saves a sync.
+    async fn keep(&mut self, departures: Vec<Departure>, cause: TrashCause) -> Result<TrashContents> {
+        let is_alone = departures.len() == 1 && matches!(cause, TrashCause::DropTable | TrashCause::DropPartition);
         let (storage, preferred) = (self.warehouse.storage(), self.warehouse.core.private.child("trash"));
         let find_root = async |(from, _): &Departure| Ok(storage.adapter(from)?.trash_root(from, &preferred).await?);
         let roots = each(departures.iter().map(find_root).collect()).await?;
@@ -170,7 +173,7 @@ impl Edit<'_> {
                 return Err(Error::Protected { location: item.clone(), what: "the trash".into() });
             }
             let holder = root.child(&holder_name);
-            let kept = holder.child(&number.to_string());
+            let kept = if is_alone { holder.clone() } else { holder.child(&number.to_string()) };
             for item in items {
                 let target = kept.join(item.relative_to(&original).unwrap_or_default());
                 self.leaving.insert(item, Some(target));

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use futures::FutureExt;
 use futures::lock::Mutex;
 use skep_catalog::{Change, Intent, Lease, NameLock, Plan, WriteId};
-use skep_storage::{Location, background};
+use skep_storage::{FileWriter, Location, background};
 use skep_types::TableName;
 
 use super::locks::{Wanted, is_temporary};
@@ -41,6 +41,8 @@ struct Open {
     lease: Lease,
     /// The staging directory for each root.
     staging: HashMap<Location, Location>,
+    /// How many files have been started.
+    files: usize,
 }
 
 impl Transaction {
@@ -49,7 +51,7 @@ impl Transaction {
         let intent = Intent::new(operation, locks);
         let lease = core.catalog.begin_write(&intent)?;
         let id = lease.id();
-        let open = Mutex::new(Some(Open { lease, staging: HashMap::new() }));
+        let open = Mutex::new(Some(Open { lease, staging: HashMap::new(), files: 0 }));
         let transaction =
             Self { core: Arc::clone(core), intent, names, id, tag: unique_tag(), open, _clean_up: Default::default() };
         let open = transaction.open.lock().await;
@@ -73,33 +75,62 @@ impl Transaction {
         Ok(self.core.catalog.add_scratch(&open.as_ref().ok_or(ENDED)?.lease, directory.as_str())?)
     }
 
-    /// A hidden directory for files that are bound for places at or below `root`.
+    /// Starts a hidden file that is bound for a place at or below `root`.
     ///
-    /// It is in `root`, or in the closest directory above that exists. So it is on the same file system and inherits
-    /// the same permissions, and an aborted write leaves no visible directory behind.
+    /// The first one on a local disk gets no staging directory, which would cost a small write two more syncs.
+    pub(crate) async fn create_file(&self, root: &Location) -> Result<(Location, Box<dyn FileWriter>)> {
+        let (adapter, mut guard) = (self.core.storage.adapter(root)?, self.open.lock().await);
+        let open = guard.as_mut().ok_or(ENDED)?;
+        let number = open.files;
+        open.files += 1;
+        if number == 0 && open.staging.is_empty() && root.scheme() == "file" {
+            let file = self.host(root).await?.child(&self.lone_name());
+            self.core.catalog.add_scratch(&open.lease, file.as_str())?;
+            let mut writer = adapter.create_file(&file).await?;
+            // An adapter may create it with its first bytes, which could come after an abort has deleted the scratch.
+            writer.write(Default::default()).await?;
+            return Ok((file, writer));
+        }
+        drop(guard);
+        let file = self.staging(root).await?.child(&number.to_string());
+        let writer = adapter.create_file(&file).await?;
+        Ok((file, writer))
+    }
+
+    /// A hidden directory for files that are bound for places at or below `root`.
     pub(crate) async fn staging(&self, root: &Location) -> Result<Location> {
         let mut open = self.open.lock().await;
         let open = open.as_mut().ok_or(ENDED)?;
         if let Some(directory) = open.staging.get(root) {
             return Ok(directory.clone());
         }
-        let adapter = self.core.storage.adapter(root)?;
-        let mut host = root.clone();
+        let directory = self.host(root).await?.child(&self.staging_name());
+        self.core.catalog.add_scratch(&open.lease, directory.as_str())?;
+        self.core.storage.adapter(root)?.create_directory(&directory).await?;
+        open.staging.insert(root.clone(), directory.clone());
+        Ok(directory)
+    }
+
+    /// `root`, or the closest directory above it that exists. What is staged there is on the same file system and
+    /// inherits the same permissions, and an aborted write leaves no visible directory behind.
+    async fn host(&self, root: &Location) -> Result<Location> {
+        let (adapter, mut host) = (self.core.storage.adapter(root)?, root.clone());
         while adapter.has_directories()
             && adapter.stat(&host).await?.is_none()
             && let Some(parent) = host.parent()
         {
             host = parent;
         }
-        let directory = host.child(&self.staging_name());
-        self.core.catalog.add_scratch(&open.lease, directory.as_str())?;
-        adapter.create_directory(&directory).await?;
-        open.staging.insert(root.clone(), directory.clone());
-        Ok(directory)
+        Ok(host)
     }
 
     pub(super) fn staging_name(&self) -> String {
         format!(".skep-{}", self.tag)
+    }
+
+    /// The name of the file that is in no staging directory.
+    pub(super) fn lone_name(&self) -> String {
+        self.staging_name() + "-0"
     }
 
     /// Commits, calls `committed`, and publishes. If the future is dropped half way, the next user ends the write.

@@ -76,7 +76,7 @@ impl Warehouse {
         let mut edit = Edit::new(self, &transaction);
         self.plan_conversion(&mut edit, &old, &table).await?;
         let second;
-        if edit.arrivals() > 0 && self.catalog_of(&old)?.is_shared() {
+        if edit.brings_anything() && self.catalog_of(&old)?.is_shared() {
             // A Metastore looks at the names of the files first.
             // Renaming them changes no row, so it can go ahead alone.
             edit.commit().await?;

@@ -186,7 +186,9 @@ impl Attempt {
             (files.len() - 1, name, bucket)
         };
         let (place, owner) = (delegation.staging.child(&name), Owner::Attempt(self.clone(), position));
-        Ok((StagedFile::create(storage, &place, owner).await?, bucket.unwrap_or(0)))
+        let adapter = storage.adapter(&place)?;
+        let file = StagedFile::new(adapter.create_file(&place).await?, adapter.full_file_size(), owner);
+        Ok((file, bucket.unwrap_or(0)))
     }
 
     /// Makes the files durable, and gives them up for [`Write::adopt`].

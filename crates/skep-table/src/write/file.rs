@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bytes::Bytes;
-use skep_storage::{FileWriter, Location, Storage};
+use skep_storage::{FileWriter, Location};
 
 use super::copy::{copy, open};
 use crate::{Attempt, Error, Result, Write};
@@ -25,15 +25,8 @@ pub(super) enum Owner {
 }
 
 impl StagedFile {
-    pub(super) async fn create(storage: &Storage, staged: &Location, owner: Owner) -> Result<Self> {
-        let adapter = storage.adapter(staged)?;
-        Ok(Self {
-            writer: adapter.create_file(staged).await?,
-            owner,
-            size: 0,
-            full_size: adapter.full_file_size(),
-            damaged: false,
-        })
+    pub(super) fn new(writer: Box<dyn FileWriter>, full_size: u64, owner: Owner) -> Self {
+        Self { writer, owner, size: 0, full_size, damaged: false }
     }
 
     /// Lets a finished file take the place of this empty one. It is copied if it was staged for another root.

@@ -60,7 +60,7 @@ impl Warehouse {
             self.require_no_data(directory).await?;
         }
         files.iter().try_for_each(|(place, _)| edit.refuse_if_protected(place))?;
-        self.stage_files(&mut edit, &transaction, files).await?;
+        self.stage_files(&mut edit, files).await?;
         edit.files_changed(&table, &partitions);
         edit.put_partitions(&table, partitions, IfExists::Fail);
         edit.commit().await

@@ -51,7 +51,7 @@ impl Warehouse {
                 None => {}
             }
         }
-        self.stage_files(&mut edit, &transaction, files).await?;
+        self.stage_files(&mut edit, files).await?;
         edit.commit().await
     }
 
@@ -99,20 +99,14 @@ impl Warehouse {
     }
 
     /// Stages each file near its place, and plans its move there.
-    pub(crate) async fn stage_files(
-        &self,
-        edit: &mut Edit<'_>,
-        transaction: &Transaction,
-        files: Vec<(Location, Origin)>,
-    ) -> Result<()> {
+    pub(crate) async fn stage_files(&self, edit: &mut Edit<'_>, files: Vec<(Location, Origin)>) -> Result<()> {
         for (place, origin) in files {
             let adapter = self.storage().adapter(&place)?;
             // A name that the store refuses must fail the statement before its commit.
             if self.stat(&place).await?.is_none() {
                 crate::commit::check_name(&**adapter, &place).await?;
             }
-            let staged = transaction.staging(&place.join("..")).await?.child(&edit.arrivals().to_string());
-            let mut writer = adapter.create_file(&staged).await?;
+            let mut writer = edit.create_file(&place.join(".."), place).await?;
             match origin {
                 Origin::File(source) => {
                     copy(&source, open(self.storage(), &source).await?, &mut *writer, &mut |_| {}).await?
@@ -124,7 +118,6 @@ impl Warehouse {
                 Origin::Directory => {}
             }
             writer.finish().await?;
-            edit.bring_unsynced(staged, place);
         }
         Ok(())
     }

@@ -290,18 +290,15 @@ impl Write {
 
     /// Starts a file that is bound for a place in a slot's directory.
     pub(super) async fn stage(&self, destination: usize, directory: &Location, place: Location) -> Result<StagedFile> {
-        let staging = self.staging(directory).await?;
-        let (staged, position) = {
-            let mut progress = self.progress()?;
-            if self.target(destination)?.mode == WriteMode::Rewrite {
-                progress.work[destination].swap.added.0.insert(place.clone());
-            }
-            let staged = staging.child(&progress.files.len().to_string());
-            progress.unfinished += 1;
-            progress.files.push((staged.clone(), place));
-            (staged, progress.files.len() - 1)
-        };
-        StagedFile::create(self.storage(), &staged, Owner::Write(self.clone(), position)).await
+        let (staged, writer) = self.0.transaction.create_file(self.staging_root(directory)).await?;
+        let full_size = self.storage().adapter(&staged)?.full_file_size();
+        let mut progress = self.progress()?;
+        if self.target(destination)?.mode == WriteMode::Rewrite {
+            progress.work[destination].swap.added.0.insert(place.clone());
+        }
+        progress.unfinished += 1;
+        progress.files.push((staged, place));
+        Ok(StagedFile::new(writer, full_size, Owner::Write(self.clone(), progress.files.len() - 1)))
     }
 
     pub(super) fn note_finished(&self) -> Result<()> {
@@ -322,8 +319,12 @@ impl Write {
 
     /// Where the files for a slot's directory are staged.
     pub(super) async fn staging(&self, directory: &Location) -> Result<Location> {
-        // Anything further in could be inside a directory that this same write moves to the trash.
-        self.0.transaction.staging(self.0.roots.around(directory).last().unwrap_or(directory)).await
+        self.0.transaction.staging(self.staging_root(directory)).await
+    }
+
+    /// Anything further in could be inside a directory that this same write moves to the trash.
+    fn staging_root<'a>(&'a self, directory: &'a Location) -> &'a Location {
+        self.0.roots.around(directory).last().unwrap_or(directory)
     }
 
     pub(super) fn warehouse(&self) -> &Warehouse {

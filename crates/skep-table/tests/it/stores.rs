@@ -176,3 +176,26 @@ async fn a_loss_of_power_never_takes_a_directory_before_its_files_are_safe_in_th
         assert_eq!(site.warehouse.rows("d.t").await, ["1"]);
     }
 }
+
+#[tokio::test]
+async fn small_statements_last_with_few_syncs() {
+    let site = Site::new(Store::Forgetful);
+    let (warehouse, disk) = (&site.warehouse, site.disk.as_ref().unwrap());
+    let syncs_before_loss = || {
+        disk.lose_power(0.0, &mut StdRng::seed_from_u64(0));
+        disk.take_syncs()
+    };
+    warehouse.create(managed("first"), &[]).await;
+    warehouse.drop_table(&name("first"), Trash).await.unwrap();
+    disk.take_syncs();
+
+    warehouse.create(managed("t"), &[]).await;
+    assert_eq!(syncs_before_loss(), 1);
+    assert!(site.adapter.stat(&warehouse.root().child("t")).await.unwrap().is_some());
+    warehouse.insert("t", &["1"]).await.unwrap();
+    assert_eq!(syncs_before_loss(), 3);
+    warehouse.drop_table(&name("t"), Trash).await.unwrap();
+    assert_eq!(syncs_before_loss(), 2);
+    warehouse.undrop_table(&name("t")).await.unwrap();
+    assert_eq!(warehouse.rows("t").await, ["1"]);
+}

@@ -154,9 +154,23 @@ async fn another_source_places_partitions_inside_its_directories_and_registers_n
 async fn a_write_whose_staged_files_were_removed_does_not_commit() {
     let lab = Lab::new();
     lab.create(managed("t"), &["1"]).await;
-    let write = lab.begin_write(vec![destination("t", Overwrite, "")]).await.unwrap();
-    stage(&write, 0, &["2"]).await.unwrap();
-    std::fs::remove_dir_all(lab.path.join("w/t").join(&lab.names("w/t")[0])).unwrap();
-    assert!(matches!(write.commit().await, Err(Error::FileGone(_))));
-    assert_eq!(lab.rows("t").await, ["1"]);
+    for rows in [&["2"][..], &["2", "3"]] {
+        let write = lab.begin_write(vec![destination("t", Overwrite, "")]).await.unwrap();
+        stage(&write, 0, rows).await.unwrap();
+        let staged = lab.path.join("w/t").join(&lab.names("w/t")[0]);
+        if rows.len() == 1 { std::fs::remove_file(staged) } else { std::fs::remove_dir_all(staged) }.unwrap();
+        assert!(matches!(write.commit().await, Err(Error::FileGone(_))));
+        assert_eq!(lab.rows("t").await, ["1"]);
+    }
+}
+
+#[tokio::test]
+async fn bytes_that_come_after_an_abort_leave_no_file() {
+    let lab = Lab::new();
+    lab.create(managed("t"), &[]).await;
+    let write = lab.begin_write(vec![destination("t", Append, "")]).await.unwrap();
+    let mut file = write.create_file(0, &[], "").await.unwrap();
+    write.abort().await;
+    assert!(file.write("late".into()).await.is_err());
+    assert_eq!(lab.names("w/t"), NO_ROWS);
 }

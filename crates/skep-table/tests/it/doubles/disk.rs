@@ -33,6 +33,7 @@ struct State {
     /// The links as they were at the last loss of power, and the steps since.
     base: Links,
     log: Vec<Step>,
+    syncs: usize,
 }
 
 /// An inode is linked, unlinked or moved.
@@ -62,6 +63,11 @@ fn is_reachable(links: &Links, inode: Inode) -> bool {
 }
 
 impl Disk {
+    /// How many files and directories were synced since this was last asked.
+    pub(crate) fn take_syncs(&self) -> usize {
+        std::mem::take(&mut self.0.lock().unwrap().syncs)
+    }
+
     /// Each unsynced change is kept with this probability.
     pub(crate) fn lose_power(&self, kept: f64, random: &mut impl Rng) {
         let state = &mut *self.0.lock().unwrap();
@@ -134,6 +140,7 @@ impl State {
     }
 
     fn sync(&mut self, inode: Inode) {
+        self.syncs += 1;
         self.unsynced_files.remove(&inode);
         self.log.iter_mut().for_each(|step| step.unsynced.retain(|directory| *directory != inode));
     }

@@ -55,6 +55,8 @@ impl Site {
         };
         let top = match &scratch {
             Some(scratch) => Location::from_path(scratch.path().canonicalize().unwrap()).unwrap(),
+            // Local files are staged in a way of their own, which has to outlast a loss of power too.
+            None if disk.is_some() => Location::parse("file:/store").unwrap(),
             None => Location::parse("memory://store").unwrap(),
         };
         let catalog: Arc<dyn Catalog> = Arc::new(FaultyCatalog(SqliteCatalog::in_memory().unwrap(), faults.clone()));
