@@ -20,6 +20,11 @@ pub trait Catalog: Journal {
     /// The names of a database's tables and views, in order, with their kinds.
     fn table_names(&self, database: &DatabaseName) -> Result<Vec<(TableName, TableKind)>>;
 
+    /// The same names alone, without their database's. A catalog may have them in an index.
+    fn bare_table_names(&self, database: &DatabaseName) -> Result<Vec<String>> {
+        Ok(self.table_names(database)?.into_iter().map(|(name, _)| name.table().into()).collect())
+    }
+
     /// The table or view of this name.
     fn table(&self, name: &TableName) -> Result<Option<Table>>;
 

@@ -158,6 +158,18 @@ impl Warehouse {
         Ok(names.into_iter().collect())
     }
 
+    /// The same names alone, without their database's, which is much quicker among thousands.
+    pub fn bare_table_names(&self, database: &DatabaseName) -> Result<Vec<String>> {
+        self.database(database)?;
+        let mut names = self.catalog().bare_table_names(database)?;
+        if let Some(temporary) = self.temporary.catalog_if_used() {
+            names.extend(temporary.bare_table_names(database)?);
+            names.sort();
+            names.dedup();
+        }
+        Ok(names)
+    }
+
     /// The table or view of this name, if there is one.
     pub fn find_table(&self, name: &TableName) -> Result<Option<Table>> {
         self.first_table(|catalog| catalog.table(name))

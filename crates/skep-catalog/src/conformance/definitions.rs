@@ -56,7 +56,8 @@ pub(super) fn a_view_has_its_text_and_partitions(lab: &Lab<'_>) -> Outcome {
     lab.catalog.apply(&[put(&view, &partitions, IfExists::Fail)])?;
     lab.has_partitions(&view, &partitions)?;
     let names = vec![(external.name, TableKind::External), (view.name, TableKind::View)];
-    same(lab.catalog.table_names(&lab.database.name)?, names)
+    same(lab.catalog.table_names(&lab.database.name)?, names)?;
+    same(lab.catalog.bare_table_names(&lab.database.name)?, vec!["e".into(), "v".into()])
 }
 
 pub(super) fn constraints_come_and_go(lab: &Lab<'_>) -> Outcome {

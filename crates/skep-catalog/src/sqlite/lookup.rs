@@ -33,6 +33,11 @@ impl Catalog for SqliteCatalog {
         self.read(|db| db.all(select, [database.as_str()], read))
     }
 
+    fn bare_table_names(&self, database: &DatabaseName) -> Result<Vec<String>> {
+        let select = "SELECT name FROM tables WHERE database = ? ORDER BY name";
+        self.read(|db| db.all(select, [database.as_str()], |row| Ok(row.get(0)?)))
+    }
+
     fn table(&self, name: &TableName) -> Result<Option<Table>> {
         let select = "SELECT json FROM tables WHERE database = ? AND name = ?";
         self.read(|db| db.first(select, [name.database().as_str(), name.table()], |row| db.home.parse(text(row, 0)?)))

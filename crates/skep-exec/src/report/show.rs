@@ -25,6 +25,10 @@ pub(crate) async fn show(scope: &Scope, show: &Show) -> Result<Rows> {
             let names = scope.warehouse.databases()?.into_iter().map(|database| database.name.to_string());
             Rows::list("database_name", matching(names, pattern)?)
         }
+        Show::Tables { extended: false, database, pattern, table_type: None } => {
+            let names = scope.warehouse.bare_table_names(&database_name(scope, database.as_ref())?)?;
+            Rows::list("tab_name", matching(names.into_iter(), pattern)?)
+        }
         Show::Tables { extended, database, pattern, table_type: wanted } => {
             let mut tables = tables(scope, database.as_ref(), pattern)?;
             tables.retain(|(_, kind)| {

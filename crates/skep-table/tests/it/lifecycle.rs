@@ -177,6 +177,7 @@ async fn a_temporary_table_hides_a_lasting_one_and_ends_with_its_session() {
     session.write_rows(copy, &["a:1"]).await.unwrap();
     assert_eq!(Vec::from_iter(session.everything().await.into_values()), [["mine"], ["a:1"]]);
     assert_eq!(Vec::from_iter(lab.everything().await.into_values()), [["lasting"]]);
+    assert_eq!(session.bare_table_names(&Default::default()).unwrap(), ["t", "u"]);
     assert_eq!(lab.names("w"), [".skep", "t"]);
     session.drop_table(&name("t"), Trash).await.unwrap();
     assert_eq!(session.rows("t").await, ["lasting"]);
