@@ -19,6 +19,11 @@ fn rows(scratch: &Scratch, uri: &str, hql: &str) -> String {
     ended.out
 }
 
+fn directory_of(scratch: &Scratch, uri: &str, table: &str) -> String {
+    let description = rows(scratch, uri, &format!("DESCRIBE FORMATTED {table}"));
+    description.split_whitespace().find_map(|word| word.strip_prefix("file:")).unwrap().into()
+}
+
 #[test]
 fn a_metastore_that_is_down_is_named_and_no_warehouse_is_made() {
     let (scratch, closed) =
@@ -94,16 +99,24 @@ fn writes_from_elsewhere_are_refused_and_not_passed_over_on_metastores() {
         rows(&scratch, &uri, &format!("CREATE TABLE found.late (n INT) PARTITIONED BY (k INT) {KIND}"));
         let add = format!("ALTER TABLE found.late ADD PARTITION (k=1) LOCATION '{}'", late.display());
         rows(&scratch, &uri, &add);
+        rows(&scratch, &uri, &format!("CREATE TABLE found.parted (n INT) PARTITIONED BY (k INT) {KIND}"));
+        rows(&scratch, &uri, &format!("CREATE TABLE found.whole (n INT) {KIND}"));
+        scratch.write("row", "3\n");
+        let home = |table| directory_of(&scratch, &uri, table);
         for hql in [
             format!("CREATE TABLE found.made (n INT) {at} {KIND}"),
             format!("CREATE TABLE found.converted (n INT) {at}; ALTER TABLE found.converted SET {KIND}"),
-            format!(
-                "CREATE TABLE found.parted (n INT) PARTITIONED BY (k INT) {KIND};
-                ALTER TABLE found.parted ADD PARTITION (k=1) {at}"
-            ),
+            format!("ALTER TABLE found.parted ADD PARTITION (k=1) {at}"),
             format!("ALTER TABLE found.parted ADD PARTITION (k=2); ALTER TABLE found.parted PARTITION (k=2) SET {at}"),
             // Directories that come in behind the Metastore's back.
             format!("!cp -r skep-warehouse/t/. {};\nSELECT * FROM found.late", late.display()),
+            // Had a refusal used up an id, the third would find the two writes accounted for.
+            "INSERT INTO found.late PARTITION (k=1) VALUES (3)".into(),
+            "INSERT INTO found.late PARTITION (k=2) VALUES (3)".into(),
+            "INSERT OVERWRITE TABLE found.late VALUES (3, 2)".into(),
+            "LOAD DATA LOCAL INPATH 'row' INTO TABLE found.late PARTITION (k=1)".into(),
+            format!("!cp -r skep-warehouse/t {}/k=3;\nMSCK REPAIR TABLE found.parted", home("found.parted")),
+            format!("!cp -r skep-warehouse/t/. {};\nINSERT INTO found.whole VALUES (3)", home("found.whole")),
         ] {
             let ended = scratch.run(&["--catalog", &uri, "-S", "-e", &hql]);
             assert!(ended.status == 1 && ended.err.contains("it was written elsewhere"), "{hql}: {ended:?}");

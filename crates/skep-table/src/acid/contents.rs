@@ -127,13 +127,6 @@ pub(crate) fn unknown_write(table: &Table, place: Location) -> Error {
     Error::Transactional { table: name.clone(), place, reason }
 }
 
-/// For a directory whose write id did not come from the Metastore that holds the table.
-pub(crate) fn foreign_write(table: &Table, place: Location) -> Error {
-    let reason = "it was written elsewhere, and the Metastore has not given out its write id; define the table in \
-                  Hive, whose MSCK REPAIR TABLE takes such writes in";
-    Error::Transactional { table: table.name.clone(), place, reason: reason.into() }
-}
-
 fn fault(member: &Member, is_full: bool) -> Option<&'static str> {
     let name = member.file.location.name();
     if member.holds_events && name.ends_with("_flush_length") {

@@ -6,7 +6,7 @@ use skep_catalog::{PartitionFilter, StorageDescriptor, Table, TableKind};
 use skep_storage::Location;
 
 use super::directory::has_original_name;
-use super::{MOST_BUCKETS, WriteDirectory, WriteIds, foreign_write};
+use super::{MOST_BUCKETS, WriteIds};
 use crate::commit::Edit;
 use crate::places::TablePlace;
 use crate::{Error, Result, Warehouse};
@@ -88,29 +88,6 @@ pub(crate) fn complete(table: &mut Table, old: Option<&Table>) -> Result<()> {
 }
 
 impl Warehouse {
-    /// Fails if a transactional table in a Metastore is to take in directories of writes whose ids it has not given
-    /// out. It would give them out again, and old and new rows would hide each other.
-    pub(crate) async fn refuse_foreign_writes(&self, table: &Table, roots: &[Location]) -> Result<()> {
-        if Transactional::of(table).is_none() || !self.catalog_of(table)?.is_shared() {
-            return Ok(());
-        }
-        let listings = self.storage().list_data_files(roots).await?;
-        let stored = self.catalog().table_to_read(&table.name)?;
-        let stored = stored.filter(|stored| stored.id == table.id && stored.committed.is_some());
-        let highest = stored.as_ref().map(WriteIds::of).transpose()?.map(|ids| ids.highest());
-        let is_foreign = |(write, _): (WriteDirectory, _)| highest.is_none_or(|highest| write.writes().1 > highest);
-        for (root, files) in roots.iter().zip(listings) {
-            let written = files.iter().filter_map(|file| file.location.parent()).find(|directory| {
-                let below = directory.relative_to(root).unwrap_or_default();
-                below.split('/').filter_map(WriteDirectory::parse).any(is_foreign)
-            });
-            if let Some(place) = written {
-                return Err(foreign_write(table, place));
-            }
-        }
-        Ok(())
-    }
-
     /// Readies the files of a table that becomes transactional. Hive numbers the rows of such original files by their
     /// names, and knows only names like `000000_0_copy_1`.
     pub(crate) async fn plan_conversion(&self, edit: &mut Edit<'_>, old: &Table, new: &Table) -> Result<()> {
@@ -127,7 +104,7 @@ impl Warehouse {
         directories.0.extend((!old.is_partitioned()).then_some(place.real));
         let directories = Vec::from_iter(directories.0);
         if before.is_none() {
-            self.refuse_foreign_writes(new, &directories).await?;
+            self.refuse_foreign_writes(new, directories.iter().map(Location::as_str).collect()).await?;
         }
         if kind == Transactional::InsertOnly {
             return Ok(());

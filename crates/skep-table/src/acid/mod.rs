@@ -7,13 +7,15 @@
 mod contents;
 mod definition;
 mod directory;
+mod foreign;
 mod write_ids;
 
+pub(crate) use self::contents::unknown_write;
 pub use self::contents::{Contents, Member, refuse_write_directories};
-pub(crate) use self::contents::{foreign_write, unknown_write};
 pub use self::definition::Transactional;
 pub(crate) use self::definition::complete;
 pub use self::directory::{WriteDirectory, bucket_of};
+pub(crate) use self::foreign::foreign_write;
 pub use self::write_ids::{OWN_WRITES, VALID_TRANSACTIONS, VALID_WRITES, WriteIds};
 
 /// The file by which Hive 3 tells a compacted base, which may be named after a write that aborted, from an overwrite.

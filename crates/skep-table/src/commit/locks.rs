@@ -95,14 +95,26 @@ impl Warehouse {
         look: impl Fn(&mut Locks<'_>) -> Result<T>,
     ) -> Result<(Transaction, T)> {
         self.require_writable(operation)?;
-        let survey = || {
-            let mut locks = Locks { session: self.temporary.directory.name(), wanted: Wanted::default() };
-            look(&mut locks).map(|seen| (locks.wanted, seen))
-        };
-        let mut wanted = survey()?.0;
+        let (wanted, _) = self.survey(&look)?;
+        self.lock_surveyed(operation, wanted, look).await
+    }
+
+    /// The locks that `look` asks for, and what it sees without them.
+    pub(crate) fn survey<T>(&self, look: impl Fn(&mut Locks<'_>) -> Result<T>) -> Result<(Wanted, T)> {
+        let mut locks = Locks { session: self.temporary.directory.name(), wanted: Wanted::default() };
+        look(&mut locks).map(|seen| (locks.wanted, seen))
+    }
+
+    /// The rest of [`Warehouse::lock`], after its first survey.
+    pub(crate) async fn lock_surveyed<T>(
+        &self,
+        operation: &str,
+        mut wanted: Wanted,
+        look: impl Fn(&mut Locks<'_>) -> Result<T>,
+    ) -> Result<(Transaction, T)> {
         loop {
             let transaction = Transaction::begin(&self.core, operation, wanted).await?;
-            let (needed, seen) = survey()?;
+            let (needed, seen) = self.survey(&look)?;
             if transaction.holds(&needed) {
                 return Ok((transaction, seen));
             }

@@ -5,7 +5,6 @@ use skep_storage::Location;
 use skep_types::{DEFAULT_PARTITION, TableName};
 
 use super::table::{lock_table_and, refuse_if_read_only};
-use crate::acid::Transactional;
 use crate::archive::refuse_if_archived;
 use crate::commit::{Edit, Removal};
 use crate::places::{LocationSet, TablePlace, declare};
@@ -39,7 +38,7 @@ impl Warehouse {
                 Ok((table, added, directories))
             })
             .await?;
-        self.refuse_foreign_partitions(&table, &added).await?;
+        self.refuse_foreign_writes(&table, locations_of(&added)).await?;
         let mut edit = Edit::new(self, &transaction);
         for directory in &directories.0 {
             edit.create_directory(directory).await?;
@@ -73,19 +72,11 @@ impl Warehouse {
             }
         }
         let added = add.iter().map(|wanted| self.new_partition(&table, wanted)).collect::<Result<Vec<_>>>()?;
-        self.refuse_foreign_partitions(&table, &added).await?;
+        self.refuse_foreign_writes(&table, locations_of(&added)).await?;
         let mut edit = Edit::new(self, &transaction);
         edit.drop_partitions(&table, &missing);
         edit.put_partitions(&table, added, IfExists::Keep);
         edit.commit().await
-    }
-
-    async fn refuse_foreign_partitions(&self, table: &Table, partitions: &[Partition]) -> Result<()> {
-        if Transactional::of(table).is_none() {
-            return Ok(());
-        }
-        let directories = TablePlace::of(self.storage(), table)?.partitions(self.storage(), partitions)?;
-        self.refuse_foreign_writes(table, &Vec::from_iter(directories.0)).await
     }
 
     pub(crate) fn new_partitions(
@@ -189,7 +180,7 @@ impl Warehouse {
             if partition.location != old.location {
                 refuse_if_archived("move", &table, partition)?;
                 partition.real_location = declare(self.storage(), &mut partition.location)?;
-                self.refuse_foreign_partitions(&table, std::slice::from_ref(partition)).await?;
+                self.refuse_foreign_writes(&table, vec![&partition.location]).await?;
             }
         }
         let mut edit = Edit::new(self, &transaction);
@@ -205,6 +196,10 @@ impl Warehouse {
         let missing = || skep_catalog::Error::NoSuchPartition(table.name.clone(), table.partition_name(values));
         Ok(self.partition(table, values)?.ok_or_else(missing)?)
     }
+}
+
+fn locations_of(partitions: &[Partition]) -> Vec<&str> {
+    partitions.iter().map(|partition| partition.location.as_str()).collect()
 }
 
 /// One value for each key, with empty text turned into the default partition, whose directory it would get.

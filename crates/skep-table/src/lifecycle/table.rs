@@ -32,8 +32,8 @@ impl Warehouse {
         let mut edit = Edit::new(self, &transaction);
         self.plan_create(&mut edit, &table).await?;
         if let Some(place) = place {
-            self.refuse_foreign_writes(&table, std::slice::from_ref(&place.real)).await?;
             edit.create_directory(&place.real).await?;
+            self.refuse_foreign_writes(&table, vec![&table.location]).await?;
         }
         edit.commit().await
     }

@@ -108,18 +108,16 @@ impl Warehouse {
     async fn begin_load(&self, load: &Load, source: Option<Arc<dyn PartitionSource>>) -> Result<Write> {
         let (name, static_values) = (load.table.clone(), load.partition.clone());
         let destination = Destination::Table { name, mode: load.mode, static_values, source };
-        let (transaction, target) = self
-            .lock(&format!("LOAD DATA into {}", load.table), |locks| {
-                let target = Target::lock(self, locks, &destination)?;
-                target.table.iter().try_for_each(|table| checked_values(table, &load.partition).map(drop))?;
-                locks.locations(&target.roots, LockMode::Exclusive);
-                if !load.keep_source {
-                    locks.location(&self.storage().canonical(&glob::fixed_part(&load.source))?, LockMode::Exclusive);
-                }
-                Ok(target)
-            })
-            .await?;
-        Write::new(self, transaction, vec![target]).await
+        self.begin_with(&format!("LOAD DATA into {}", load.table), |locks| {
+            let target = Target::lock(self, locks, &destination)?;
+            target.table.iter().try_for_each(|table| checked_values(table, &load.partition).map(drop))?;
+            locks.locations(&target.roots, LockMode::Exclusive);
+            if !load.keep_source {
+                locks.location(&self.storage().canonical(&glob::fixed_part(&load.source))?, LockMode::Exclusive);
+            }
+            Ok(vec![target])
+        })
+        .await
     }
 }
 

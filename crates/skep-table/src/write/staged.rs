@@ -11,7 +11,7 @@ use super::file::{Owner, StagedFile};
 use super::load::Names;
 use super::target::{Slot, Target, Work};
 use super::transactional::{assign_directories, with_write_ids};
-use crate::commit::{Edit, Transaction};
+use crate::commit::{Edit, Locks, Transaction};
 use crate::places::LocationSet;
 use crate::{Destination, Error, Notice, Result, Warehouse, WriteMode};
 
@@ -60,23 +60,39 @@ impl Warehouse {
 
     /// Like [`Warehouse::begin_write`], for a statement that the journal should show under another name.
     pub async fn begin_write_as(&self, operation: &str, destinations: Vec<Destination>) -> Result<Write> {
-        let (transaction, targets) = self
-            .lock(operation, |locks| destinations.iter().map(|each| Target::lock(self, locks, each)).collect())
-            .await?;
-        Write::new(self, transaction, targets).await
+        self.begin_with(operation, |locks| destinations.iter().map(|each| Target::lock(self, locks, each)).collect())
+            .await
     }
 
     /// Like [`Warehouse::begin_write_as`], for a statement that changes or deletes rows which it reads.
     pub async fn begin_change(&self, operation: &str, destination: Destination) -> Result<Write> {
-        let (transaction, target) = self
-            .lock(operation, |locks| Target::lock(self, locks, &destination).inspect(|_| locks.expect_deletes()))
-            .await?;
-        Write::new(self, transaction, vec![target]).await
+        self.begin_with(operation, |locks| {
+            let target = Target::lock(self, locks, &destination)?;
+            locks.expect_deletes();
+            Ok(vec![target])
+        })
+        .await
+    }
+
+    pub(super) async fn begin_with(
+        &self,
+        operation: &str,
+        look: impl Fn(&mut Locks<'_>) -> Result<Vec<Target>>,
+    ) -> Result<Write> {
+        self.require_writable(operation)?;
+        let (wanted, targets) = self.survey(&look)?;
+        // A Metastore's write id comes with the locks, and a refusal after that would have used it up.
+        for target in targets.iter().filter(|target| target.takes_write_id()) {
+            let Some(table) = &target.table else { continue };
+            self.refuse_foreign_before_write(table, target.roots.0.iter().map(Location::as_str).collect()).await?;
+        }
+        let (transaction, targets) = self.lock_surveyed(operation, wanted, look).await?;
+        Write::new(self, transaction, targets).await
     }
 }
 
 impl Write {
-    pub(super) async fn new(warehouse: &Warehouse, transaction: Transaction, mut targets: Vec<Target>) -> Result<Self> {
+    async fn new(warehouse: &Warehouse, transaction: Transaction, mut targets: Vec<Target>) -> Result<Self> {
         assign_directories(warehouse, &transaction, &mut targets).await?;
         let mut trial = Edit::new(warehouse, &transaction);
         for target in &targets {
