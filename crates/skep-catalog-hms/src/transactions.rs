@@ -39,6 +39,16 @@ impl Client {
         Ok(structs(answer.need(0)?, 1).first().ok_or(skep_thrift::Error::Field(1))?.need(2)?)
     }
 
+    /// For a transaction that nobody has committed, which has aborted if the Metastore has forgotten it.
+    pub(crate) fn require_open(&self, transaction: i64) -> Result<()> {
+        match self.read("heartbeat", only(Struct::new().with(2, transaction))) {
+            Err(Error::Refused { exception: 2 | 3, message, .. }) => {
+                Err(skep_catalog::Error::TransactionAborted(message).into())
+            }
+            outcome => outcome.map(drop),
+        }
+    }
+
     /// This can be repeated.
     pub(crate) fn commit_transaction(&self, transaction: i64) -> Result<()> {
         // The Metastore soon forgets a transaction that has ended.

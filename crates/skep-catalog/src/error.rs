@@ -68,7 +68,7 @@ pub enum Error {
     /// The write is already committed, aborted or over.
     #[error("write {} is no longer open", .0.0)]
     WriteNotOpen(WriteId),
-    /// The Metastore ended the write's transaction, so none of its rows count.
+    /// The Metastore ended the write's transaction, so the write does not count.
     #[error("the Metastore aborted the transaction: {0}")]
     TransactionAborted(String),
     /// The catalog was opened for reading only.

@@ -51,8 +51,28 @@ pub trait Journal: Debug + Send + Sync {
     fn mark_stages_done(&self, lease: &Lease, stages: usize) -> Result<()>;
 
     /// Says that all files of a committed write are in place, so that its write ids may count. This can be repeated.
+    ///
+    /// For a write that has got [write ids](Journal::table_write_id) this decides the outcome: after
+    /// [`Error::TransactionAborted`](crate::Error::TransactionAborted) the write has to be
+    /// [revoked](Journal::revoke_write).
     fn mark_published(&self, _lease: &Lease) -> Result<()> {
         Ok(())
+    }
+
+    /// The writes whose owners are gone and whose changes can be seen, but which may still have to be revoked.
+    fn undecided_writes(&self) -> Result<Vec<WriteId>> {
+        Ok(Vec::new())
+    }
+
+    /// The locations of the tables and partitions that revoking a write would drop.
+    fn created_locations(&self, _lease: &Lease) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Commits a write again, with a plan that takes its files back and with the opposite of its changes. The tables and
+    /// partitions that it created at the `spared` locations stay.
+    fn revoke_write(&self, lease: &Lease, _plan: &Plan, _spared: &[String]) -> Result<()> {
+        Err(crate::Error::WriteNotOpen(lease.id()))
     }
 
     /// Ends a write and frees its locks. This need not be durable.

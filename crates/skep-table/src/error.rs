@@ -169,9 +169,10 @@ pub enum Error {
     /// A write is committed, but moving its files failed. The next use of their location finishes it.
     #[error("the statement is committed, but its files are not all in place; the next use of them will retry: {0}")]
     Unpublished(#[source] Box<Error>),
-    /// The catalog failed during a commit and could not be asked about it afterwards.
+    /// The catalog failed during a commit and could not be asked about it afterwards. Or a write failed between its
+    /// commit and that of its transaction in a Metastore.
     #[error("the statement either took effect as a whole or not at all, so look before you run it again: {0}")]
-    InDoubt(#[source] skep_catalog::Error),
+    InDoubt(#[source] Box<Error>),
     /// An earlier write to the same location is unfinished, and finishing it failed.
     #[error("cannot finish an interrupted write to the same location: {0}")]
     Unrecovered(#[source] Box<Error>),

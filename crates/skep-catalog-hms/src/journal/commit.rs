@@ -1,7 +1,7 @@
 //! Committing a write whose changes take many calls.
 //!
-//! The steps and the plan are stored first, and one update of the state commits them. Whoever holds the write then takes
-//! the steps, as often as need be. If the Metastore refuses one, the others are undone and the commit is void.
+//! The steps and the plan are stored first, and one update of the state commits them. Whoever holds the write then
+//! takes the steps, as often as need be. If the Metastore refuses one, the others are undone and the commit is void.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -23,40 +23,50 @@ use crate::client::locked;
 use crate::error::Result;
 
 /// A query fetches the state just before its look-ups, which need not fetch it again.
-const FRESH: Duration = Duration::from_secs(1);
+pub(super) const FRESH: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(50);
 
 impl Shared {
     pub(super) fn commit(&self, held: &Held, changes: &[Change], plan: &Plan) -> Result<()> {
-        let client = &self.client;
         self.announce_files(held, changes)?;
         let steps = steps_for(self, changes, plan.only_adds)?;
+        let transaction = {
+            let hive = locked(&held.hive);
+            hive.heartbeat(&self.client)?;
+            hive.transaction
+        };
+        self.commit_steps(held, &steps, plan, transaction, None)
+    }
+
+    /// `revoked` is the number of the write's earlier commit, whose place this one takes.
+    pub(super) fn commit_steps(
+        &self,
+        held: &Held,
+        steps: &[Step],
+        plan: &Plan,
+        transaction: Option<i64>,
+        revoked: Option<u64>,
+    ) -> Result<()> {
         let tables = steps.iter().flat_map(Step::tables).cloned().collect();
         let past =
             Past { number: 0, write: held.id.0, tag: unique_tag(), tables, only_adds: plan.only_adds, is_void: false };
         let mut records = vec![past.key(Kind::Plan).holding(plan)];
         records.extend((!steps.is_empty()).then(|| past.key(Kind::Steps).holding(&steps)));
-        persistently(|| client.put_records(records.clone()))?;
-        let transaction = {
-            let hive = locked(&held.hive);
-            hive.heartbeat(client)?;
-            hive.transaction
-        };
-        self.log.update(client, |state, _| {
+        persistently(|| self.client.put_records(records.clone()))?;
+        self.log.update(&self.client, |state, _| {
             if state.commits.iter().any(|other| other.tag == past.tag) {
                 return Ok(());
             }
-            let number = state.last_commit() + 1;
-            let progress = Progress { number, is_applied: steps.is_empty(), stages_done: 0, transaction };
-            if held.entry(state)?.progress.replace(progress).is_some() {
+            let (number, is_applied, is_undecided) =
+                (state.add_commit(past.clone()), steps.is_empty(), transaction.is_some());
+            let progress = Progress { number, is_applied, stages_done: 0, transaction, is_undecided };
+            if held.entry(state)?.progress.replace(progress).map(|earlier| earlier.number) != revoked {
                 return Err(skep_catalog::Error::WriteNotOpen(held.id).into());
             }
             held.may_have_committed.store(true, Ordering::SeqCst);
-            state.commits.push(Past { number, ..past.clone() });
-            state.forget_old_commits();
             Ok(())
         })?;
-        if steps.is_empty() { Ok(()) } else { self.apply_steps(held, &steps)?.map_or(Ok(()), Err) }
+        if steps.is_empty() { Ok(()) } else { self.apply_steps(held, steps)?.map_or(Ok(()), Err) }
     }
 
     /// What Hive must know before files move: that its statistics are stale, and which partitions a transaction writes.

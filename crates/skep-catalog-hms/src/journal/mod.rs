@@ -7,6 +7,7 @@ mod prepare;
 mod records;
 mod state;
 mod step;
+mod verdict;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -94,9 +95,14 @@ impl Shared {
     fn end(&self, held: &Held) -> Result<()> {
         persistently(|| locked(&held.hive).release(&self.client))?;
         self.log.update(&self.client, |state: &mut State, _| {
-            if held.entry(state).is_ok() {
-                state.writes.retain(|entry| entry.id != held.id.0);
+            let Ok(entry) = held.entry(state).cloned() else { return Ok(()) };
+            // A query may have looked up the write ids between the commit and that of the transaction. When it meets
+            // the commit once more, it starts again.
+            let again = state.commit_of(&entry).filter(|(_, progress)| progress.transaction.is_some());
+            if let Some(past) = again.map(|(past, _)| past.clone()) {
+                state.add_commit(past);
             }
+            state.writes.retain(|entry| entry.id != held.id.0);
             Ok(())
         })?;
         held.has_ended.store(true, Ordering::SeqCst);
@@ -174,9 +180,19 @@ impl Journal for Metastore {
     }
 
     fn mark_published(&self, lease: &Lease) -> skep_catalog::Result<()> {
-        let (held, entry) = (self.0.held(lease)?, self.0.own_entry(lease)?);
-        let Some(transaction) = entry.and_then(|entry| entry.progress?.transaction) else { return Ok(()) };
-        Ok(persistently(|| locked(&held.hive).commit(&self.0.client, transaction))?)
+        Ok(self.0.decide(lease)?)
+    }
+
+    fn undecided_writes(&self) -> skep_catalog::Result<Vec<WriteId>> {
+        Ok(self.0.undecided_writes()?)
+    }
+
+    fn created_locations(&self, lease: &Lease) -> skep_catalog::Result<Vec<String>> {
+        Ok(self.0.created_locations(lease)?)
+    }
+
+    fn revoke_write(&self, lease: &Lease, plan: &Plan, spared: &[String]) -> skep_catalog::Result<()> {
+        Ok(self.0.revoke(lease, plan, spared)?)
     }
 
     fn end_write(&self, lease: &Lease) -> skep_catalog::Result<()> {

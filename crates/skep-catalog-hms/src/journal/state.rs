@@ -21,7 +21,7 @@ const FORMAT_VERSION: u32 = 1;
 /// How many old states stay. A number is free again once its state is deleted, and that must not pass for success.
 const KEPT_STATES: i64 = 16;
 /// How many finished commits stay for readers.
-const KEPT_COMMITS: usize = 128;
+const KEPT_COMMITS: u64 = 128;
 /// How often in a row an update may fail while nobody else makes one.
 const MOST_FAILURES: usize = 3;
 
@@ -65,6 +65,9 @@ pub(super) struct Progress {
     pub(super) is_applied: bool,
     pub(super) stages_done: usize,
     pub(super) transaction: Option<i64>,
+    /// Whether it is certain that nobody has asked the Metastore to commit that transaction.
+    #[serde(default)]
+    pub(super) is_undecided: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -101,9 +104,13 @@ impl State {
         Some((self.commits.iter().find(|past| past.number == progress.number)?, progress))
     }
 
-    pub(super) fn forget_old_commits(&mut self) {
-        let oldest = self.last_commit().saturating_sub(KEPT_COMMITS as u64);
+    /// Gives a commit the next number, and forgets the old ones.
+    pub(super) fn add_commit(&mut self, past: Past) -> u64 {
+        let number = self.last_commit() + 1;
+        self.commits.push(Past { number, ..past });
+        let oldest = number.saturating_sub(KEPT_COMMITS);
         self.commits.retain(|past| past.number > oldest || self.writes.iter().any(|entry| entry.id == past.write));
+        number
     }
 }
 

@@ -1,5 +1,7 @@
 //! The changes of a commit, cut into steps that can each be repeated and undone. Their JSON form is a stored format.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use skep_catalog::{Constraint, Database, Grant, Partition, Table, TrashContents, TrashEntry};
 use skep_types::{DatabaseName, TableName};
@@ -45,6 +47,8 @@ pub(super) enum Step {
     Implied(Box<Step>),
     /// A step that no undo reverses, since other writes may rely on it.
     Lasting(Box<Step>),
+    /// The reverse of a step of a commit that is revoked. It cannot be refused, since nothing else is left to do.
+    Undo(Box<Step>),
 }
 
 /// What an entry of the trash holds.
@@ -86,6 +90,42 @@ pub(super) fn take_all(client: &Client, steps: &[Step]) -> Result<Option<Error>>
 }
 
 impl Step {
+    /// The table that the step creates or adds partitions to, and the locations of what is new.
+    pub(super) fn creations(&self) -> Option<(&Table, Vec<String>)> {
+        match self {
+            Self::Table(pair) if let [None, Some(new)] = &**pair => Some((new, vec![new.location.clone()])),
+            Self::Partitions { table, partitions: [before, after] } if before.is_empty() => {
+                Some((table, after.iter().map(|new| new.location.clone()).collect()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The steps that reverse these, but for the tables and partitions that they create at the `spared` locations.
+    pub(super) fn undoing(steps: Vec<Self>, spared: &[String]) -> Vec<Self> {
+        let (spared, mut spared_tables) = (HashSet::<_>::from_iter(spared), HashSet::new());
+        let mut undoing = Vec::new();
+        for mut step in steps {
+            match &mut step {
+                Self::Table(pair)
+                    if let [None, Some(new)] = &**pair
+                        && spared.contains(&new.location) =>
+                {
+                    spared_tables.insert(new.name.clone());
+                    continue;
+                }
+                Self::Constraint { table, .. } if spared_tables.contains(table) => continue,
+                Self::Partitions { partitions: [before, after], .. } if before.is_empty() => {
+                    after.retain(|new| !spared.contains(&new.location));
+                }
+                _ => {}
+            }
+            undoing.push(Self::Undo(step.into()));
+        }
+        undoing.reverse();
+        undoing
+    }
+
     fn undo(&self, client: &Client) -> Result<()> {
         use skep_catalog::Error::{NoSuchDatabase, TableChanged, TableExists};
         match self.take(client, Direction::Back) {
@@ -133,7 +173,14 @@ impl Step {
             }
             Self::Implied(step) if !is_forward => step.take(client, direction),
             Self::Lasting(step) if is_forward => step.take(client, direction),
-            Self::Implied(_) | Self::Lasting(_) => Ok(()),
+            Self::Undo(step) if is_forward => match persistently(|| step.undo(client)) {
+                Err(error) if error.is_refusal() => {
+                    tracing::warn!(%error, "a change of an aborted write stays");
+                    Ok(())
+                }
+                outcome => outcome,
+            },
+            Self::Implied(_) | Self::Lasting(_) | Self::Undo(_) => Ok(()),
         }
     }
 
@@ -143,7 +190,7 @@ impl Step {
             Self::Table(pair) => pair.iter().flatten().map(|table| &table.name).collect(),
             Self::Partitions { table, .. } => vec![&table.name],
             Self::Constraint { table, .. } => vec![table],
-            Self::Lasting(step) => step.tables(),
+            Self::Lasting(step) | Self::Undo(step) => step.tables(),
             _ => Vec::new(),
         }
     }

@@ -1,9 +1,13 @@
 //! The program on the Metastores that `cargo xtask interop metastore` starts.
 
-use std::net::{Ipv4Addr, TcpListener};
+use std::io::{BufReader, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use skep_thrift::{Limits, Message, Struct};
 use xtask::interop::metastore::assert_script;
 
 use crate::program::{Dialogue, ENDLESS, SKEP, Scratch};
@@ -145,4 +149,106 @@ fn copied_definitions_read_and_cannot_harm_the_tables_on_metastore_4() {
     let refused = scratch.run(&["--catalog", &uri, "--read-only", "-e", "SELECT * FROM live.t; DROP TABLE live.t"]);
     assert!(refused.out == "7\t1\n" && refused.err.contains("read-only"), "{refused:?}");
     rows(&scratch, &uri, "DROP DATABASE live CASCADE");
+}
+
+type Pass<'a> = &'a mut dyn FnMut(&Message) -> Message;
+
+/// The address of a way to a Metastore on which `answer` gets each call, and with `None` closes the connection.
+fn link(uri: &str, answer: impl Fn(&Message, Pass<'_>) -> Option<Message> + Send + Sync + 'static) -> String {
+    let (listener, answer) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap(), Arc::new(answer));
+    let (own, address) = (listener.local_addr().unwrap(), uri.trim_start_matches("thrift://").to_owned());
+    thread::spawn(move || {
+        for client in listener.incoming() {
+            let [mut client, mut server] = [client, TcpStream::connect(&address)].map(|it| BufReader::new(it.unwrap()));
+            let mut pass = move |call: &Message| {
+                server.get_mut().write_all(&call.encode()).unwrap();
+                Message::read(&mut server, Limits::default()).unwrap().unwrap()
+            };
+            let answer = Arc::clone(&answer);
+            thread::spawn(move || {
+                while let Ok(Some(call)) = Message::read(&mut client, Limits::default())
+                    && let Some(reply) = answer(&call, &mut pass)
+                    && client.get_mut().write_all(&reply.encode()).is_ok()
+                {}
+            });
+        }
+    });
+    format!("thrift://{own}")
+}
+
+/// Runs a statement whose calls of a method fail after so many, as if it had died there, and whose transaction then
+/// expires. `meanwhile` is what another program does before any of Skep's comes.
+fn interrupt(
+    scratch: &Scratch,
+    uri: &str,
+    (method, passed): (&'static str, usize),
+    hql: &str,
+    meanwhile: impl Fn() + Send + Sync + 'static,
+) {
+    let calls = AtomicUsize::new(0);
+    let link = link(uri, move |call, pass| {
+        if call.name != method || calls.fetch_add(1, Ordering::SeqCst) < passed {
+            return Some(pass(call));
+        }
+        let request: &Struct = call.body.need(1).unwrap();
+        let transaction: i64 = request.need(if method == "heartbeat" { 2 } else { 1 }).unwrap();
+        pass(&Message::call("abort_txn", 0, Struct::new().with(1, Struct::new().with(1, transaction))));
+        meanwhile();
+        None
+    });
+    // With so long a lease, each heartbeat is one of the commit's own.
+    let ended = scratch.run(&["--catalog", &link, "--hiveconf", "skep.metastore.lease=3600", "-S", "-e", hql]);
+    assert!(ended.status == 1 && ended.err.contains("as a whole or not at all"), "{hql}: {ended:?}");
+}
+
+#[test]
+#[ignore = "needs cargo xtask interop metastore"]
+fn a_write_whose_transaction_expires_is_undone_on_metastores() {
+    const TABLES: &str = "CREATE DATABASE late; CREATE TRANSACTIONAL TABLE late.acid STORED AS ORC AS SELECT 1 AS n;
+        CREATE TABLE late.plain (n INT) PARTITIONED BY (k INT); INSERT INTO late.plain VALUES (1, 1);
+        CREATE TABLE late.purging TBLPROPERTIES ('auto.purge'='true') AS SELECT 1 AS n;
+        CREATE TABLE late.loaded (n INT) TBLPROPERTIES ('transactional'='true', 'transactional_properties'='insert_only')";
+    const WRITE: &str = "FROM (SELECT 2 AS n, explode(array(1, 2)) AS k) source INSERT INTO late.acid SELECT n
+        INSERT OVERWRITE TABLE late.plain SELECT n, k INSERT OVERWRITE TABLE late.purging SELECT n";
+    const LOOK: &str = "SELECT sum(n) FROM late.acid; SELECT * FROM late.plain; SELECT sum(n) FROM late.purging;
+        SHOW PARTITIONS late.plain";
+    const UNDECIDED: (&str, usize) = ("heartbeat", 1);
+    const COMMITTING: (&str, usize) = ("commit_txn", 0);
+    for uri in [3, 4].map(uri) {
+        let scratch = Scratch::new();
+        rows(&scratch, &uri, TABLES);
+        // Once its cleaner has run, a Metastore answers that there is no such transaction.
+        let forgetful = link(&uri, |call, pass| {
+            let (reply, thrown) = (pass(call), Struct::new().with(1, "No such transaction"));
+            Some(match call.name.as_str() {
+                "heartbeat" if reply.body.get::<&Struct>(3).is_some() => call.reply(Struct::new().with(2, thrown)),
+                "commit_txn" if reply.body.get::<&Struct>(2).is_some() => call.reply(Struct::new().with(1, thrown)),
+                _ => reply,
+            })
+        });
+        for (death, heir) in [(COMMITTING, &uri), (UNDECIDED, &forgetful)] {
+            interrupt(&scratch, &uri, death, WRITE, || {});
+            assert_eq!(rows(&scratch, heir, LOOK), "1\n1\t1\n1\nk=1\n", "{death:?}");
+        }
+        assert!(!rows(&scratch, &uri, "SHOW TRASH").contains("late."));
+        let plain = std::path::PathBuf::from(directory_of(&scratch, &uri, "late.plain"));
+        assert_eq!(plain.read_dir().unwrap().count(), 1);
+
+        let create = "CREATE TRANSACTIONAL TABLE late.made STORED AS ORC AS SELECT 7 AS n";
+        interrupt(&scratch, &uri, COMMITTING, create, || {});
+        // A test beside this one may be the heir, and still be at work.
+        assert!((0..100).any(|_| rows(&scratch, &uri, "SHOW TABLES IN late LIKE 'made'").is_empty()));
+        assert_eq!(rows(&scratch, &uri, &format!("{create}; SELECT * FROM late.made")), "7\n");
+
+        scratch.write("in/row", "8\n");
+        let load = format!("LOAD DATA INPATH 'file:{}' INTO TABLE late.loaded", scratch.path("in/row").display());
+        interrupt(&scratch, &uri, COMMITTING, &load, || {});
+        assert_eq!(rows(&scratch, &uri, &format!("SELECT * FROM late.loaded; {load}; SELECT * FROM late.loaded")), "8\n");
+        assert_eq!(scratch.path("in").read_dir().unwrap().count(), 0);
+
+        interrupt(&scratch, &uri, COMMITTING, WRITE, move || std::fs::write(plain.join("k=2/hives"), "9\n").unwrap());
+        assert_eq!(rows(&scratch, &uri, LOOK), "1\n1\t1\n9\t2\n1\nk=1\nk=2\n");
+        assert_eq!(rows(&scratch, &uri, &format!("{WRITE}; {LOOK}")), "5\n2\t1\n2\t2\n4\nk=1\nk=2\n");
+        rows(&scratch, &uri, "DROP DATABASE late CASCADE");
+    }
 }

@@ -16,6 +16,9 @@ use crate::{Error, Pending, Result, Rows, Script, command, secrets, statement};
 impl Session {
     pub(crate) async fn run(&mut self, pending: &Pending, script: &mut Script) -> Result<Rows> {
         let (statement, scope) = (pending.parse()?, Arc::new(self.scope()?));
+        if !matches!(statement, Statement::Command(_)) {
+            Box::pin(self.warehouse.decide_interrupted_writes()).await;
+        }
         if Box::pin(access::check(&scope, &statement)).await? == Verdict::Skip {
             return Ok(Rows::none());
         }

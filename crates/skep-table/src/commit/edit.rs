@@ -199,6 +199,9 @@ impl<'a> Edit<'a> {
     }
 
     pub(crate) async fn commit_alone(mut self) -> Result<Vec<Notice>> {
+        if self.transaction.is_revocable() {
+            self.defer_deletions().await?;
+        }
         self.keep_empty_directories().await?;
         self.check_directories().await?;
         self.check_sources().await?;

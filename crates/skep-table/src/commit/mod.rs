@@ -7,6 +7,7 @@ mod locks;
 mod publish;
 mod reach;
 mod removal;
+mod revoke;
 mod transaction;
 
 pub(crate) use self::edit::Edit;

@@ -51,8 +51,8 @@ impl Core {
             match commit {
                 Some(commit) => {
                     self.publish(&lease, &commit.plan, Some(commit.stages_done)).await?;
-                    if let Some(error) = self.mark_published(&lease)? {
-                        tracing::warn!(%error, "the rows of an interrupted write do not count");
+                    if let Some(error) = self.decide(&lease, &commit.plan).await? {
+                        tracing::warn!(%error, "an interrupted write does not count");
                     }
                 }
                 None => self.abort_uploads(&parse_all(&scratch)?).await,
@@ -67,14 +67,6 @@ impl Core {
             Ok(true)
         };
         recover.await.map_err(|error: Error| Error::Unrecovered(error.into()))
-    }
-
-    /// Lets the write ids count. Gives the reason if they never will, which is as final as success.
-    pub(super) fn mark_published(&self, lease: &Lease) -> Result<Option<skep_catalog::Error>> {
-        match self.catalog.mark_published(lease) {
-            Err(aborted @ skep_catalog::Error::TransactionAborted(_)) => Ok(Some(aborted)),
-            other => Ok(other.map(|()| None)?),
-        }
     }
 
     /// Listing uploads takes a right of its own, and they do no harm to a table. So a failure stops nothing.

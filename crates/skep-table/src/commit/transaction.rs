@@ -64,6 +64,11 @@ impl Transaction {
         self.intent.covers(&needed.locks) && self.names == needed.names
     }
 
+    /// Whether it has a transaction in a Metastore, which may abort after the commit.
+    pub(crate) fn is_revocable(&self) -> bool {
+        self.core.catalog.is_shared() && self.names.iter().any(|name| matches!(name, NameLock::Transaction { .. }))
+    }
+
     /// The write id that the catalog has given out for a table, if it does that.
     pub(crate) async fn table_write_id(&self, table: &TableName) -> Option<i64> {
         self.core.catalog.table_write_id(&self.open.lock().await.as_ref()?.lease, table)
@@ -144,15 +149,18 @@ impl Transaction {
         self.core.commits.fetch_add(u64::from(!is_temporary(&self.intent)), Ordering::SeqCst);
         if let Err(error) = self.core.catalog.commit_write(&lease, changes, plan) {
             // The catalog may have failed after the commit took effect.
-            let Ok(commit) = self.core.catalog.abort_write(&lease) else { return Err(Error::InDoubt(error)) };
+            let Ok(commit) = self.core.catalog.abort_write(&lease) else {
+                return Err(Error::InDoubt(Box::new(error.into())));
+            };
             if commit.is_none() {
                 self.core.end_or_leave(&lease, Staged::Abandoned).await;
                 return Err(error.into());
             }
         }
         committed()?;
-        self.core.publish(&lease, plan, None).await.map_err(|error| Error::Unpublished(error.into()))?;
-        let aborted = self.core.mark_published(&lease).map_err(|error| Error::Unpublished(error.into()))?;
+        let unfinished = if self.is_revocable() { Error::InDoubt } else { Error::Unpublished };
+        self.core.publish(&lease, plan, None).await.map_err(|error| unfinished(error.into()))?;
+        let aborted = self.core.decide(&lease, plan).await.map_err(|error| unfinished(error.into()))?;
         self.core.end_or_leave(&lease, Staged::Published).await;
         aborted.map_or(Ok(()), |error| Err(error.into()))
     }

@@ -61,6 +61,8 @@ impl Warehouse {
             done += bytes;
             progress(done.min(total), total);
         };
+        // Hive's cleaner deletes what a transaction has written once it aborts, so that must not be the only copy.
+        let may_move = !write.target(0)?.has_given_id;
         let (mut edit, mut moved) = (write.edit(), LocationSet::default());
         for file in &sources.files {
             let source = canonical_entry(self.storage(), &file.location)?;
@@ -87,7 +89,7 @@ impl Warehouse {
                 edit.refuse_if_protected(&source)?;
                 moved.0.insert(source.clone());
             }
-            if !keeps && source.is_on_store_of(&place) && adapter.can_rename(&source, &directory).await? {
+            if !keeps && may_move && source.is_on_store_of(&place) && adapter.can_rename(&source, &directory).await? {
                 edit.bring_unsynced(source, place);
                 advance(file.size);
             } else {
