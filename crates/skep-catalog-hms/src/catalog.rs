@@ -1,6 +1,6 @@
 //! The [`Catalog`], and how it knows a table by its identity.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use skep_catalog::{
@@ -15,6 +15,7 @@ use crate::client::{Client, locked};
 use crate::convert::table;
 use crate::error::Result;
 use crate::journal::{Held, Log};
+use crate::users::Search;
 use crate::{JOURNAL_DATABASE, Options};
 
 /// A [`Catalog`] in a Hive Metastore, which any number of processes and Hive itself may use at once.
@@ -124,11 +125,13 @@ impl Shared {
         })
     }
 
-    fn users_of(&self, location: &str, thorough: bool) -> Result<Vec<LocationUser>> {
-        let known: BTreeSet<_> = locked(&self.names).values().map(|name| name.database().clone()).collect();
-        let users = self.client.users_of(location, &Vec::from_iter(known), thorough)?;
+    fn search<'a>(&'a self, places: &'a [&'a str]) -> Search<'a> {
+        Search::new(&self.client, places, locked(&self.names).values().map(|name| name.database().clone()).collect())
+    }
+
+    fn remember_users(&self, users: Vec<LocationUser>) -> Vec<LocationUser> {
         locked(&self.names).extend(users.iter().map(|user| (user.id, user.table.clone())));
-        Ok(users)
+        users
     }
 
     /// A table's grants, without those by which Hive lets its owner use it.
@@ -200,11 +203,15 @@ impl Catalog for Metastore {
     }
 
     fn users_of(&self, location: &str) -> skep_catalog::Result<Vec<LocationUser>> {
-        Ok(self.0.users_of(location, true)?)
+        Ok(self.0.remember_users(self.0.search(&[location]).likely()?))
+    }
+
+    fn all_users_of(&self, locations: &[&str]) -> skep_catalog::Result<Option<Vec<LocationUser>>> {
+        Ok(self.0.search(locations).all()?.map(|users| self.0.remember_users(users)))
     }
 
     fn nearby_users_of(&self, location: &str) -> skep_catalog::Result<Vec<LocationUser>> {
-        Ok(self.0.users_of(location, false)?)
+        Ok(self.0.remember_users(self.0.search(&[location]).nearby()?))
     }
 
     fn trash(&self, until: u64) -> skep_catalog::Result<Vec<TrashEntry>> {

@@ -21,14 +21,18 @@ impl Client {
         let mut found = match self.few_partitions(table, filter)? {
             Some(few) => few,
             None => {
-                let listed = self.find("get_partition_names", self.naming(&table.name).with(3, NO_LIMIT), 1)?;
-                let mut names = listed.map(|listed| texts(&listed, 0)).unwrap_or_default();
+                let mut names = self.partition_names(&table.name)?;
                 names.retain(|name| filter.may_match(&table.partition_keys, &values_in(name)));
                 self.named_partitions(table, &names)?
             }
         };
         found.sort_by(|a, b| a.values.cmp(&b.values));
         Ok(found)
+    }
+
+    pub(crate) fn partition_names(&self, table: &TableName) -> Result<Vec<String>> {
+        let listed = self.find("get_partition_names", self.naming(table).with(3, NO_LIMIT), 1)?;
+        Ok(listed.map(|listed| texts(&listed, 0)).unwrap_or_default())
     }
 
     /// Has the Metastore filter. Gives `None` if it cannot, or finds more than one batch.

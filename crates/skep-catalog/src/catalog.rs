@@ -46,8 +46,14 @@ pub trait Catalog: Journal {
     fn displaced_partitions(&self, table: TableId) -> Result<Vec<Partition>>;
 
     /// The tables and displaced partitions that are at, above or inside a canonical location. A partition at its
-    /// default place is covered by its table.
+    /// default place is covered by its table. A catalog with no index of locations may miss unlikely partitions.
     fn users_of(&self, location: &str) -> Result<Vec<LocationUser>>;
+
+    /// The users of any of these locations with none missing, or `None` if finding them all would cost too much.
+    fn all_users_of(&self, locations: &[&str]) -> Result<Option<Vec<LocationUser>>> {
+        let users = locations.iter().map(|location| self.users_of(location));
+        Ok(Some(users.collect::<Result<Vec<_>>>()?.concat()))
+    }
 
     /// Those users of a location that are cheap to find. That is enough where missing one loses no data.
     fn nearby_users_of(&self, location: &str) -> Result<Vec<LocationUser>> {

@@ -22,6 +22,8 @@ pub enum Notice {
         /// The other tables and partitions.
         users: Vec<String>,
     },
+    /// The files of this table or directory went to the trash, since the catalog cannot tell who else reads them.
+    NotPurged(String),
     /// Files came back from the trash into a directory that had others.
     FilesJoined(Location),
     /// These tables were not in the backup that was restored, and their definitions went to the trash.
@@ -48,6 +50,11 @@ impl fmt::Display for Notice {
             Self::SharedFilesMoved { from, users } => {
                 write!(f, "the files moved from {from} were also read by {}", list(users))
             }
+            Self::NotPurged(subject) => write!(
+                f,
+                "the files of {subject} went to the trash, since the catalog has too many partitions to rule out that \
+                 one reads them; PURGE TRASH deletes them for good"
+            ),
             Self::FilesJoined(location) => {
                 write!(f, "{location} held other files, which are read together with the restored ones")
             }

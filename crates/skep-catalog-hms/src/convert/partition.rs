@@ -37,7 +37,7 @@ impl<'a> Reader<'a> {
         if self.table.kind != TableKind::View {
             let stored = raw.need(STORAGE)?;
             (partition.location, partition.storage) = (location(stored, LOCATION), self.storage(stored)?);
-            if let Some(directory) = outside_archive(&partition) {
+            if let Some(directory) = outside_archive(&partition.location, &partition.properties) {
                 partition.location = directory;
                 partition.properties.remove(ORIGINAL_LOCATION);
             }
@@ -58,25 +58,34 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// How many directories lie between an archived partition's and the one that holds the archive.
-fn depth_in_archive(partition: &Partition) -> Option<usize> {
-    partition.properties.get("is_archived").filter(|flag| flag.eq_ignore_ascii_case("true"))?;
-    let level = partition.properties.get("archiving_level").and_then(|level| level.parse().ok());
-    Some(level.map_or(0, |level| partition.values.len().saturating_sub(level)))
+/// The canonical location, even of a partition that cannot be served.
+pub(crate) fn place(raw: &Struct) -> String {
+    let mut parameters = properties(raw, PARAMETERS);
+    let shown = raw.get(STORAGE).map(|stored| location(stored, LOCATION)).unwrap_or_default();
+    parameters.remove(REAL_LOCATION).or_else(|| outside_archive(&shown, &parameters)).unwrap_or(shown)
+}
+
+fn says_archived(parameters: &Properties) -> bool {
+    parameters.get("is_archived").is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
 }
 
 /// The ordinary location of a partition that Hive shows at `har://SCHEME-HOST/.../data.har/...`. The parameter gives
 /// only its store, since a rename of the table leaves that parameter behind.
-fn outside_archive(partition: &Partition) -> Option<String> {
-    depth_in_archive(partition).filter(|_| partition.location.starts_with("har:"))?;
-    let (store, _) = split_store(partition.properties.get(ORIGINAL_LOCATION)?);
-    let (above, below) = split_store(&partition.location).1.rsplit_once(ARCHIVE)?;
-    Some([store, above, below].concat())
+fn outside_archive(shown: &str, parameters: &Properties) -> Option<String> {
+    let original =
+        parameters.get(ORIGINAL_LOCATION).filter(|_| says_archived(parameters) && shown.starts_with("har:"))?;
+    let (above, below) = split_store(shown).1.rsplit_once(ARCHIVE)?;
+    Some([split_store(original).0, above, below].concat())
 }
 
 /// Where Hive expects an archived partition.
 fn inside_archive(partition: &Partition) -> Option<String> {
-    let depth = depth_in_archive(partition).filter(|_| !partition.location.starts_with("har:"))?;
+    if !says_archived(&partition.properties) || partition.location.starts_with("har:") {
+        return None;
+    }
+    let level = partition.properties.get("archiving_level").and_then(|level| level.parse().ok());
+    // So many directories lie between the partition's and the one that holds the archive.
+    let depth = level.map_or(0, |level| partition.values.len().saturating_sub(level));
     let (store, path) = split_store(&partition.location);
     let (scheme, host) = store.split_once("://").unwrap_or((store.trim_end_matches(':'), "localhost"));
     let (above, below) = path.split_at(path.rmatch_indices('/').take(depth).last().map_or(path.len(), |(at, _)| at));

@@ -14,6 +14,7 @@ use super::{
 use crate::error::Result;
 
 pub(crate) const STORAGE: i16 = 7;
+pub(crate) const KEYS: i16 = 8;
 pub(crate) const PARAMETERS: i16 = 9;
 
 /// The parameter that holds a table's identity and, since Hive copies parameters to other tables, its name.
@@ -67,7 +68,7 @@ pub(crate) fn read(raw: &Struct) -> Result<Table> {
         id: id(raw)?,
         location: location(stored, LOCATION),
         real_location,
-        partition_keys: storage::read_columns(&name, structs(raw, 8))?,
+        partition_keys: storage::read_columns(&name, structs(raw, KEYS))?,
         view: (kind == TableKind::View).then(view),
         owner: principal(raw, 3, 18),
         created: seconds(raw, 4),
@@ -151,7 +152,7 @@ pub(crate) fn write(raw: Struct, before: Option<&Table>, table: &Table) -> Struc
         .with(2, table.name.database().as_str())
         .with(3, &table.owner.name)
         .with(STORAGE, stored)
-        .with(8, storage::write_columns(&table.partition_keys))
+        .with(KEYS, storage::write_columns(&table.partition_keys))
         .with(PARAMETERS, Map::of_strings(parameters))
         .with_some(10, table.view.as_ref().map(|view| &view.original))
         .with_some(11, table.view.as_ref().map(|view| &view.expanded))

@@ -252,3 +252,30 @@ fn a_write_whose_transaction_expires_is_undone_on_metastores() {
         rows(&scratch, &uri, "DROP DATABASE late CASCADE");
     }
 }
+
+#[test]
+#[ignore = "needs cargo xtask interop metastore"]
+fn purge_deletes_nothing_that_a_partition_of_another_database_may_read_on_metastores() {
+    const TABLES: &str = "CREATE DATABASE mine; CREATE TABLE mine.t AS SELECT 1 AS n;
+        CREATE DATABASE theirs; CREATE EXTERNAL TABLE theirs.guest (n INT) PARTITIONED BY (k INT)";
+    for uri in [3, 4].map(uri) {
+        let scratch = Scratch::new();
+        rows(&scratch, &uri, TABLES);
+        let shared = directory_of(&scratch, &uri, "mine.t");
+        rows(&scratch, &uri, &format!("ALTER TABLE theirs.guest ADD PARTITION (k=1) LOCATION 'file:{shared}'"));
+        let purge = |uri: &str| scratch.run(&["--catalog", uri, "-e", "DROP TABLE mine.t PURGE"]);
+        let refused = purge(&uri);
+        assert!(refused.status == 1 && refused.err.contains("also used by theirs.guest"), "{refused:?}");
+
+        let large = link(&uri, |call, pass| {
+            let is_listing = call.name == "get_partition_names" && call.body.get(2) == Some("guest");
+            Some(if is_listing { call.reply(Struct::new().with(0, vec!["k=2"; 30_001])) } else { pass(call) })
+        });
+        let kept = purge(&large);
+        assert!(kept.status == 0 && kept.err.contains("the files of mine.t went to the trash"), "{kept:?}");
+        assert_eq!(rows(&scratch, &uri, "UNDROP TABLE mine.t; SELECT * FROM theirs.guest"), "1\t1\n");
+        rows(&scratch, &uri, "DROP DATABASE theirs CASCADE");
+        assert_eq!(purge(&uri).status, 0);
+        assert!(!rows(&scratch, &uri, "SHOW TRASH; DROP DATABASE mine").contains("mine.t"));
+    }
+}

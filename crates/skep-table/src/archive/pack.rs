@@ -9,7 +9,7 @@ use skep_types::TableName;
 
 use super::list::{member, require_gone};
 use super::{Archived, IS_ARCHIVED, LEVEL, NAME, refuse_if_archived};
-use crate::commit::{Edit, Removal, Search, Swap, Transaction};
+use crate::commit::{Edit, Removal, Swap, Transaction};
 use crate::lifecycle::lock_table_and;
 use crate::places::{LocationSet, TablePlace};
 use crate::write::copy;
@@ -39,7 +39,8 @@ impl Warehouse {
         edit.refuse_if_protected(&chosen.root)?;
         let places = chosen.directories.iter().chain([&archive]).cloned().collect();
         let subject = Some((&chosen.table, Some(&chosen.partitions[..])));
-        if let Some(user) = edit.other_users(&places, subject, Search::Everywhere)?.first() {
+        let users = edit.all_users(&places, subject)?.map_or_else(|| edit.nearby_users(&places, subject), Ok)?;
+        if let Some(user) = users.first() {
             return Err(cannot("archive", name, format!("{user} reads the same files")));
         }
         let swap = Swap {

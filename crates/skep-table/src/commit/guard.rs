@@ -12,15 +12,6 @@ use crate::{Error, Notice, Result, Warehouse};
 /// The table that a statement acts on, and the partitions that it is limited to, if any.
 pub(crate) type Subject<'a> = Option<(&'a Table, Option<&'a [Partition]>)>;
 
-/// How far to look for the users of a location. A Metastore has no index of them.
-#[derive(Clone, Copy)]
-pub(crate) enum Search {
-    /// Enough for a notice.
-    Nearby,
-    /// Needed before files are deleted for good.
-    Everywhere,
-}
-
 impl Edit<'_> {
     /// What a location is or holds that no statement may remove.
     pub(crate) fn protection(&mut self, location: &Location) -> Result<Option<String>> {
@@ -53,34 +44,46 @@ impl Edit<'_> {
 
     /// Tells of the others who read files that are moved away from these places. `from` names them in brief.
     pub(crate) fn warn_of_move(&mut self, from: &Location, places: &LocationSet, subject: Subject<'_>) -> Result<()> {
-        let users = self.other_users(places, subject, Search::Nearby)?;
+        let users = self.nearby_users(places, subject)?;
         if !users.is_empty() {
             self.notices.push(Notice::SharedFilesMoved { from: from.clone(), users });
         }
         Ok(())
     }
 
-    /// The names of the tables and partitions, other than the subject, whose locations overlap these.
-    pub(crate) fn other_users(
+    /// The other tables and partitions at these places that are cheap to find, which is enough for a notice.
+    pub(crate) fn nearby_users(&self, places: &LocationSet, subject: Subject<'_>) -> Result<Vec<String>> {
+        let found = search_roots(places).0.into_iter().map(|root| self.warehouse.nearby_users_of(&root));
+        self.others_among(found.collect::<Result<Vec<_>>>()?.concat(), places, subject)
+    }
+
+    /// All the others at these places, unless the catalog is too large to be searched.
+    pub(crate) fn all_users(&self, places: &LocationSet, subject: Subject<'_>) -> Result<Option<Vec<String>>> {
+        let (roots, mut found) = (search_roots(places), Vec::new());
+        let roots = Vec::from_iter(roots.0.iter().map(Location::as_str));
+        for catalog in self.warehouse.catalogs().filter(|_| !roots.is_empty()) {
+            let Some(users) = catalog.all_users_of(&roots)? else { return Ok(None) };
+            found.extend(users);
+        }
+        self.others_among(found, places, subject).map(Some)
+    }
+
+    /// The names of those users, other than the subject, whose locations overlap these.
+    fn others_among(
         &self,
+        users: Vec<LocationUser>,
         places: &LocationSet,
         subject: Subject<'_>,
-        search: Search,
     ) -> Result<Vec<String>> {
-        // One look-up for a directory is cheaper than one for each of its children.
-        let roots =
-            if places.0.len() > 1 { places.0.iter().map(|place| place.join("..")).collect() } else { places.clone() };
         let (mut names, mut siblings) = (BTreeSet::new(), Vec::new());
-        for root in &roots.outermost().0 {
-            for user in self.warehouse.users_of(root, search)? {
-                if self.dropped_tables.contains(&user.id) || !places.overlaps(&Location::parse(&user.location)?) {
-                    continue;
-                }
-                if subject.is_some_and(|(table, _)| table.id == user.id) {
-                    siblings.push(user.partition);
-                } else {
-                    names.insert(user.table.to_string());
-                }
+        for user in users {
+            if self.dropped_tables.contains(&user.id) || !places.overlaps(&Location::parse(&user.location)?) {
+                continue;
+            }
+            if subject.is_some_and(|(table, _)| table.id == user.id) {
+                siblings.push(user.partition);
+            } else {
+                names.insert(user.table.to_string());
             }
         }
         if let Some((table, Some(partitions))) = subject {
@@ -116,12 +119,17 @@ impl Edit<'_> {
     }
 }
 
+/// One look-up for a directory is cheaper than one for each of its children.
+fn search_roots(places: &LocationSet) -> LocationSet {
+    if places.0.len() == 1 {
+        return places.clone();
+    }
+    LocationSet::from_iter(places.0.iter().map(|place| place.join(".."))).outermost()
+}
+
 impl Warehouse {
-    pub(crate) fn users_of(&self, location: &Location, search: Search) -> Result<Vec<LocationUser>> {
-        let users = self.catalogs().map(|catalog| match search {
-            Search::Nearby => catalog.nearby_users_of(location.as_str()),
-            Search::Everywhere => catalog.users_of(location.as_str()),
-        });
+    pub(crate) fn nearby_users_of(&self, location: &Location) -> Result<Vec<LocationUser>> {
+        let users = self.catalogs().map(|catalog| catalog.nearby_users_of(location.as_str()));
         Ok(users.collect::<Result<Vec<_>, _>>()?.concat())
     }
 

@@ -12,7 +12,6 @@ mod transaction;
 
 pub(crate) use self::edit::Edit;
 pub(crate) use self::flat::check_name;
-pub(crate) use self::guard::Search;
 pub(crate) use self::locks::{Locks, Patience, Wanted};
 pub(crate) use self::publish::each;
 pub(crate) use self::reach::Wasted;

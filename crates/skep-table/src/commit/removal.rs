@@ -8,7 +8,7 @@ use skep_catalog::{
 };
 use skep_storage::{Entry, EntryKind, Location, is_hidden};
 
-use super::{Edit, Search, each};
+use super::{Edit, each};
 use crate::acid::WriteDirectory;
 use crate::places::LocationSet;
 use crate::{Error, Notice, Result};
@@ -18,7 +18,8 @@ use crate::{Error, Notice, Result};
 pub enum Disposal {
     /// It goes to the trash, unless the table has the property `auto.purge`.
     Trash,
-    /// It is deleted for good. This is refused while another table uses the location.
+    /// It is deleted for good. This is refused while another table uses the location. If the catalog is too large to
+    /// tell, it goes to the trash with a [notice](Notice::NotPurged).
     Purge,
 }
 
@@ -105,14 +106,17 @@ impl Edit<'_> {
         };
         let limit = (cause != TrashCause::DropTable && !partitions.is_empty()).then_some(&partitions[..]);
         let asks_to_purge = table.as_ref().is_some_and(|t| t.has_flag("auto.purge") || t.has_flag("skip.trash"));
-        let search = if asks_to_purge || disposal == Disposal::Purge { Search::Everywhere } else { Search::Nearby };
-        let users = self.other_users(&directories, table.as_ref().map(|table| (table, limit)), search)?;
+        let wants_purge = disposal == Disposal::Purge || (asks_to_purge && !departures.is_empty());
+        let owner = table.as_ref().map(|table| (table, limit));
+        let all_users = if wants_purge { self.all_users(&directories, owner)? } else { None };
+        let is_sole_user = all_users.as_ref().is_some_and(Vec::is_empty);
+        let users = all_users.map_or_else(|| self.nearby_users(&directories, owner), Ok)?;
         if !users.is_empty() && disposal == Disposal::Purge {
             return Err(Error::SharedLocation { subject, users });
         }
         let is_scratch = table.as_ref().is_some_and(|table| table.temporary)
             && directories.0.iter().all(|directory| self.warehouse.temporary.directory.contains(directory));
-        if disposal == Disposal::Purge || is_scratch || (asks_to_purge && users.is_empty() && !departures.is_empty()) {
+        if is_sole_user || is_scratch {
             for item in departures.into_iter().flat_map(|(_, items)| items) {
                 self.warehouse.storage().adapter(&item)?.check_deletable(&item).await?;
                 self.delete(item);
@@ -121,6 +125,8 @@ impl Edit<'_> {
         }
         if !users.is_empty() && !departures.is_empty() {
             self.notices.push(Notice::SharedFilesRemoved { subject: subject.clone(), users });
+        } else if wants_purge && users.is_empty() {
+            self.notices.push(Notice::NotPurged(subject.clone()));
         }
         let contents = TrashContents { table, partitions, rewrite, ..self.keep(departures, cause).await? };
         let entry = TrashEntry { id: TrashId::default(), removed_at: now(), cause, subject };

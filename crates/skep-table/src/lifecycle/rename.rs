@@ -8,7 +8,7 @@ use super::partition::{checked_values, partition_exists, prune_above};
 use super::table::{lock_table_and, refuse_if_read_only};
 use crate::acid::Transactional;
 use crate::archive::refuse_if_archived;
-use crate::commit::{Edit, Search};
+use crate::commit::Edit;
 use crate::places::{LocationSet, TablePlace, canonical_entry, declare};
 use crate::{Archived, Error, Notice, Result, Warehouse};
 
@@ -72,7 +72,7 @@ impl Warehouse {
     }
 
     pub(crate) fn require_unused(&self, directory: &Location) -> Result<()> {
-        for user in self.users_of(directory, Search::Nearby)? {
+        for user in self.nearby_users_of(directory)? {
             if directory.contains(&Location::parse(&user.location)?) {
                 return Err(Error::Occupied(directory.clone()));
             }
