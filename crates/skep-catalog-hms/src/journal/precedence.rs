@@ -29,8 +29,8 @@ impl<'a> Precedence<'a> {
         Self { client, losses: 0, sign: None }
     }
 
-    /// Gives what `look` sees once it lists no earlier sign. The wait is short enough for a heartbeat to be on time.
-    pub(super) fn wait<T>(&self, look: impl Fn() -> Result<(T, Vec<Key>)>) -> Result<T> {
+    /// Gives what `look` sees once it lists no earlier sign, or after the time between two heartbeats.
+    pub(super) fn wait<T>(&mut self, look: impl Fn() -> Result<(T, Vec<Key>)>) -> Result<T> {
         let (began, mut first_awaited) = (Instant::now(), None);
         loop {
             let asked = Instant::now();
@@ -39,6 +39,8 @@ impl<'a> Precedence<'a> {
             let Some(ahead) = signs.into_iter().find(is_ahead) else { return Ok(seen) };
             let has_stood_still = *first_awaited.get_or_insert_with(|| ahead.clone()) == ahead;
             if began.elapsed() > self.client.options.lease / BEATS_PER_LEASE {
+                // A few more such waits would use up the lease, so the next loss leads to a sign.
+                self.losses = self.losses.max(LOSSES_BEFORE_SIGN);
                 if has_stood_still {
                     self.take_down(ahead);
                 }

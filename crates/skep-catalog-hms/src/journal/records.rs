@@ -117,7 +117,9 @@ impl Client {
     /// The keys of one kind, in order.
     pub(crate) fn keys(&self, kind: Kind) -> Result<Vec<Key>> {
         let arguments = self.naming(&view_name()).with(3, vec![kind.name(), ""]).with(4, NO_LIMIT);
-        let listed = self.find("get_partition_names_ps", arguments, 2)?.unwrap_or_default();
+        // All processes list and change these rows at once, so this may be the victim of a deadlock.
+        let listed =
+            super::persistently(|| self.find("get_partition_names_ps", arguments.clone(), 2))?.unwrap_or_default();
         let key = |name: &String| {
             let id = values_in(name).pop()?;
             let (number, tag) = id.split_once('-')?;

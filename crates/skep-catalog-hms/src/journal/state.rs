@@ -162,34 +162,25 @@ impl Log {
 
     /// The latest state, and the signs of the updates that ask to go first.
     fn look(&self, client: &Client) -> Result<(Arc<Seen>, Vec<Key>)> {
-        let mut missed = None;
+        let (mut unreadable, mut has_gone_back) = (None, false);
         loop {
-            let (asked, mut keys) = (Instant::now(), client.keys(Kind::State)?);
-            let last = keys.pop_if(|key| key.number != SIGN);
-            let number = last.as_ref().map_or(0, |key| key.number);
             let known = locked(&self.latest).as_ref().map(|(seen, _)| Arc::clone(seen));
-            let seen = match (known.filter(|known| known.number == number), last) {
-                (Some(known), _) => known,
-                (None, None) => Arc::new(Seen::new(State::default(), 0, 0)),
-                (None, Some(key)) => {
-                    match client.record::<State>(&key).and_then(|it| it.ok_or_else(|| key.missing())) {
-                        Ok((state, _)) if state.format > FORMAT_VERSION => {
-                            let (path, found) = (super::JOURNAL_DATABASE.into(), state.format);
-                            return Err(
-                                skep_catalog::Error::NewerFormat { path, found, supported: FORMAT_VERSION }.into()
-                            );
-                        }
-                        Ok((state, added)) => Arc::new(Seen::new(state, number, added)),
-                        // A partition is read in several queries, so one that is being swept can come in part.
-                        Err(Error::Record { .. } | Error::Refused { .. }) if missed.replace(number) != Some(number) => {
-                            continue;
-                        }
-                        Err(error) => return Err(error),
-                    }
-                }
-            };
+            let (asked, mut keys) = (Instant::now(), client.keys(Kind::State)?);
+            let number = keys.last().map_or(0, |key| key.number);
             keys.retain(|key| key.number == SIGN);
-            return Ok((self.remember(seen, asked), keys));
+            // A listing is no snapshot, so beside a sweep it can lack the latest states. If a second one does too, the
+            // journal was dropped or restored.
+            if known.as_ref().is_some_and(|known| known.number > number) {
+                if std::mem::replace(&mut has_gone_back, true) {
+                    *locked(&self.latest) = None;
+                }
+                continue;
+            }
+            match known.filter(|known| known.number == number).map_or_else(|| read(client, number).map(Arc::new), Ok) {
+                // A partition is read in several queries, so one that is being swept can come in part.
+                Err(Error::Record { .. } | Error::Refused { .. }) if unreadable.replace(number) != Some(number) => {}
+                seen => return Ok((self.remember(seen?, asked), keys)),
+            }
         }
     }
 
@@ -255,6 +246,20 @@ impl Log {
         }
         Ok(true)
     }
+}
+
+/// The state after so many updates.
+fn read(client: &Client, number: i64) -> Result<Seen> {
+    if number == 0 {
+        return Ok(Seen::new(State::default(), 0, 0));
+    }
+    let key = Key::numbered(Kind::State, number);
+    let (state, added) = client.record::<State>(&key)?.ok_or_else(|| key.missing())?;
+    if state.format > FORMAT_VERSION {
+        let (path, found) = (super::JOURNAL_DATABASE.into(), state.format);
+        return Err(skep_catalog::Error::NewerFormat { path, found, supported: FORMAT_VERSION }.into());
+    }
+    Ok(Seen::new(state, number, added))
 }
 
 /// Deletes the old states, and the plans and steps that the present one does not mention.

@@ -1,8 +1,8 @@
 //! Writes that race, that the Metastore refuses half way, and whose owner dies.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -22,6 +22,7 @@ on_metastores!(
     racing_writers_lose_no_update,
     a_slow_writer_gets_its_turn_beside_a_busy_one,
     a_state_that_is_read_in_part_is_read_again,
+    a_listing_that_fails_or_lacks_the_latest_states_hides_no_commit,
     a_heartbeat_keeps_a_write_for_longer_than_its_lease,
     a_batch_that_the_metastore_refuses_half_way_is_undone,
     a_write_is_all_or_nothing_wherever_its_owner_dies,
@@ -90,6 +91,23 @@ fn a_state_that_is_read_in_part_is_read_again(lab: &Lab) {
         Some(if is_cut { call.reply(Struct::new().with(0, vec![Struct::new()])) } else { peer.pass(call) }.encode())
     });
     assert!(Metastore::connect(&link.uri, lab.options.clone()).unwrap().last_commit().unwrap() > 0);
+}
+
+fn a_listing_that_fails_or_lacks_the_latest_states_hides_no_commit(lab: &Lab) {
+    let (peer, next) = (Peer::new(&lab.uri), Arc::new(Mutex::new(None)));
+    let answer = Arc::clone(&next);
+    let link = Server::start(move |call| {
+        let wrong = answer.lock().unwrap().take_if(|_| call.name == "get_partition_names_ps");
+        Some(wrong.map_or_else(|| peer.pass(call), |body| call.reply(body)).encode())
+    });
+    let catalog = Metastore::connect(&link.uri, lab.options.clone()).unwrap();
+    let lease = catalog.begin_write(&intent(lab)).unwrap();
+    catalog.commit_write(&lease, &[], &Plan::default()).unwrap();
+    for wrong in [Struct::new().with(0, Vec::<&str>::new()), Struct::new().with(1, Struct::new().with(1, "deadlock"))] {
+        *next.lock().unwrap() = Some(wrong);
+        assert!(catalog.abort_write(&lease).unwrap().is_some());
+    }
+    catalog.end_write(&lease).unwrap();
 }
 
 fn a_heartbeat_keeps_a_write_for_longer_than_its_lease(lab: &Lab) {
