@@ -243,7 +243,10 @@ fn a_write_whose_transaction_expires_is_undone_on_metastores() {
         scratch.write("in/row", "8\n");
         let load = format!("LOAD DATA INPATH 'file:{}' INTO TABLE late.loaded", scratch.path("in/row").display());
         interrupt(&scratch, &uri, COMMITTING, &load, || {});
-        assert_eq!(rows(&scratch, &uri, &format!("SELECT * FROM late.loaded; {load}; SELECT * FROM late.loaded")), "8\n");
+        assert_eq!(
+            rows(&scratch, &uri, &format!("SELECT * FROM late.loaded; {load}; SELECT * FROM late.loaded")),
+            "8\n"
+        );
         assert_eq!(scratch.path("in").read_dir().unwrap().count(), 0);
 
         interrupt(&scratch, &uri, COMMITTING, WRITE, move || std::fs::write(plain.join("k=2/hives"), "9\n").unwrap());

@@ -19,6 +19,9 @@ pub const VALID_WRITES: &str = "skep.valid.write.ids";
 /// same without the table. By default all have.
 pub const VALID_TRANSACTIONS: &str = "skep.valid.transactions";
 
+/// How many open or aborted ids a property may name, since a short range stands for any number.
+const MOST_LISTED: i64 = 1 << 20;
+
 /// The committed writes of one table.
 #[derive(Debug, Clone)]
 pub struct WriteIds {
@@ -32,9 +35,10 @@ fn parse_list(text: &str, leading_fields: usize) -> Option<ValidIds> {
         return Some(ValidIds { highest: i64::MAX, ..ValidIds::default() });
     }
     let ids = |list: &str| -> Option<BTreeSet<i64>> {
-        let mut ids = BTreeSet::new();
+        let (mut ids, mut room) = (BTreeSet::new(), MOST_LISTED);
         for item in list.split(',').filter(|item| !item.is_empty()) {
-            let (first, last) = range(item).filter(|(first, last)| last - first < 1 << 20)?;
+            let (first, last) = range(item).filter(|(first, last)| last - first < room)?;
+            room -= last - first + 1;
             ids.extend(first..=last);
         }
         Some(ids)

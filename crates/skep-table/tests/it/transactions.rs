@@ -63,6 +63,9 @@ async fn the_best_base_and_the_fewest_committed_deltas_are_read() {
 #[tokio::test]
 async fn directories_that_the_write_ids_do_not_explain_are_refused() {
     assert!(chosen(&[], "delta_1_1_0").await.unwrap_err().to_string().contains(VALID_WRITES));
+    let mut vast = of_kind(managed("t"), Transactional::Full);
+    vast.properties.insert(VALID_WRITES.into(), "t:9:9::1-9,10-1048580".into());
+    assert!(matches!(WriteIds::of(&vast), Err(Error::InvalidDefinition { .. })));
     assert!(matches!(chosen(&[(VALID_WRITES, "t:3:2:2:")], "base_3_v7").await, Err(Error::Transactional { .. })));
 }
 
