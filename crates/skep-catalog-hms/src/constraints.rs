@@ -33,14 +33,61 @@ const CHECK: usize = 5;
 const EXPRESSION: i16 = 5;
 
 /// In the order of the lists in `SQLAllTableConstraints`.
-#[rustfmt::skip]
 const LAYOUTS: [Layout; 6] = [
-    Layout { get: "get_primary_keys", add: "add_primary_key", catalog: 9, database: 1, position: Some(4), name: 5, enabled: 6 },
-    Layout { get: "get_foreign_keys", add: "add_foreign_key", catalog: 15, database: 4, position: Some(7), name: 10, enabled: 12 },
-    Layout { get: "get_unique_constraints", add: "add_unique_constraint", catalog: 1, database: 2, position: Some(5), name: 6, enabled: 7 },
-    Layout { get: "get_not_null_constraints", add: "add_not_null_constraint", catalog: 1, database: 2, position: None, name: 5, enabled: 6 },
-    Layout { get: "get_default_constraints", add: "add_default_constraint", catalog: 1, database: 2, position: None, name: 6, enabled: 7 },
-    Layout { get: "get_check_constraints", add: "add_check_constraint", catalog: 1, database: 2, position: None, name: 6, enabled: 7 },
+    Layout {
+        get: "get_primary_keys",
+        add: "add_primary_key",
+        catalog: 9,
+        database: 1,
+        position: Some(4),
+        name: 5,
+        enabled: 6,
+    },
+    Layout {
+        get: "get_foreign_keys",
+        add: "add_foreign_key",
+        catalog: 15,
+        database: 4,
+        position: Some(7),
+        name: 10,
+        enabled: 12,
+    },
+    Layout {
+        get: "get_unique_constraints",
+        add: "add_unique_constraint",
+        catalog: 1,
+        database: 2,
+        position: Some(5),
+        name: 6,
+        enabled: 7,
+    },
+    Layout {
+        get: "get_not_null_constraints",
+        add: "add_not_null_constraint",
+        catalog: 1,
+        database: 2,
+        position: None,
+        name: 5,
+        enabled: 6,
+    },
+    Layout {
+        get: "get_default_constraints",
+        add: "add_default_constraint",
+        catalog: 1,
+        database: 2,
+        position: None,
+        name: 6,
+        enabled: 7,
+    },
+    Layout {
+        get: "get_check_constraints",
+        add: "add_check_constraint",
+        catalog: 1,
+        database: 2,
+        position: None,
+        name: 6,
+        enabled: 7,
+    },
 ];
 
 impl Client {

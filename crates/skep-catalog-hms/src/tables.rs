@@ -27,7 +27,7 @@ impl Client {
         answer.map(|answer| Ok(answer.need::<&Struct>(0)?.need::<&Struct>(1)?.clone())).transpose()
     }
 
-    /// The table of this name, unless it is another one by now.
+    /// The table of this name, unless it is another one.
     pub(crate) fn same_table(&self, name: &TableName, id: TableId) -> Result<Option<Struct>> {
         let Some(raw) = self.raw_table(name)? else { return Ok(None) };
         Ok((table::id(&raw)? == id).then_some(raw))

@@ -71,7 +71,7 @@ impl Client {
         let request = Struct::new().with(1, format!("{table}:{}", spelled(&ended))).with(2, &self.options.user);
         let request = request.with(3, host()).with(4, table.database().as_str()).with(5, table.table());
         self.change("repl_tbl_writeid_state", only(request))?;
-        // The Metastore takes the last write that it has a transaction for as the highest, and so far those all aborted.
+        // The Metastore takes the last write that it has a transaction for as the highest, and those all aborted.
         let transaction = self.open_transaction("skep")?;
         self.allocate_write_id(transaction, table)?;
         self.commit_transaction(transaction)

@@ -69,8 +69,8 @@ pub trait Journal: Debug + Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Commits a write again, with a plan that takes its files back and with the opposite of its changes. The tables and
-    /// partitions that it created at the `spared` locations stay.
+    /// Commits a write again, with a plan that takes its files back and with the opposite of its changes. The tables
+    /// and partitions that it created at the `spared` locations stay.
     fn revoke_write(&self, lease: &Lease, _plan: &Plan, _spared: &[String]) -> Result<()> {
         Err(crate::Error::WriteNotOpen(lease.id()))
     }

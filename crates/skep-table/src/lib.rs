@@ -1,7 +1,8 @@
 #![doc = include_str!("../README.md")]
 //!
-//! A [`Warehouse`] joins a catalog to the stores that hold the data. Each change locks what it touches, stages new files
-//! under hidden names, commits once in the catalog's journal, and then moves files in a way that any process can finish.
+//! A [`Warehouse`] joins a catalog to the stores that hold the data. Each change locks what it touches, stages new
+//! files under hidden names, commits once in the catalog's journal, and then moves files in a way that any process can
+//! finish.
 
 pub mod acid;
 mod archive;

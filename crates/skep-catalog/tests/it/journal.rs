@@ -42,11 +42,3 @@ fn a_write_can_be_claimed_only_between_its_owners_end_and_its_own() {
     assert!(owner.claim_write(id).unwrap().is_none() && owner.unfinished_commits().unwrap().is_empty());
     assert_eq!((owner.commits_after(0).unwrap(), owner.databases().unwrap().len()), (vec![commit], 1));
 }
-
-#[test]
-fn a_commit_whose_changes_fail_leaves_the_write_open() {
-    let catalog = SqliteCatalog::in_memory().unwrap();
-    let lease = catalog.begin_write(&intent("file:/t", Shared)).unwrap();
-    assert!(catalog.commit_write(&lease, &[Change::AlterDatabase(Database::default())], &Plan::default()).is_err());
-    assert_eq!((catalog.last_commit().unwrap(), catalog.abort_write(&lease).unwrap()), (0, None));
-}

@@ -1,8 +1,8 @@
 //! The names of a transactional table's directories and files.
 
-use serde::{Deserialize, Serialize};
-
 use std::fmt;
+
+use serde::{Deserialize, Serialize};
 
 /// What the name of a directory such as `delta_0000006_0000006_0000` says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -45,7 +45,7 @@ impl Edit<'_> {
         Ok(())
     }
 
-    /// Moves a directory to another store: its files are copied now, and deleted by the commit.
+    /// Moves a directory to another store: its files are copied first, and deleted by the commit.
     pub(super) async fn carry_directory(&mut self, from: &Location, to: &Location) -> Result<()> {
         let warehouse = self.warehouse;
         let adapter = warehouse.storage().adapter(from)?;

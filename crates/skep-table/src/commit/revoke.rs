@@ -86,7 +86,7 @@ fn reversed(plan: &Plan, dropped: &LocationSet) -> Result<Plan> {
             } else if dropped.covers(&to) {
                 prune.extend(made_for_it);
             } else if WriteDirectory::parse(to.join("..").name()).is_some() {
-                // No query reads it, and Hive's cleaner deletes it. By now its name may be another table's.
+                // No query reads it, and Hive's cleaner deletes it. Hive may have given its name to another table's.
                 continue;
             }
             moves.push(Move { from: step.to.clone(), to: step.from.clone() });

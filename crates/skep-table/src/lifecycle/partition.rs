@@ -147,19 +147,7 @@ impl Warehouse {
         edit.commit().await
     }
 
-    /// Changes a partition, except for its values, and moves no data.
-    pub async fn alter_partition<E: From<Error>>(
-        &self,
-        name: &TableName,
-        values: &[String],
-        alter: impl FnOnce(&mut Partition) -> Result<(), E> + Send,
-    ) -> Result<Vec<Notice>, E> {
-        let mut alter = Some(alter);
-        let once = |partition: &mut Partition| alter.take().map_or(Ok(()), |alter| alter(partition));
-        self.alter_partitions(name, &[values.to_vec()], once).await
-    }
-
-    /// Changes several partitions in one commit, each as [`Warehouse::alter_partition`] would.
+    /// Changes partitions in one commit, except for their values, and moves no data.
     pub async fn alter_partitions<E: From<Error>>(
         &self,
         name: &TableName,

@@ -125,7 +125,7 @@ impl Write {
         self.0.transaction.id
     }
 
-    /// The values of the partitions that a destination has touched so far. An unpartitioned table has one, of no values.
+    /// The values of the partitions that a destination has touched. An unpartitioned table has one, of no values.
     pub fn partitions(&self, destination: usize) -> Result<Vec<Vec<String>>> {
         self.target(destination)?;
         Ok(self.progress()?.work[destination].slots.keys().cloned().collect())

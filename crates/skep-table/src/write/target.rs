@@ -42,7 +42,7 @@ pub enum Destination {
         /// What places the partitions, if they are not registered in the catalog.
         source: Option<Arc<dyn PartitionSource>>,
     },
-    /// A table that the commit creates. Files at its default place go to the trash, and any other location must be empty.
+    /// A table that the commit creates. Files at its default place go to the trash. Any other location must be empty.
     NewTable(Box<Table>),
     /// A directory, whose visible contents are replaced.
     Directory(Location),

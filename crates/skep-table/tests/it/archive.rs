@@ -78,7 +78,7 @@ async fn an_archive_refuses_every_change_to_a_part_of_it() {
         partition.location = lab.at("elsewhere").into();
         Ok(())
     };
-    assert_refused(lab.alter_partition(&t, &values("1,a"), relocate).await);
+    assert_refused(lab.alter_partitions(&t, &[values("1,a")], relocate).await);
     assert!(unarchive(&lab, "1,a").await.unwrap_err().to_string().contains("that of d=1,"));
     assert!(unarchive(&lab, "2").await.unwrap_err().to_string().contains("not archived"));
     lab.repair_partitions(&t, Vec::new(), &[values("1,a")]).await.unwrap();

@@ -86,7 +86,7 @@ async fn a_new_partition_location_moves_nothing() {
         partition.location = lab.at("corrected").into();
         Ok::<_, Error>(())
     };
-    lab.alter_partition(&name("rain"), &values("20,2"), relocate).await.unwrap();
+    lab.alter_partitions(&name("rain"), &[values("20,2")], relocate).await.unwrap();
     assert_eq!(lab.rows("rain").await, ["19,9:a", "20,2:z", "21,1:c"]);
     assert_eq!(lab.names("w/rain/y=20/m=2").len(), 1);
 }

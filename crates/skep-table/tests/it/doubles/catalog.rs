@@ -14,7 +14,8 @@ macro_rules! forward {
     ($($call:ident $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
         fn $name(&self, $($argument: $type),*) -> Result<$result> {
             let work = async { self.0.$name($($argument),*) };
-            self.1.apply(Call::$call(stringify!($name)), work, || Error::Backend(INJECTED.into())).now_or_never().unwrap()
+            let injected = || Error::Backend(INJECTED.into());
+            self.1.apply(Call::$call(stringify!($name)), work, injected).now_or_never().unwrap()
         }
     )*};
 }

@@ -91,7 +91,8 @@ statements! {
     "archive", [HOURS] => |w| ARCHIVED(w).await;
     "archive one partition", [PARTS] => |w| w.archive_partitions(&name("parts"), &values("a")).await;
     "unarchive", [HOURS, ARCHIVED] => |w| w.unarchive_partitions(&name("hours"), &values("1")).await;
-    "drop an archive", [HOURS, ARCHIVED] => |w| w.drop_partitions(&name("hours"), &[values("1,a"), values("1,b")], Trash).await;
+    "drop an archive", [HOURS, ARCHIVED] => |w|
+        w.drop_partitions(&name("hours"), &[values("1,a"), values("1,b")], Trash).await;
     "create as select", [] => |w| w.write_rows(new(managed("new")), &["1", "2"]).await;
     "write a directory", [PLAIN] => |w| w.write_rows(Destination::Directory(at(w, "plain")), &["new"]).await;
     "load by copying", [PLAIN, INBOX] => |w| w.load_into("plain", at(w, "inbox"), true, Append).await;
@@ -104,9 +105,11 @@ statements! {
     "drop database", [DATABASE] => |w| w.drop_database(&database("d").name, true).await;
     "rename", [PARTS] => |w| w.rename_table(&name("parts"), &name("renamed")).await;
     "rename to another store", [PARTS, FAR_DATABASE] => |w| SENT_FAR(w).await;
-    "rename from another store", [PARTS, FAR_DATABASE, SENT_FAR] => |w| w.rename_table(&name("far.parts"), &name("back")).await;
+    "rename from another store", [PARTS, FAR_DATABASE, SENT_FAR] => |w|
+        w.rename_table(&name("far.parts"), &name("back")).await;
     "rename partition", [PARTS] => |w| w.rename_partition(&name("parts"), &values("a"), &values("z")).await;
-    "exchange", [PARTS, SPARE] => |w| w.exchange_partitions(&name("parts"), &name("spare"), &[values("a"), values("b")]).await;
+    "exchange", [PARTS, SPARE] => |w|
+        w.exchange_partitions(&name("parts"), &name("spare"), &[values("a"), values("b")]).await;
     "import", [INBOX] => |w| {
         let files = ["f", "g"].map(|file| (vec![], file.into(), at(w, "inbox").child(file))).into();
         w.import(Import { table: managed("new"), create: true, partitions: vec![], files }).await
