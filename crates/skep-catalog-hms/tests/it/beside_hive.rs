@@ -1,7 +1,8 @@
 //! What another program that uses the Metastore sees of Skep, and Skep of it.
 
 use skep_catalog::{
-    Catalog, Change, Comparison, Error, IfExists, Intent, Journal, KeyValue, NameLock, PartitionFilter, Table,
+    Catalog, Change, Comparison, Error, IfExists, Intent, Journal, KeyValue, NameLock, PartitionFilter, Plan,
+    RowChange, Table,
 };
 use skep_catalog_hms::{Metastore, Options};
 use skep_thrift::{Map, Struct};
@@ -15,6 +16,7 @@ on_metastores!(
     a_table_of_another_engine_is_listed_and_refused,
     a_write_waits_for_hives_lock,
     a_converted_table_comes_back_with_its_write_ids,
+    a_query_that_saw_a_write_as_open_meets_its_commit_again,
     a_filtered_look_up_takes_a_handful_of_calls,
 );
 
@@ -113,6 +115,18 @@ fn a_converted_table_comes_back_with_its_write_ids(lab: &Lab) {
     let back = apply(Change::CreateTable(dropped.clone())).unwrap();
     assert_eq!((back.kind, &back.location), (dropped.kind, &dropped.location));
     assert_eq!(back.committed.unwrap().writes.highest, dropped.committed.unwrap().writes.highest + 1);
+}
+
+fn a_query_that_saw_a_write_as_open_meets_its_commit_again(lab: &Lab) {
+    let (catalog, name) = (&lab.catalog, lab.table("t").name);
+    let lease = catalog.begin_write(&Intent::new("a test", Vec::new())).unwrap();
+    let lock = NameLock::Transaction { table: name, is_partitioned: false, change: RowChange::Insert };
+    assert!(catalog.lock_names(&lease, &[lock]).unwrap());
+    catalog.commit_write(&lease, &[], &Plan::default()).unwrap();
+    let point = catalog.last_commit().unwrap();
+    catalog.mark_published(&lease).unwrap();
+    catalog.end_write(&lease).unwrap();
+    assert!(catalog.commits_after(point).unwrap().iter().any(|commit| commit.write == lease.id()));
 }
 
 fn a_write_waits_for_hives_lock(lab: &Lab) {

@@ -208,7 +208,7 @@ fn a_write_whose_transaction_expires_is_undone_on_metastores() {
         CREATE TABLE late.plain (n INT) PARTITIONED BY (k INT); INSERT INTO late.plain VALUES (1, 1);
         CREATE TABLE late.purging TBLPROPERTIES ('auto.purge'='true') AS SELECT 1 AS n;
         CREATE TRANSACTIONAL TABLE late.loaded (n INT) STORED AS TEXTFILE";
-    const WRITE: &str = "FROM (SELECT 2 AS n, explode(array(1, 2)) AS k) source INSERT INTO late.acid SELECT n
+    const WRITE: &str = "FROM (SELECT stack(2, 2, 1, 2, 2) AS (n, k)) source INSERT INTO late.acid SELECT n
         INSERT OVERWRITE TABLE late.plain SELECT n, k INSERT OVERWRITE TABLE late.purging SELECT n";
     const LOOK: &str = "SELECT sum(n) FROM late.acid; SELECT * FROM late.plain; SELECT sum(n) FROM late.purging;
         SHOW PARTITIONS late.plain";
