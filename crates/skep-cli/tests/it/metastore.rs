@@ -2,8 +2,8 @@
 
 use std::io::{BufReader, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -11,6 +11,9 @@ use skep_thrift::{Limits, Message, Struct};
 use xtask::interop::metastore::assert_script;
 
 use crate::program::{Dialogue, ENDLESS, SKEP, Scratch};
+
+/// Held while Hive runs on Metastore 4, or must not: its compactor takes the requests of every test.
+static HIVE: Mutex<()> = Mutex::new(());
 
 fn uri(version: u8) -> String {
     std::env::var(format!("SKEP_TEST_METASTORE_{version}")).expect("cargo xtask interop sets it")
@@ -43,13 +46,17 @@ fn a_metastore_that_is_down_is_named_and_no_warehouse_is_made() {
 #[test]
 #[ignore = "needs cargo xtask interop metastore"]
 fn hive_and_skep_use_each_others_tables_on_metastore_4() {
+    let _turn = HIVE.lock();
     assert_script(SKEP, &uri(4), include_str!("../metastore/with-hive.txt"));
 }
 
 #[test]
 #[ignore = "needs cargo xtask interop metastore"]
 fn tables_live_their_whole_life_on_metastores() {
-    [3, 4].into_iter().for_each(|version| assert_script(SKEP, &uri(version), include_str!("../metastore/alone.txt")));
+    const SCRIPT: &str = include_str!("../metastore/alone.txt");
+    assert_script(SKEP, &uri(3), SCRIPT);
+    let _turn = HIVE.lock();
+    assert_script(SKEP, &uri(4), SCRIPT);
 }
 
 #[test]
