@@ -115,12 +115,21 @@ impl Error {
         self.0.file.as_deref()
     }
 
+    /// Whether the statement asks for something that Skep lacks, or that the session may not do.
+    pub fn is_refusal(&self) -> bool {
+        self.is_unsupported() || self.is_forbidden()
+    }
+
     /// Whether Skep lacks what the statement asks for, whatever its tables hold.
     pub(crate) fn is_unsupported(&self) -> bool {
+        use skep_catalog::Error as Catalog;
         use skep_formats::Error as Format;
         match self.innermost().kind() {
             ErrorKind::Unsupported(_) => true,
             _ if self.unknown_scheme().is_some() => true,
+            ErrorKind::Table(skep_table::Error::Catalog(error)) => {
+                matches!(error, Catalog::Unservable { .. } | Catalog::NoBackups | Catalog::NoGrants)
+            }
             ErrorKind::Format(error) => matches!(
                 error,
                 Format::UnsupportedClass { .. } | Format::UnsupportedCodec(_) | Format::UnsupportedFeature { .. }
@@ -149,8 +158,9 @@ impl Error {
     }
 
     /// Whether the session is not allowed to do what the statement asks for.
-    pub(crate) fn is_forbidden(&self) -> bool {
-        matches!(self.innermost().kind(), ErrorKind::Denied(_) | ErrorKind::Table(skep_table::Error::ReadOnly(_)))
+    fn is_forbidden(&self) -> bool {
+        use skep_table::Error::{ReadOnly, ReadOnlyTable};
+        matches!(self.innermost().kind(), ErrorKind::Denied(_) | ErrorKind::Table(ReadOnly(_) | ReadOnlyTable(_)))
     }
 
     /// The error that a query met in looking up a table or a view, or else this one. Only this one has the place.

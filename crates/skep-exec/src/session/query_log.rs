@@ -138,7 +138,7 @@ impl Entry {
         let Draft { line, confidential, .. } = &mut *self.draft();
         let message = error.kind().to_string();
         line.error = Some(secrets::mask(&message, &secrets::find(&message, confidential)).into_owned());
-        line.outcome = if error.is_unsupported() || error.is_forbidden() { Outcome::Refused } else { Outcome::Failed };
+        line.outcome = if error.is_refusal() { Outcome::Refused } else { Outcome::Failed };
     }
 
     fn draft(&self) -> MutexGuard<'_, Draft> {

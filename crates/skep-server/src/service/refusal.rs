@@ -60,9 +60,7 @@ impl Refusal {
                 (sql_state, code, format!("{class}Table not found {written}: "))
             }
             ErrorKind::Table(table::Error::Catalog(catalog::Error::NoSuchDatabase(_))) => semantic("42000", 10_072),
-            ErrorKind::Bind(_) | ErrorKind::Invalid(_) | ErrorKind::Name(_) | ErrorKind::Unsupported(_) => {
-                ("42000", 40_000, "SemanticException ".into())
-            }
+            kind if error.is_refusal() || is_wrong_statement(kind) => ("42000", 40_000, "SemanticException ".into()),
             _ => {
                 return Self {
                     code: 1,
@@ -81,6 +79,18 @@ impl Refusal {
     /// Where Hive sends a stack trace. Its driver reads the first line to tell a handle that has expired.
     pub(super) fn trace(&self) -> String {
         format!("*org.apache.hive.service.cli.HiveSQLException:{}:0:-1", self.message)
+    }
+}
+
+/// Whether Hive would find the fault in compiling. It finds a name that is taken only in running.
+fn is_wrong_statement(kind: &ErrorKind) -> bool {
+    use table::Error::{InvalidDefinition, IsView, NoFiles, NotManaged, SchemaMismatch};
+    match kind {
+        ErrorKind::Bind(_) | ErrorKind::Invalid(_) | ErrorKind::Name(_) => true,
+        ErrorKind::Table(error) => {
+            matches!(error, InvalidDefinition { .. } | IsView(_) | NoFiles(_) | NotManaged { .. } | SchemaMismatch(..))
+        }
+        _ => false,
     }
 }
 

@@ -1,12 +1,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use skep::Skep;
 use skep::arrow::array::AsArray;
 use skep::arrow::datatypes::DataType;
 use skep::datafusion::logical_expr::{Volatility, create_udf};
 use skep::functions::{Functions, Signature};
 use skep::types::HiveType;
+use skep::{Policy, Skep};
 
 use crate::lab::{BOUNDLESS, ENDLESS, Lab, eventually, numbers, refusal, text};
 
@@ -17,7 +17,8 @@ async fn every_type_arrives_as_the_command_line_prints_it() {
     let values = "true, -8Y, 300S, 7, 9007199254740993, CAST(0.1 AS FLOAT), 1e21, CAST(1.5 AS DECIMAL(20,3)), 'café', \
         CAST('v' AS VARCHAR(3)), CAST('c' AS CHAR(3)), unhex('41'), DATE '0001-01-01', \
         TIMESTAMP '9999-12-31 23:59:59.123456789', CAST('2024-01-01 00:00:00' AS TIMESTAMP WITH LOCAL TIME ZONE), \
-        INTERVAL '1-2' YEAR TO MONTH, INTERVAL '3' DAY, array(1, NULL), map('k', 1), struct(1, 'x'), create_union(0, 1), NULL";
+        INTERVAL '1-2' YEAR TO MONTH, INTERVAL '3' DAY, array(1, NULL), map('k', 1), struct(1, 'x'), \
+        create_union(0, 1), NULL";
     let hql = format!("SELECT {values}");
     let printed = Skep::temporary().unwrap().session().execute(&hql).await.unwrap().into_text().await.unwrap();
     let lab = Lab::new().await;
@@ -135,6 +136,32 @@ async fn errors_carry_hives_states_and_leave_the_session_usable() {
         assert!(said.starts_with(state) && said.contains(words), "{hql}: {said}");
     }
     assert_eq!(text(&client, "SHOW TABLES").await, "");
+}
+
+#[tokio::test]
+async fn what_skep_lacks_or_forbids_is_a_wrong_statement_and_no_failure_in_running() {
+    let lab = Lab::with(|builder| builder.policy(Policy::default().with_admins(["ada"]))).await;
+    let client = lab.connect(";user=ada").await.unwrap();
+    for hql in [
+        "SET ROLE ADMIN",
+        "CREATE TABLE odd AS SELECT 1 AS n",
+        "ALTER TABLE odd SET FILEFORMAT INPUTFORMAT 'com.example.In' OUTPUTFORMAT 'com.example.Out'
+            SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'",
+        "CREATE EXTERNAL TABLE kept (n INT) TBLPROPERTIES ('skep.read.only'='true')",
+    ] {
+        client.query(hql).await.unwrap();
+    }
+    for (hql, words) in [
+        ("SELECT * FROM odd", "com.example.In is not supported"),
+        ("INSERT INTO odd VALUES (1)", "com.example.Out is not supported"),
+        ("CREATE EXTERNAL TABLE far (n INT) LOCATION 'ftp://127.0.0.1/far'", "the scheme 'ftp'"),
+        ("INSERT INTO kept VALUES (1)", "read-only"),
+        ("TRUNCATE TABLE kept", "external table"),
+        ("CREATE TABLE twice (n INT, n INT)", "used twice"),
+    ] {
+        let said = refusal(client.query(hql).await);
+        assert!(said.starts_with("42000 Error while compiling") && said.contains(words), "{hql}: {said}");
+    }
 }
 
 #[tokio::test]
