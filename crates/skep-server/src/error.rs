@@ -64,6 +64,11 @@ impl Error {
     pub(crate) fn file<E: Into<Cause>>(path: impl Into<PathBuf>) -> impl FnOnce(E) -> Self {
         move |source| Self::File { path: path.into(), source: source.into() }
     }
+
+    /// What a client is told of a failed log-in. It says itself that it could not log in.
+    pub(crate) fn into_reason(self) -> String {
+        if let Self::LogIn(reason) = self { reason } else { self.to_string() }
+    }
 }
 
 impl From<hyper::Error> for Error {

@@ -30,6 +30,22 @@ pub struct Limits {
     pub drain: Duration,
 }
 
+impl Limits {
+    /// Deadlines are made of these times. A longer one would overflow the clock, and is as good as none.
+    pub(crate) fn within_the_clock(mut self) -> Self {
+        const CENTURY: Duration = Duration::from_hours(100 * 365 * 24);
+        for time in [&mut self.log_in, &mut self.transfer, &mut self.idle] {
+            *time = CENTURY.min(*time);
+        }
+        self
+    }
+
+    /// How often the server looks for what is idle.
+    pub(crate) fn sweep_period(&self) -> Duration {
+        (self.idle / 4).clamp(Duration::from_millis(100), Duration::from_mins(1))
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {

@@ -42,7 +42,10 @@ pub struct Builder {
     tls: Option<(PathBuf, PathBuf)>,
     limits: Limits,
     statements: Option<Handle>,
+    log: Log,
 }
+
+pub(crate) type Log = Box<dyn Fn(&str) + Send + Sync>;
 
 impl Server {
     /// Starts from a server on loopback at [`DEFAULT_PORT`], with grants, and with no passwords, admins or TLS.
@@ -56,6 +59,7 @@ impl Server {
             tls: None,
             limits: Limits::default(),
             statements: None,
+            log: Box::new(|_| ()),
         }
     }
 
@@ -71,8 +75,7 @@ impl Server {
             stop.await;
             self.service.drain().await;
         });
-        let mut sweeps =
-            tokio::time::interval((self.service.limits.idle / 4).clamp(ACCEPT_PAUSE, Duration::from_mins(1)));
+        let mut sweeps = tokio::time::interval(self.service.limits.sweep_period());
         let mut connections = JoinSet::new();
         loop {
             tokio::select! {
@@ -125,7 +128,7 @@ impl Builder {
 
     /// Replaces the default limits.
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+        Self { limits: limits.within_the_clock(), ..self }
     }
 
     /// Runs statements on another runtime than the connections, which then answer at once however busy that one is.
@@ -133,13 +136,18 @@ impl Builder {
         Self { statements: Some(runtime), ..self }
     }
 
+    /// Gets a line for the operator when the users file goes bad, and when it is good again.
+    pub fn log(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { log: Box::new(log), ..self }
+    }
+
     /// Checks the choices, and takes the port.
     pub async fn bind(self) -> Result<Server> {
-        let Self { skep, policy, settings, address, users, tls, limits, statements } = self;
+        let Self { skep, policy, settings, address, users, tls, limits, statements, log } = self;
         if users.is_none() && !address.ip().to_canonical().is_loopback() {
             return Err(Error::Unprotected(address.ip()));
         }
-        let passwords = users.map(Passwords::open).transpose()?;
+        let passwords = users.map(|users| Passwords::open(users, log)).transpose()?;
         let tls = tls.map(|(certificates, key)| tls::acceptor(&certificates, &key)).transpose()?;
         let warehouse = Warehouse::new(skep, policy, settings)?;
         let service = Service::new(warehouse, passwords, limits, statements.unwrap_or_else(Handle::current));

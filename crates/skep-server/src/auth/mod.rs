@@ -19,6 +19,7 @@ use self::throttle::Throttle;
 pub use self::users::UsersFile;
 pub(crate) use self::users::user_name;
 use self::users::{Hashes, LONGEST_PASSWORD};
+use crate::server::Log;
 use crate::{Error, Result, locked};
 
 /// Each hash takes a core and 19 MiB.
@@ -27,6 +28,7 @@ const HASHES_AT_ONCE: usize = 2;
 /// Tells whether a password is a user's. An unknown user gets the same words after the same work.
 pub(crate) struct Passwords {
     file: UsersFile,
+    log: Log,
     /// Makes the digests of this process useless to anyone else.
     key: [u8; 32],
     hashing: Arc<Semaphore>,
@@ -38,6 +40,8 @@ struct State {
     /// The identity, length and time of change of the file that was read.
     version: (u64, u64, i64, i64),
     hashes: Hashes,
+    /// Why the file cannot be used, as the log was last told.
+    fault: Option<String>,
     /// Quick digests of the passwords that proved right, since over HTTP each call brings its password again.
     proven: HashMap<String, [u8; 32]>,
     throttle: Throttle,
@@ -52,11 +56,11 @@ struct Attempt {
 }
 
 impl Passwords {
-    pub(crate) fn open(file: UsersFile) -> Result<Arc<Self>> {
+    pub(crate) fn open(file: UsersFile, log: Log) -> Result<Arc<Self>> {
         let mut state = State::default();
         state.follow(&file)?;
         let hashing = Arc::new(Semaphore::new(HASHES_AT_ONCE));
-        Ok(Arc::new(Self { file, key: rand::random(), hashing, state: Mutex::new(state) }))
+        Ok(Arc::new(Self { file, log, key: rand::random(), hashing, state: Mutex::new(state) }))
     }
 
     pub(crate) async fn check(self: &Arc<Self>, name: &str, password: &[u8], address: IpAddr) -> Result<()> {
@@ -82,12 +86,28 @@ impl Passwords {
         if !attempt.is_counted && !state.throttle.allows(attempt.address, &attempt.name, Instant::now()) {
             return Err(Error::LogIn("too many failed log-ins; wait a minute".into()));
         }
-        state.follow(&self.file).map_err(|_| Error::LogIn("the server cannot read its users file".into()))?;
+        self.follow_file(&mut state)?;
         let verdict = state.proven.get(&attempt.name).map(|digest| *digest == attempt.digest);
         if verdict == Some(false) {
             state.count_failure(attempt);
         }
         Ok(verdict == Some(true))
+    }
+
+    /// While the file is bad nobody logs in, since the change that spoilt it may have been meant to shut someone out.
+    fn follow_file(&self, state: &mut State) -> Result<()> {
+        let fault = state.follow(&self.file).err().map(|error| error.to_string());
+        if fault != state.fault {
+            (self.log)(&match &fault {
+                Some(fault) => format!("all log-ins are refused: {fault}"),
+                None => format!("{} can be used again", self.file.path().display()),
+            });
+            state.fault = fault;
+        }
+        match state.fault {
+            Some(_) => Err(Error::LogIn("the server cannot use its users file; its log has the reason".into())),
+            None => Ok(()),
+        }
     }
 
     fn hash(&self, mut attempt: Attempt) -> Result<()> {

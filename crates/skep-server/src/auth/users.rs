@@ -6,9 +6,9 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use argon2::Argon2;
 use argon2::password_hash::PasswordHasher;
 use argon2::password_hash::phc::PasswordHash;
+use argon2::{Algorithm, Argon2};
 
 use crate::{Error, Result, files};
 
@@ -17,7 +17,7 @@ pub(super) const LONGEST_PASSWORD: usize = 1024;
 
 pub(super) type Hashes = BTreeMap<String, PasswordHash>;
 
-/// A file with a line `name:hash` for each user.
+/// A file with a line `name:hash` for each user. A `#` that starts a line, or follows a hash, starts a comment.
 /// The hashes are Argon2id's, and only the file's owner may read a new one.
 ///
 /// A running server follows changes to it.
@@ -41,38 +41,54 @@ impl UsersFile {
     /// Adds a user, or changes their password.
     pub fn set_password(&self, name: &str, password: &str) -> Result<()> {
         user_name(name.as_bytes()).map_err(Error::User)?;
+        if name.starts_with('#') || name != name.trim() {
+            return Err(Error::User("a name in a users file has no # at its start, and no blank at either end".into()));
+        }
         if !(1..=LONGEST_PASSWORD).contains(&password.len()) {
             return Err(Error::User(format!("a password is 1 to {LONGEST_PASSWORD} bytes long")));
         }
         let hash = Argon2::default().hash_password(password.as_bytes());
         let hash = hash.map_err(|error| Error::User(format!("cannot hash the password: {error}")))?;
-        self.change(|users| {
-            users.insert(name.into(), hash);
+        self.change(|lines| {
+            let user = Some((name.into(), hash));
+            match lines.iter_mut().rfind(|line| line.is_of(name)) {
+                Some(line) => line.user = user,
+                None => lines.push(Line { user, comment: String::new() }),
+            }
             Ok(())
         })
     }
 
     /// Removes a user, who must be there.
     pub fn remove(&self, name: &str) -> Result<()> {
-        self.change(|users| users.remove(name).map(drop).ok_or_else(|| Error::User(format!("there is no user {name}"))))
+        self.change(|lines| {
+            if !lines.iter().any(|line| line.is_of(name)) {
+                return Err(Error::User(format!("there is no user {name}")));
+            }
+            lines.retain(|line| !line.is_of(name));
+            Ok(())
+        })
     }
 
     pub(super) fn path(&self) -> &Path {
         &self.0
     }
 
+    /// Of several lines for one name, the last holds.
     pub(super) fn read(&self) -> Result<Hashes> {
-        let text = String::from_utf8(files::read(&self.0)?).map_err(Error::file(&self.0))?;
-        let entry = |(at, line): (usize, &str)| {
-            let parsed =
-                line.split_once(':').and_then(|(name, hash)| Some((name.into(), PasswordHash::new(hash.trim()).ok()?)));
-            parsed.ok_or_else(|| Error::file(&self.0)(format!("line {} is not a name, a colon and a hash", at + 1)))
+        Ok(self.lines()?.into_iter().filter_map(|line| line.user).collect())
+    }
+
+    /// The error shows nothing of a bad line, which may hold a password.
+    fn lines(&self) -> Result<Vec<Line>> {
+        let parse = |(bytes, number): (&[u8], usize)| {
+            Line::parse(bytes).map_err(|fault| Error::file(&self.0)(format!("line {number} {fault}")))
         };
-        text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()).map(entry).collect()
+        files::read(&self.0)?.split_inclusive(|byte| *byte == b'\n').zip(1..).map(parse).collect()
     }
 
     /// The file is replaced whole, and changes take turns by a lock on its directory.
-    fn change(&self, change: impl FnOnce(&mut Hashes) -> Result<()>) -> Result<()> {
+    fn change(&self, change: impl FnOnce(&mut Vec<Line>) -> Result<()>) -> Result<()> {
         let path = match fs::canonicalize(&self.0) {
             Err(error) if error.kind() == ErrorKind::NotFound => std::path::absolute(&self.0),
             found => found,
@@ -80,10 +96,44 @@ impl UsersFile {
         let path = path.map_err(Error::file(&self.0))?;
         let folder = path.parent().unwrap_or(&path);
         let turn = File::open(folder).and_then(|turn| turn.lock().map(|()| turn)).map_err(Error::file(folder))?;
-        let mut users = if path.exists() { self.read()? } else { Hashes::new() };
-        change(&mut users)?;
-        let text: String = users.iter().map(|(name, hash)| format!("{name}:{hash}\n")).collect();
+        let mut lines = if path.exists() { self.lines()? } else { Vec::new() };
+        change(&mut lines)?;
+        let text: String = lines.iter().map(Line::text).collect();
         replace(&path, folder, &text).and_then(|()| turn.sync_all()).map_err(Error::file(&self.0))
+    }
+}
+
+struct Line {
+    user: Option<(String, PasswordHash)>,
+    /// From the `#` on, with the blanks before it.
+    comment: String,
+}
+
+impl Line {
+    fn parse(bytes: &[u8]) -> Result<Self, &'static str> {
+        const MALFORMED: &str = "is not a name, a colon and a hash from `skep passwd`";
+        let text = str::from_utf8(bytes).map_err(|_| "is not UTF-8 text")?.trim_end();
+        if text.is_empty() || text.trim_start().starts_with('#') {
+            return Ok(Self { user: None, comment: text.into() });
+        }
+        let (name, rest) = text.split_once(':').ok_or(MALFORMED)?;
+        let name = user_name(name.trim().as_bytes()).map_err(|_| MALFORMED)?;
+        let before_comment = rest.split('#').next().unwrap_or(rest);
+        let (hash, comment) = rest.split_at(before_comment.trim_end().len());
+        let is_usable = |hash: &PasswordHash| hash.hash.is_some() && Algorithm::new(hash.algorithm.as_str()).is_ok();
+        let hash = PasswordHash::new(hash.trim_start()).ok().filter(is_usable).ok_or(MALFORMED)?;
+        Ok(Self { user: Some((name.into(), hash)), comment: comment.into() })
+    }
+
+    fn is_of(&self, name: &str) -> bool {
+        self.user.as_ref().is_some_and(|(own, _)| own == name)
+    }
+
+    fn text(&self) -> String {
+        match &self.user {
+            Some((name, hash)) => format!("{name}:{hash}{}\n", self.comment),
+            None => format!("{}\n", self.comment),
+        }
     }
 }
 

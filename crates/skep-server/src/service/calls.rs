@@ -101,20 +101,20 @@ impl Service {
         wait: Duration,
     ) -> Answer<Struct> {
         self.require_open()?;
-        let (operation, kind) = (Operation::new(), if let Job::Listing(listing, _) = &job { listing.kind } else { 0 });
+        let (operation, kind) = (Operation::new(), job.kind());
         let (session, key) = {
             let mut registry = locked(&self.registry);
             let session = Arc::clone(&registry.session(session_key, caller)?.session);
             (session, registry.open_operation(session_key, Arc::clone(&operation), &self.limits)?)
         };
         // Nobody could cancel or close an operation whose handle was never sent.
-        let mut unsent = Unsent(self, Some(key));
+        let mut unsent = Unsent { service: self, key: Some(key) };
         let time_limit = time_limit.into_iter().chain(self.limits.statement).min();
         self.tasks.spawn_on(work::run(job, session, Arc::clone(&operation), time_limit), &self.runtime);
         if let Ok(outcome) = timeout(wait, operation.outcome()).await {
             outcome?;
         }
-        unsent.1 = None;
+        unsent.key = None;
         Ok(Struct::new().with(2, key.handle().with(2, kind).with(3, operation.has_rows())))
     }
 
@@ -141,12 +141,15 @@ impl Service {
 }
 
 /// Closes its operation when dropped.
-struct Unsent<'a>(&'a Service, Option<Key>);
+struct Unsent<'a> {
+    service: &'a Service,
+    key: Option<Key>,
+}
 
 impl Drop for Unsent<'_> {
     fn drop(&mut self) {
-        if let Some(key) = self.1 {
-            locked(&self.0.registry).close_operation(key);
+        if let Some(key) = self.key {
+            locked(&self.service.registry).close_operation(key);
         }
     }
 }

@@ -91,11 +91,9 @@ impl Operation {
     }
 
     pub(super) fn log_notices(&self) {
-        self.monitor
-            .get()
-            .into_iter()
-            .flat_map(Monitor::take_notices)
-            .for_each(|notice| self.log(format!("NOTICE: {notice}")));
+        for notice in self.monitor.get().map(Monitor::take_notices).unwrap_or_default() {
+            self.log(format!("NOTICE: {notice}"));
+        }
     }
 }
 

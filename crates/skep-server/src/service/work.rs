@@ -29,6 +29,16 @@ pub(super) enum Job {
     Listing(Listing, skep_thrift::Struct),
 }
 
+impl Job {
+    /// Its `TOperationType`.
+    pub(super) fn kind(&self) -> i32 {
+        match self {
+            Self::Statement { .. } => 0,
+            Self::Listing(listing, _) => listing.kind,
+        }
+    }
+}
+
 /// Does the job until it ends, is told to stop, or has worked for `time_limit`.
 pub(super) async fn run(job: Job, session: SharedSession, operation: Arc<Operation>, time_limit: Option<Duration>) {
     let (sender, rest) = mpsc::channel(BATCHES_AHEAD);

@@ -22,7 +22,7 @@ pub(super) async fn serve_sasl(service: &Service, mut frames: Frames, peer: Sock
             Connection { service, frames, caller: Caller::connected(peer, Some(user)) }.serve(None).await
         }
         Err(error) => {
-            let reason = if let Error::LogIn(reason) = error { reason } else { error.to_string() };
+            let reason = error.into_reason();
             frames.write_sasl(sasl::BAD, format!("Error validating the login: {reason}").as_bytes()).await?;
             Ok(timeout(FAREWELL, frames.hang_up()).await??)
         }

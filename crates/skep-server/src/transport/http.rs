@@ -67,8 +67,8 @@ async fn answer(
 ) -> Result<Reply, Rejection> {
     check_target(&request, service.needs_passwords())?;
     let user = log_in(service, request.headers(), peer).await;
-    let (limits, most_bytes) =
-        (&service.limits, if user.is_ok() { service.limits.request_bytes } else { LOG_IN_BYTES });
+    let limits = &service.limits;
+    let most_bytes = if user.is_ok() { limits.request_bytes } else { LOG_IN_BYTES };
     if user.is_ok() {
         deadline.send_replace(Some(Instant::now() + limits.transfer));
     }
@@ -121,11 +121,7 @@ async fn log_in(service: &Service, headers: &HeaderMap, peer: SocketAddr) -> Res
         return Ok(None);
     }
     let (user, password) = value.and_then(basic).ok_or_else(|| refuse("Basic credentials are needed".into()))?;
-    match service.log_in(&user, &password, peer).await {
-        Ok(user) => Ok(Some(user)),
-        Err(crate::Error::LogIn(reason)) => Err(refuse(reason)),
-        Err(error) => Err(refuse(error.to_string())),
-    }
+    service.log_in(&user, &password, peer).await.map(Some).map_err(|error| refuse(error.into_reason()))
 }
 
 fn basic(value: &HeaderValue) -> Option<(Vec<u8>, Vec<u8>)> {

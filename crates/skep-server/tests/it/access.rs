@@ -152,6 +152,49 @@ async fn the_users_and_the_certificate_are_read_as_a_windows_editor_saves_them()
 }
 
 #[tokio::test]
+async fn comments_and_blanks_in_the_users_file_are_passed_over_and_outlive_a_change() {
+    let folder = TempDir::new().unwrap();
+    let (path, hash) = (folder.path().join("users"), quick_hash());
+    fs::write(&path, format!("# staff: all\n\n  ada : {hash}  # Ada L.\n #bob:{hash}\ncal:{hash}\ncal:{hash}"))
+        .unwrap();
+    let users = UsersFile::new(&path);
+    let lab = Lab::with(|builder| builder.users(users.clone())).await;
+    lab.connect(";user=ada;password=hush").await.unwrap();
+    for left_out in ["bob", "%23bob"] {
+        assert!(log_in_error(&lab, &format!(";user={left_out};password=hush")).await.contains("wrong user name"));
+    }
+
+    users.remove("cal").unwrap();
+    assert_eq!(fs::read_to_string(&path).unwrap(), format!("# staff: all\n\nada:{hash}  # Ada L.\n #bob:{hash}\n"));
+    users.set_password("ada", "new").unwrap();
+    assert!(fs::read_to_string(&path).unwrap().ends_with(&format!("  # Ada L.\n #bob:{hash}\n")));
+    lab.connect(";user=ada;password=new").await.unwrap();
+    assert!(["#bob", " bob"].iter().all(|name| matches!(users.set_password(name, "x"), Err(Error::User(_)))));
+}
+
+#[tokio::test]
+async fn a_line_that_goes_bad_shuts_everyone_out_and_is_logged_once() {
+    let folder = TempDir::new().unwrap();
+    let (path, good) = (folder.path().join("users"), format!("ada:{}\n", quick_hash()));
+    fs::write(&path, &good).unwrap();
+    let (sender, log) = std::sync::mpsc::channel();
+    let log_to_channel = move |line: &str| sender.send(line.to_owned()).unwrap();
+    let lab = Lab::with(|builder| builder.users(UsersFile::new(&path)).log(log_to_channel)).await;
+    let other_algorithm = good.replace("argon2id", "scrypt");
+    for bad in [&b"bob:hush"[..], b"hush", b"# caf\xe9", &good.as_bytes()[3..], other_algorithm.as_bytes()] {
+        fs::write(&path, [good.as_bytes(), bad].concat()).unwrap();
+        for _ in 0..2 {
+            assert!(log_in_error(&lab, ";user=ada;password=hush").await.contains("cannot use its users file"));
+        }
+        fs::write(&path, &good).unwrap();
+        lab.connect(";user=ada;password=hush").await.unwrap();
+        let [fault, mended] = &Vec::from_iter(log.try_iter())[..] else { panic!("not two lines") };
+        assert!(fault.contains("users: line 2 is not") && !fault.contains("hush"), "{fault}");
+        assert!(mended.ends_with("can be used again"), "{mended}");
+    }
+}
+
+#[tokio::test]
 async fn a_server_with_bad_choices_does_not_start() {
     let folder = TempDir::new().unwrap();
     let garbled = folder.path().join("garbled");

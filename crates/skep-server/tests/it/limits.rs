@@ -66,6 +66,14 @@ async fn a_client_that_stalls_loses_its_connection() {
 }
 
 #[tokio::test]
+async fn the_longest_times_are_no_limit() {
+    let lab = Lab::limited(|limits| [limits.log_in, limits.transfer, limits.idle] = [Duration::MAX; 3]).await;
+    for transport in ["", ";transportMode=http"] {
+        assert_eq!(text(&lab.connect(transport).await.unwrap(), "SELECT 1").await, "1");
+    }
+}
+
+#[tokio::test]
 async fn idle_connections_and_sessions_end_unless_a_statement_runs() {
     let lab = Lab::limited(|limits| limits.idle = Duration::from_secs(1)).await;
     let mut running = lab.client().await.execute(ENDLESS).await.unwrap();
