@@ -21,18 +21,19 @@ use skep::cluster::{Cluster, Job, Outcome};
 use skep::storage::background;
 
 use crate::codec::encode_job;
-use crate::error::root;
+use crate::error::{Cause, root};
 use crate::link::{Address, Link, MOST_MESSAGE_BYTES, PATIENCE, watchful};
 use crate::{Error, Result};
-
-type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// How often a job is started if executors are lost with its rows.
 const MOST_STARTS: usize = 4;
 /// A statement waits this long for the first executor, in case the cluster is just starting.
 const FIRST_EXECUTOR_WAIT: Duration = Duration::from_secs(3);
 /// A client asks after a job again when a tenth of its age has passed, within these bounds.
-const PAUSES: [Duration; 2] = [Duration::from_millis(2), Duration::from_millis(250)];
+const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+/// How long the scheduler gets to take a cancel.
+const CANCEL_WAIT: Duration = Duration::from_secs(3);
 
 /// The way to a [`Scheduler`](crate::Scheduler), for [`Builder::cluster`](skep::Builder::cluster).
 ///
@@ -62,7 +63,7 @@ impl Client {
         let first: Vec<_> = rows.by_ref().take(if is_read_whole { usize::MAX } else { 1 }).try_collect().await?;
         let rest = (!is_read_whole && !first.is_empty()).then_some(rows);
         let rows = stream::iter(first).map(Ok).chain(stream::iter(rest).flatten());
-        Ok(Outcome { rows: rows.map_err(Failure::from).boxed(), counts })
+        Ok(Outcome { rows: rows.map_err(Cause::from).boxed(), counts })
     }
 }
 
@@ -74,7 +75,7 @@ impl fmt::Display for Client {
 
 #[async_trait]
 impl Cluster for Client {
-    async fn slots(&self) -> Result<NonZeroUsize, Failure> {
+    async fn slots(&self) -> Result<NonZeroUsize, Cause> {
         let (mut link, start) = (self.0.connect().await?, Instant::now());
         loop {
             match NonZeroUsize::new(link.slots().await?) {
@@ -82,12 +83,12 @@ impl Cluster for Client {
                 None if start.elapsed() > FIRST_EXECUTOR_WAIT => {
                     return Err(Error::NoExecutors(self.to_string()).into());
                 }
-                None => tokio::time::sleep(PAUSES[1]).await,
+                None => tokio::time::sleep(LONGEST_PAUSE).await,
             }
         }
     }
 
-    async fn run(&self, job: &Job) -> Result<Outcome, Failure> {
+    async fn run(&self, job: &Job) -> Result<Outcome, Cause> {
         let (plan, mut starts) = (encode_job(job)?, 1);
         loop {
             match self.run_once(plan.clone(), job.is_read_whole).await {
@@ -136,7 +137,7 @@ impl Drop for Submitted {
         let (mut calls, job_id) = (self.link.calls.clone(), std::mem::take(&mut self.id));
         // If this does not get through, the scheduler notices that the client is silent.
         background::spawn(async move {
-            drop(tokio::time::timeout(FIRST_EXECUTOR_WAIT, calls.cancel_job(CancelJobParams { job_id })).await)
+            drop(tokio::time::timeout(CANCEL_WAIT, calls.cancel_job(CancelJobParams { job_id })).await)
         });
     }
 }
@@ -146,7 +147,7 @@ async fn wait(mut link: Link, job: String) -> Result<Vec<PartitionLocation>> {
     let start = Instant::now();
     let (mut last_known, mut last_staffed) = (start, start);
     loop {
-        tokio::time::sleep((start.elapsed() / 10).clamp(PAUSES[0], PAUSES[1])).await;
+        tokio::time::sleep((start.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
         let (status, slots) = link.status(&job).await?;
         match status.and_then(|status| status.status) {
             Some(job_status::Status::Successful(ended)) => return Ok(ended.partition_location),

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a cluster could not be started or used.
 #[derive(Debug, thiserror::Error)]

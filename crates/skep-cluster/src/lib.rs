@@ -11,6 +11,7 @@ mod codec;
 mod error;
 mod executor;
 mod link;
+mod member;
 mod scheduler;
 mod stage;
 mod work;

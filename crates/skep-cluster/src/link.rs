@@ -11,6 +11,7 @@ use http::uri::Authority;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Status};
 
+use crate::error::Cause;
 use crate::{Error, Result};
 
 /// The port of a scheduler whose address names none.
@@ -69,7 +70,7 @@ impl Address {
         Ok(Link { address: self.clone(), calls })
     }
 
-    pub(crate) fn unreachable(&self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+    pub(crate) fn unreachable(&self, source: impl Into<Cause>) -> Error {
         Error::Unreachable { address: self.name.clone(), source: source.into() }
     }
 

@@ -167,9 +167,8 @@ impl QueryStageExecutor for Watched {
         let (start, mut ending) = (Instant::now(), Ending { task: self, outcome: "cancelled".into() });
         (self.work.shop.log)(&format!("{}: started", self.title));
         let outcome = self.stock.execute_query_stage(task_id, context).await;
-        ending.outcome =
-            format!("{} after {:.3} s", if outcome.is_ok() { "done" } else { "failed" }, start.elapsed().as_secs_f64());
-
+        let word = if outcome.is_ok() { "done" } else { "failed" };
+        ending.outcome = format!("{word} after {:.3} s", start.elapsed().as_secs_f64());
         outcome
     }
 

@@ -31,10 +31,12 @@ async fn each_kind_of_operator_gives_the_local_rows_from_several_partitions() {
             "SELECT k, count(*) FROM big GROUP BY k UNION ALL SELECT 1, 2 UNION ALL SELECT b.k, b.id FROM big b
                  FULL JOIN small s ON b.k = s.k UNION ALL SELECT k, 0 FROM small",
             "SELECT k FROM big INTERSECT ALL SELECT k FROM small",
-            "WITH t AS (SELECT k, sum(id / 7) AS v FROM big GROUP BY k) SELECT k FROM t WHERE v = (SELECT max(v) FROM t)",
+            "WITH t AS (SELECT k, sum(id / 7) AS v FROM big GROUP BY k)
+                 SELECT k FROM t WHERE v = (SELECT max(v) FROM t)",
             "SELECT count(*), count(m) FROM (SELECT (SELECT count(*) FROM small s WHERE s.k < r.x) AS m
                  FROM (SELECT rand() * 30 AS x FROM big) r) t",
-            "SELECT id, w, map(w, named_struct('k', k)), create_union(0, id, s) FROM big LATERAL VIEW explode(split(s, ' ')) v AS w",
+            "SELECT id, w, map(w, named_struct('k', k)), create_union(0, id, s)
+                 FROM big LATERAL VIEW explode(split(s, ' ')) v AS w",
         ]
         .map(String::from),
     );
@@ -63,7 +65,8 @@ async fn rows_keep_the_order_of_their_files_or_of_the_query() {
         "SELECT id, rand(7) FROM big",
         "SELECT s, id FROM big ORDER BY s DESC, id",
         "SELECT k, sum(id) AS total FROM big GROUP BY k ORDER BY total DESC LIMIT 4",
-        "SELECT count(DISTINCT n) FROM (SELECT surrogate_key() AS n FROM (SELECT k FROM big UNION ALL SELECT k FROM small) u) t",
+        "SELECT count(DISTINCT n)
+             FROM (SELECT surrogate_key() AS n FROM (SELECT k FROM big UNION ALL SELECT k FROM small) u) t",
     ] {
         assert_eq!(run(&mut remote, query).await, run(&mut local, query).await, "{query}");
     }
@@ -83,18 +86,21 @@ async fn writes_and_changes_leave_the_local_rows() {
         let script = format!(
             "DROP TABLE IF EXISTS t;
             CREATE TABLE t (id INT CHECK (id >= 0), s STRING) PARTITIONED BY (p INT) {layout};
-            FROM big INSERT INTO t SELECT id, s, k % 3 WHERE id < 500 INSERT INTO t PARTITION (p = 9) SELECT id, s WHERE id >= 500;
+            FROM big INSERT INTO t SELECT id, s, k % 3 WHERE id < 500
+                INSERT INTO t PARTITION (p = 9) SELECT id, s WHERE id >= 500;
             DELETE FROM t WHERE id % 10 = 0;
             UPDATE t SET id = id + 1000 WHERE id % 7 IN (SELECT k FROM small);
             MERGE INTO t USING (SELECT id * 3 AS id FROM big) b ON t.id = b.id WHEN MATCHED AND t.p = 1 THEN DELETE
-                WHEN MATCHED THEN UPDATE SET id = t.id + 5000 WHEN NOT MATCHED THEN INSERT VALUES (b.id, 'new', b.id % 2);
+                WHEN MATCHED THEN UPDATE SET id = t.id + 5000
+                WHEN NOT MATCHED THEN INSERT VALUES (b.id, 'new', b.id % 2);
             SELECT * FROM t"
         );
         assert_eq!(sorted(&run(&mut remote, &script).await), sorted(&run(&mut local, &script).await), "{layout}");
         let sample = "SELECT * FROM t TABLESAMPLE (BUCKET 2 OUT OF 4 ON s) WHERE s = 'a longer text 8' OR id > 5500";
         assert_eq!(sorted(&run(&mut remote, sample).await), sorted(&run(&mut local, sample).await), "{layout}");
         if layout.contains("transactional") {
-            let repeated = "SELECT count(*) - count(DISTINCT p, ROW__ID.writeid, ROW__ID.bucketid, ROW__ID.rowid) FROM t WHERE p >= 0";
+            let repeated = "SELECT count(*) - count(DISTINCT p, ROW__ID.writeid, ROW__ID.bucketid, ROW__ID.rowid)
+                FROM t WHERE p >= 0";
             assert_eq!(run(&mut remote, repeated).await, "0\n");
         }
         assert!(!has_staged_files(&lab.warehouse.path().join("t")));

@@ -15,7 +15,8 @@ const SPREAD: &str = "SET skep.cluster.partitions=3; SET mapreduce.input.fileinp
 pub(crate) const TABLES: &str = "
     CREATE TABLE big AS SELECT pos AS id, if(pos % 50 = 7, NULL, pos % 17) AS k, concat('a longer text ', pos % 41) AS s
         FROM (SELECT posexplode(split(space(599), ' '))) p;
-    CREATE TABLE small AS SELECT pos * 2 AS k, repeat('x', pos * 9) AS name FROM (SELECT posexplode(split(space(11), ' '))) p";
+    CREATE TABLE small AS SELECT pos * 2 AS k, repeat('x', pos * 9) AS name
+        FROM (SELECT posexplode(split(space(11), ' '))) p";
 
 pub(crate) struct Lab {
     pub(crate) address: String,

@@ -42,9 +42,10 @@ async fn no_secret_and_no_setting_of_a_store_is_sent() {
     let (scratch, listener) = (tempfile::tempdir().unwrap(), Arc::<Listener>::default());
     let builder = Skep::builder(&scratch).store_setting("fs.s3a.access.key", "hush-1").cluster(listener.clone());
     let mut session = builder.open().unwrap().session();
-    let setup = "SET fs.s3a.secret.key=hush-2; SET fs.s3a.endpoint=http://127.0.0.1:1/hush-3; SET hive.my.password=hush-4;
-        SET anything=hush-5; SET hivevar:v=hush-6; SET hive.masking.algo=sha512;
-        CREATE TABLE t (i INT) PARTITIONED BY (p INT) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'
+    let setup = "SET fs.s3a.secret.key=hush-2; SET fs.s3a.endpoint=http://127.0.0.1:1/hush-3;
+        SET hive.my.password=hush-4; SET anything=hush-5; SET hivevar:v=hush-6; SET hive.masking.algo=sha512;
+        CREATE TABLE t (i INT) PARTITIONED BY (p INT)
+            ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'
             WITH SERDEPROPERTIES ('db.secret'='hush-7') TBLPROPERTIES ('db.password'='hush-8', 'colour'='amber');
         INSERT INTO t VALUES (1, 1)";
     run(&mut session, setup).await;
