@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use skep::hql::Place;
+
 /// What a shell reports for a process that a signal ended: 128 and the signal's number.
 pub(crate) const INTERRUPTED_STATUS: u8 = 130;
 const BROKEN_PIPE_STATUS: u8 = 141;
@@ -15,6 +17,9 @@ pub(crate) enum Failure {
     /// Beeline has another exit status for it.
     #[error("{0}")]
     BeelineUsage(String),
+    /// Going on, even under `--force`, would run in one place what was meant for another.
+    #[error("a script cannot !connect to a server; give its URL with -u")]
+    Connect,
     #[error("cannot start: {0}")]
     Start(io::Error),
     #[error(transparent)]
@@ -42,6 +47,11 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    /// The same failure, in a run as Beeline.
+    pub(crate) fn of_beeline(self) -> Self {
+        if let Self::Usage(message) = self { Self::BeelineUsage(message) } else { self }
+    }
+
     /// Whether `--force` may go on to the next statement.
     pub(crate) fn is_of_one_statement(&self) -> bool {
         matches!(
@@ -52,20 +62,27 @@ impl Failure {
 
     /// Writes the failure to standard error, and gives the exit status that goes with it.
     pub(crate) fn report(&self) -> ExitCode {
-        let (excerpt, status) = match self {
+        let status = match self {
             // Whoever closed the pipe has seen enough.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return BROKEN_PIPE_STATUS.into(),
             Self::Panic => return ExitCode::FAILURE,
-            Self::Statement(error) => {
-                (error.place().map(|place| format!("\n  {}\n  {}", place.source_line, place.caret_line)), 1)
-            }
-            Self::Usage(_) => (None, USAGE_STATUS),
-            Self::Cancelled | Self::CancelledTooLate => (None, INTERRUPTED_STATUS),
-            _ => (None, 1),
+            Self::Usage(_) => USAGE_STATUS.into(),
+            Self::Cancelled | Self::CancelledTooLate => INTERRUPTED_STATUS.into(),
+            _ => ExitCode::FAILURE,
         };
-        tell(&format!("FAILED: {self}{}", excerpt.unwrap_or_default()));
-        status.into()
+        match self {
+            Self::Statement(error) if let Some(place) = error.place() => {
+                tell(&format!("FAILED: {self}\n{}", excerpt(place)));
+            }
+            _ => tell(&format!("FAILED: {self}")),
+        }
+        status
     }
+}
+
+/// A line of a script, over a line of carets.
+pub(crate) fn excerpt(place: &Place) -> String {
+    format!("  {}\n  {}", place.source_line, place.caret_line)
 }
 
 /// A server's message starts as Hive's do, with words that the program has said itself.

@@ -16,5 +16,5 @@ pub(crate) fn files() -> Vec<PathBuf> {
 }
 
 fn directory(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+    crate::variable(variable).map(PathBuf::from)
 }

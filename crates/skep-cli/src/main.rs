@@ -12,8 +12,10 @@ mod shell;
 mod tools;
 mod warehouse;
 
+use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use tokio::runtime::Runtime;
 
@@ -26,6 +28,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Plans are walked recursively. Only the part of a stack that is used costs memory.
 const STACK_BYTES: usize = 256 << 20;
+
+const CLEAN_UP_TIME: Duration = Duration::from_secs(10);
 
 /// What Beeline ends with when a statement of a file or a pipe fails. For one of `-e` it is 1.
 const BEELINE_SCRIPT_STATUS: u8 = 2;
@@ -47,18 +51,31 @@ fn main() -> ExitCode {
 
 /// A runtime with a thread for each core, whose stacks hold any plan.
 fn runtime() -> Result<Runtime, Failure> {
-    tokio::runtime::Builder::new_multi_thread()
-        .thread_stack_size(STACK_BYTES)
-        .enable_all()
-        .build()
-        .map_err(Failure::Start)
+    runtime_builder().build().map_err(Failure::Start)
+}
+
+fn runtime_builder() -> tokio::runtime::Builder {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.thread_stack_size(STACK_BYTES).enable_all();
+    builder
+}
+
+/// Gives remote stores some time to drop temporary tables and unfinished uploads. The next write drops what is left.
+async fn clean_up() {
+    tokio::time::timeout(CLEAN_UP_TIME, skep::storage::background::finished()).await.ok();
+}
+
+/// An empty variable of the environment counts as unset.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 fn run(args: Args) -> Result<ExitCode, Failure> {
     if let Some(tool) = &args.tool {
         return tool.run(&args);
     }
-    let mut runner = Runner::new(&args)?;
+    let mut runner =
+        Runner::new(&args).map_err(|failure| if args.is_beeline() { failure.of_beeline() } else { failure })?;
     let status = run_scripts(&mut runner, &args).unwrap_or_else(|failure| failure.report());
     runner.close();
     let is_beelines_script = args.is_beeline() && args.execute.is_empty();

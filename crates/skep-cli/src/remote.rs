@@ -54,7 +54,7 @@ impl Remote {
 
     /// The server ends a session whose connection is lost, so a failure here changes nothing.
     pub(crate) async fn close(self) {
-        self.0.close().await.ok();
+        tokio::time::timeout(crate::CLEAN_UP_TIME, self.0.close()).await.ok();
     }
 }
 

@@ -17,7 +17,6 @@ use crate::progress::ProgressLine;
 use crate::remote::Remote;
 
 const HEADER_SETTING: &str = "hive.cli.print.header";
-const CLEAN_UP_TIME: std::time::Duration = std::time::Duration::from_secs(10);
 
 pub(crate) struct Runner {
     runtime: Runtime,
@@ -68,18 +67,15 @@ impl Runner {
         })
     }
 
-    /// Ends the session, and gives remote stores some time to drop its temporary tables and unfinished uploads.
     pub(crate) fn close(self) {
         let Self { runtime, session, server, .. } = self;
-        let clean_up = async {
+        runtime.block_on(async {
             drop(session);
             if let Some(server) = server {
                 server.close().await;
             }
-            skep::storage::background::finished().await;
-        };
-        // What is left after that goes with the next write.
-        runtime.block_on(async { tokio::time::timeout(CLEAN_UP_TIME, clean_up).await.ok() });
+            crate::clean_up().await;
+        });
     }
 
     pub(crate) fn session(&self) -> &Session {
@@ -148,9 +144,8 @@ impl Runner {
     /// Runs the statements that are waiting, up to the first that fails unless the user asked to go on.
     fn run(&mut self, script: &mut Script) -> Result<(), Failure> {
         while let Some(statement) = script.peek().filter(|_| !self.has_quit) {
-            // Going on, even under --force, would run in one place what was meant for another.
             if is_connect(statement) {
-                return Err(Failure::Usage("a script cannot !connect to a server; give its URL with -u".into()));
+                return Err(Failure::Connect);
             }
             if self.verbose {
                 tell(&skep::without_secrets(statement));

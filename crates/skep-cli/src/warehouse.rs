@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
+use clap::Args as _;
 use skep::storage::Location;
 use skep::{Builder, METASTORE_SETTING, Skep, WAREHOUSE_SETTING};
+use tempfile::TempDir;
 
 use crate::args::key_and_value;
 use crate::failure::Failure;
 
+const HEADING: &str = "The warehouse";
 const MEMORY_VARIABLE: &str = "SKEP_MEMORY_LIMIT";
 
 // A doc comment here would replace the help text of each command that takes these.
 #[derive(Debug, Default, clap::Args)]
-#[command(next_help_heading = "The warehouse")]
+#[command(next_help_heading = HEADING)]
 #[group(skip)]
 pub(crate) struct WarehouseFlags {
     /// The warehouse, made on first use [default: $SKEP_WAREHOUSE, else ./skep-warehouse]
@@ -46,6 +49,14 @@ pub(crate) struct WarehouseFlags {
 }
 
 impl WarehouseFlags {
+    /// A subcommand that takes all these flags, so that one wrapper script serves each, and shows those that it uses.
+    pub(crate) fn added_to(tool: clap::Command, used: &[&str]) -> clap::Command {
+        Self::augment_args(tool).mut_args(|flag| {
+            let is_idle = flag.get_help_heading() == Some(HEADING) && !used.contains(&flag.get_id().as_str());
+            if is_idle { flag.hide(true) } else { flag }
+        })
+    }
+
     /// These flags and those after a subcommand's name, as if they stood in one row.
     pub(crate) fn followed_by(self, later: Self) -> Self {
         Self {
@@ -63,25 +74,34 @@ impl WarehouseFlags {
 
     /// A builder with all that the flags say, but for the [settings](Self::settings) of each session.
     pub(crate) fn builder(&self) -> Result<Builder, Failure> {
-        let builder = match (self.directory()?, self.metastore()?) {
-            (Some(directory), uris) => uris.into_iter().fold(Skep::builder(directory), Builder::catalog),
+        let mut builder = match (self.directory()?, self.metastore()?) {
+            (Some(directory), Some(uris)) => Skep::builder(directory).catalog(uris),
+            (Some(directory), None) => Skep::builder(directory),
             (None, Some(uris)) => Skep::metastore(uris),
-            (None, None) => Skep::builder(default_directory()),
+            (None, None) => Skep::builder(crate::variable("SKEP_WAREHOUSE").unwrap_or("skep-warehouse".into())),
+        };
+        if let Some(catalog) = &self.catalog {
+            builder = builder.catalog(catalog);
         }
-        .read_only(self.read_only);
-        let mut builder = self.with_resources(builder)?;
+        if let Some(file) = &self.query_log {
+            builder = builder.query_log(file);
+        }
         #[cfg(feature = "cluster")]
         if let Some(scheduler) = &self.cluster {
             let client = skep_cluster::Client::new(scheduler)
                 .map_err(|reason| Failure::Usage(format!("--cluster: {reason}")))?;
             builder = builder.cluster(std::sync::Arc::new(client));
         }
-        builder = self.catalog.iter().fold(builder, Builder::catalog);
-        Ok(self.query_log.iter().fold(builder, Builder::query_log))
+        self.with_resources(builder.read_only(self.read_only))
     }
 
-    /// Gives a builder the stores and the memory limit.
-    pub(crate) fn with_resources(&self, mut builder: Builder) -> Result<Builder, Failure> {
+    /// An empty warehouse with the stores and the memory limit that the flags say, and the directory that holds it.
+    pub(crate) fn open_scratch(&self) -> Result<(Skep, TempDir), Failure> {
+        let directory = TempDir::with_prefix("skep-").map_err(Failure::Start)?;
+        Ok((self.with_resources(Skep::builder(&directory))?.open()?, directory))
+    }
+
+    fn with_resources(&self, mut builder: Builder) -> Result<Builder, Failure> {
         // Some settings are needed to reach the warehouse itself.
         for (name, value) in &self.hiveconf {
             builder = builder.store_setting(name, value);
@@ -90,7 +110,10 @@ impl WarehouseFlags {
             let (prefix, target) = mount(text).map_err(|reason| Failure::Usage(format!("--mount: {reason}")))?;
             builder = builder.mount(prefix, target);
         }
-        Ok(self.memory_limit()?.into_iter().fold(builder, Builder::memory_limit))
+        Ok(match self.memory_limit()? {
+            Some(bytes) => builder.memory_limit(bytes),
+            None => builder,
+        })
     }
 
     /// The settings to start each session with.
@@ -100,8 +123,8 @@ impl WarehouseFlags {
 
     /// The addresses of the Metastore that is the catalog, if one is.
     pub(crate) fn metastore(&self) -> Result<Option<&str>, Failure> {
-        let configured = self.hiveconf.iter().rfind(|(name, _)| name == METASTORE_SETTING).map(|(_, uris)| &uris[..]);
-        match (self.catalog.as_ref().map(|flag| flag.to_str()), configured.filter(|uris| !uris.is_empty())) {
+        let configured = self.setting(METASTORE_SETTING).filter(|uris| !uris.is_empty());
+        match (self.catalog.as_ref().map(|flag| flag.to_str()), configured) {
             (None, configured) => Ok(configured),
             (Some(flag), None) => Ok(flag.filter(|text| text.starts_with("thrift://"))),
             (Some(flag), configured) if flag == configured => Ok(flag),
@@ -111,28 +134,28 @@ impl WarehouseFlags {
 
     /// The warehouse that the flags name.
     fn directory(&self) -> Result<Option<PathBuf>, Failure> {
-        let configured =
-            self.hiveconf.iter().rfind(|(name, _)| name == WAREHOUSE_SETTING).map(|(_, path)| PathBuf::from(path));
+        let configured = self.setting(WAREHOUSE_SETTING).map(PathBuf::from);
         if self.warehouse.as_ref().zip(configured.as_ref()).is_some_and(|(flag, setting)| flag != setting) {
             return Err(Failure::Usage(format!("--warehouse and {WAREHOUSE_SETTING} name different places")));
         }
         Ok(self.warehouse.clone().or(configured))
     }
 
+    fn setting(&self, wanted: &str) -> Option<&str> {
+        self.hiveconf.iter().rfind(|(name, _)| name == wanted).map(|(_, value)| value.as_str())
+    }
+
     fn memory_limit(&self) -> Result<Option<usize>, Failure> {
-        let limit = match (self.memory_limit, std::env::var(MEMORY_VARIABLE)) {
+        let limit = match (self.memory_limit, crate::variable(MEMORY_VARIABLE)) {
             (Some(limit), _) => limit,
-            (None, Ok(text)) => {
-                text.parse().map_err(|reason| Failure::Usage(format!("{MEMORY_VARIABLE}: {reason}")))?
+            (None, Some(text)) => {
+                let malformed = |reason| Failure::Usage(format!("{MEMORY_VARIABLE}: {reason}"));
+                text.to_string_lossy().parse().map_err(malformed)?
             }
-            (None, Err(_)) => return Ok(None),
+            (None, None) => return Ok(None),
         };
         Ok(Some(usize::try_from(limit.as_u64()).unwrap_or(usize::MAX)))
     }
-}
-
-fn default_directory() -> PathBuf {
-    std::env::var_os("SKEP_WAREHOUSE").filter(|path| !path.is_empty()).map_or("skep-warehouse".into(), PathBuf::from)
 }
 
 /// A partition's name holds an `=` too, so the sides meet at the first one that a path or URL plainly follows.

@@ -2,6 +2,7 @@
 
 mod connection;
 mod spelling;
+mod usage;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -13,10 +14,13 @@ use skep::Session;
 use skep_server::client::JdbcUrl;
 
 use self::connection::ConnectionFlags;
+use self::usage::usage;
 use crate::failure::Failure;
 use crate::output::{BeelineFlags, Format};
 use crate::tools::Tool;
 use crate::warehouse::WarehouseFlags;
+
+const WITHOUT_WAREHOUSE_FLAGS: [&str; 2] = ["completions", "manual"];
 
 /// Runs HiveQL over managed and external tables, without a JVM.
 ///
@@ -72,22 +76,25 @@ impl Args {
         let arguments = Vec::from_iter(std::env::args_os());
         let is_named_beeline = arguments.first().is_some_and(|program| Path::new(program).ends_with("beeline"));
         let is_beeline = is_named_beeline || arguments.iter().any(|argument| argument == "-u");
-        let args = Self::parse_all(arguments.into_iter()).and_then(|args| match args.is_beeline() {
+        let args = Self::parse_all(arguments.into_iter());
+        match args.map_err(|failure| if is_beeline { failure.of_beeline() } else { failure })? {
             // Beeline would go to the server that its own files name.
-            false if is_named_beeline => Err(Failure::Usage("-u is needed, since beeline-site.xml is not read".into())),
-            _ => Ok(args),
-        });
-        args.map_err(|failure| match failure {
-            Failure::Usage(message) if is_beeline => Failure::BeelineUsage(message),
-            other => other,
-        })
+            args if is_named_beeline && !args.is_beeline() => {
+                Err(Failure::BeelineUsage("-u is needed, since beeline-site.xml is not read".into()))
+            }
+            args => Ok(args),
+        }
     }
 
     /// The program's whole grammar. Clap's global flags would drop each `--hiveconf` before a subcommand's name if
     /// another came after it, so the subcommands get flags of their own.
     pub(crate) fn grammar() -> clap::Command {
         Self::command().mut_subcommands(|tool| match tool.get_name() {
-            "completions" | "manual" => tool,
+            name if WITHOUT_WAREHOUSE_FLAGS.contains(&name) => tool,
+            "passwd" | "scheduler" => WarehouseFlags::added_to(tool, &[]),
+            "ddl" => WarehouseFlags::added_to(tool, &["mount", "hiveconf"]),
+            "check" => WarehouseFlags::added_to(tool, &["warehouse", "mount", "hiveconf"]),
+            "executor" => WarehouseFlags::added_to(tool, &["mount", "hiveconf", "memory_limit", "cluster"]),
             _ => WarehouseFlags::augment_args(tool),
         })
     }
@@ -97,11 +104,11 @@ impl Args {
         let arguments = spelling::respelt(arguments, &grammar);
         let matches = grammar.try_get_matches_from(arguments).map_err(usage)?;
         let mut args = Self::from_arg_matches(&matches).map_err(usage)?;
-        if let Some((_, later)) = matches.subcommand() {
+        if let Some((tool, later)) = matches.subcommand() {
             if args.is_beeline() || !(args.execute.is_empty() && args.file.is_empty() && args.init.is_empty()) {
                 return Err(Failure::Usage("-e, -f, -i and -u cannot come before a subcommand".into()));
             }
-            if later.ids().any(|id| id == "read_only") {
+            if !WITHOUT_WAREHOUSE_FLAGS.contains(&tool) {
                 args.warehouse = args.warehouse.followed_by(WarehouseFlags::from_arg_matches(later).map_err(usage)?);
             }
         }
@@ -155,13 +162,6 @@ impl Args {
     pub(crate) fn configure(&self, session: &mut Session) -> skep::Result<()> {
         self.settings().try_for_each(|(name, value)| session.configure(&name, value))
     }
-}
-
-fn usage(error: clap::Error) -> Failure {
-    if !error.use_stderr() {
-        error.exit();
-    }
-    Failure::Usage(skep::without_secrets(&error.to_string()).trim_start_matches("error: ").trim_end().to_owned())
 }
 
 /// A flag as Beeline takes it: bare, or with `=true` or `=false`.

@@ -2,6 +2,7 @@
 
 mod completion;
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use rustyline::completion::Completer;
@@ -37,6 +38,10 @@ pub(crate) fn run(runner: &mut Runner) -> Result<(), Failure> {
             Ok(entry) => entry,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => break,
+            Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => {
+                tell("FAILED: the terminal sent bytes that are not UTF-8, so the entry is dropped");
+                continue;
+            }
             Err(error) => return Err(error.into()),
         };
         editor.add_history_entry(skep::without_secrets(&entry))?;
@@ -44,15 +49,18 @@ pub(crate) fn run(runner: &mut Runner) -> Result<(), Failure> {
             tell(&format!("NOTICE: the history is not being saved: {error}"));
             history = None;
         }
-        if let Err(failure) = runner.run_text(&entry) {
-            failure.report();
+        match runner.run_text(&entry) {
+            Ok(()) => {}
+            // No later result could be seen either.
+            Err(failure @ Failure::Output(_)) => return Err(failure),
+            Err(failure) => _ = failure.report(),
         }
     }
     Ok(())
 }
 
 fn history_file() -> Option<PathBuf> {
-    std::env::var_os("SKEP_HISTORY").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".skep_history")))
+    crate::variable("SKEP_HISTORY").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".skep_history")))
 }
 
 fn prompt(runner: &Runner) -> String {

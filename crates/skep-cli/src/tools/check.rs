@@ -9,7 +9,7 @@ use serde_json::json;
 use skep::{Finding, FindingKind, Script};
 
 use crate::args::{Args, key_and_value};
-use crate::failure::{Failure, tell};
+use crate::failure::{Failure, excerpt, tell};
 use crate::output::Format;
 
 const REFUSALS_STATUS: u8 = 1;
@@ -90,7 +90,7 @@ impl Check {
 }
 
 fn text(finding: &Finding) -> String {
-    format!("{finding}\n  {}\n  {}", finding.place.source_line, finding.place.caret_line)
+    format!("{finding}\n{}", excerpt(&finding.place))
 }
 
 fn json_line(finding: &Finding) -> String {

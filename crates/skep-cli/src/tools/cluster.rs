@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skep_cluster::{DEFAULT_PORT, ExecutorOptions};
-use tokio::signal::unix::{SignalKind, signal};
 
+use super::signals::StopSignals;
 use crate::args::Args;
 use crate::failure::{Failure, tell};
 
 const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
-/// An executor waits this long for its scheduler to start, and for the files of stopped tasks to be deleted.
+/// An executor waits this long for its scheduler to start.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, clap::Args)]
@@ -26,7 +26,8 @@ pub(crate) struct Scheduler {
     #[arg(long, default_value_t = DEFAULT_PORT)]
     port: u16,
     /// Give an executor's tasks to others once it has been silent for this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u64).range(3..=86_400))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u64).range(3..=86_400))]
     timeout: u64,
 }
 
@@ -34,12 +35,12 @@ impl Scheduler {
     pub(crate) fn run(&self) -> Result<ExitCode, Failure> {
         warn_unless_loopback(self.host);
         crate::runtime()?.block_on(async {
-            let stop = stop_signal()?;
+            let mut signals = StopSignals::listen()?;
             let scheduler = skep_cluster::Scheduler::bind(SocketAddr::new(self.host, self.port)).await?;
             tell(&format!("listening on {}", scheduler.address()));
             tokio::select! {
                 ended = scheduler.with_timeout(Duration::from_secs(self.timeout)).serve() => ended?,
-                () = stop => {}
+                () = signals.next() => {}
             }
             Ok(ExitCode::SUCCESS)
         })
@@ -68,17 +69,22 @@ pub(crate) struct Executor {
 impl Executor {
     /// Opens no warehouse of the user's.
     pub(crate) fn run(&self, args: &Args) -> Result<ExitCode, Failure> {
+        if args.warehouse.read_only {
+            return Err(Failure::Usage("an executor writes for its clients, so give --read-only to those".into()));
+        }
         warn_unless_loopback(self.host);
-        let scratch = tempfile::TempDir::with_prefix("skep-").map_err(Failure::Start)?;
-        let skep = args.warehouse.with_resources(skep::Skep::builder(&scratch))?.open()?;
+        let (skep, _scratch) = args.warehouse.open_scratch()?;
         let mut options = ExecutorOptions::new(args.warehouse.cluster.as_deref().unwrap_or(&LOOPBACK.to_string()));
         options.listen = SocketAddr::new(self.host, self.port.unwrap_or(0));
         (options.host, options.work_directory) = (self.advertise.clone(), self.work_dir.clone());
         (options.slots, options.log) = (self.slots, Arc::new(tell));
         crate::runtime()?.block_on(async {
-            let executor = join(&skep, options).await?;
-            executor.serve_until(stop_signal()?).await?;
-            tokio::time::timeout(PATIENCE, skep::storage::background::finished()).await.ok();
+            let mut signals = StopSignals::listen()?;
+            tokio::select! {
+                executor = join(&skep, options) => executor?.serve_until(signals.next()).await?,
+                () = signals.next() => {}
+            }
+            crate::clean_up().await;
             Ok(ExitCode::SUCCESS)
         })
     }
@@ -100,16 +106,4 @@ fn warn_unless_loopback(host: IpAddr) {
     if !host.is_loopback() {
         tell("WARNING: a cluster has no authentication or encryption; let only trusted machines reach its ports");
     }
-}
-
-/// Comes with Ctrl-C, or when the process is asked to end.
-fn stop_signal() -> Result<impl Future<Output = ()>, Failure> {
-    let listen = |kind| signal(kind).map_err(Failure::Start);
-    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
 }

@@ -42,7 +42,7 @@ impl CopyDefinitions {
         let session = args.warehouse.builder()?.open()?.session();
         let mut chosen = self.chosen.clone();
         if chosen.is_empty() {
-            let databases = source.databases().map_err(skep::table::Error::from).map_err(skep::Error::from)?;
+            let databases = source.databases().map_err(skep::Error::from)?;
             chosen.extend(databases.into_iter().map(|database| (database.name, None)));
         }
         // A reader that goes away must not stop the copy half way.

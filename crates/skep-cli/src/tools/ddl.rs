@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use skep::{Directory, Skep};
+use skep::Directory;
 
 use crate::args::{Args, delimiter};
 use crate::failure::{Failure, tell};
@@ -34,7 +34,8 @@ pub(crate) struct Ddl {
 impl Ddl {
     /// Opens no warehouse of the user's.
     pub(crate) fn run(&self, args: &Args) -> Result<ExitCode, Failure> {
-        let mut session = Skep::temporary()?.session();
+        let (skep, _scratch) = args.warehouse.open_scratch()?;
+        let mut session = skep.session();
         args.configure(&mut session)?;
         let runtime = crate::runtime()?;
         let statement = runtime.block_on(self.directory().create_statement(&session, &self.name()))?;
@@ -46,10 +47,17 @@ impl Ddl {
     }
 
     fn directory(&self) -> Directory {
-        let directory = Directory::new(&self.directory).header_lines(self.header.into());
-        let directory = self.template.iter().fold(directory, Directory::template);
-        let directory = self.columns.iter().fold(directory, Directory::columns);
-        self.delimiter.into_iter().fold(directory, Directory::delimiter)
+        let mut directory = Directory::new(&self.directory).header_lines(self.header.into());
+        if let Some(template) = &self.template {
+            directory = directory.template(template);
+        }
+        if let Some(columns) = &self.columns {
+            directory = directory.columns(columns);
+        }
+        if let Some(delimiter) = self.delimiter {
+            directory = directory.delimiter(delimiter);
+        }
+        directory
     }
 
     fn name(&self) -> String {

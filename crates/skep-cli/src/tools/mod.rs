@@ -11,6 +11,8 @@ mod passwd;
 mod reference;
 #[cfg(feature = "server")]
 mod serve;
+#[cfg(any(feature = "cluster", feature = "server"))]
+mod signals;
 
 use std::process::ExitCode;
 

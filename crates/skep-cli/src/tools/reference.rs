@@ -34,8 +34,10 @@ impl Manual {
         let grammar = Args::grammar().disable_help_subcommand(true);
         match &self.directory {
             Some(directory) => {
-                std::fs::create_dir_all(directory)?;
-                clap_mangen::generate_to(grammar, directory)?;
+                let action = format!("write the pages into {}", directory.display());
+                std::fs::create_dir_all(directory)
+                    .and_then(|()| clap_mangen::generate_to(grammar, directory))
+                    .map_err(|source| skep::Error::from(skep::ErrorKind::Io { action, source }))?;
             }
             None => clap_mangen::Man::new(grammar).render(&mut std::io::stdout())?,
         }

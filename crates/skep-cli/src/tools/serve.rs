@@ -10,13 +10,10 @@ use std::time::Duration;
 use skep::Policy;
 use skep_server::{Builder, DEFAULT_PORT, Limits, Server, UsersFile};
 use tokio::runtime::Runtime;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 
+use super::signals::StopSignals;
 use crate::args::Args;
 use crate::failure::{Failure, INTERRUPTED_STATUS, tell};
-
-/// How long remote stores get to drop temporary tables and unfinished uploads.
-const CLEAN_UP_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Serve {
@@ -64,7 +61,7 @@ impl Serve {
         let (statements, connections) = (statement_runtime()?, Runtime::new().map_err(Failure::Start)?);
         let builder = self.builder(args)?.statements_on(statements.handle().clone());
         connections.block_on(async {
-            let mut signals = Signals::listen().map_err(Failure::Start)?;
+            let mut signals = StopSignals::listen()?;
             let server = builder.bind().await?;
             self.announce(server.address())?;
             let stop = async {
@@ -76,7 +73,7 @@ impl Serve {
                 });
             };
             server.run(stop).await;
-            tokio::time::timeout(CLEAN_UP_TIME, skep::storage::background::finished()).await.ok();
+            crate::clean_up().await;
             Ok(ExitCode::SUCCESS)
         })
     }
@@ -86,17 +83,19 @@ impl Serve {
         let mut builder = Server::builder(args.warehouse.builder()?.open()?)
             .address((self.bind, self.port).into())
             .policy(policy)
-            .limits(self.limits());
+            .limits(self.limits())
+            .log(|line| tell(&format!("NOTICE: {line}")));
         if let Some((certificates, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) {
             builder = builder.tls(certificates, key);
         }
-        builder = self.users.iter().map(UsersFile::new).fold(builder, Builder::users);
+        if let Some(file) = &self.users {
+            builder = builder.users(UsersFile::new(file));
+        }
         Ok(args.warehouse.settings().fold(builder, |builder, (name, value)| builder.setting(name, value)))
     }
 
     fn limits(&self) -> Limits {
-        // A longer time would overflow the clock, and is as good as none.
-        let time = |seconds: NonZeroU64| Duration::from_secs(seconds.get().min(u32::MAX.into()));
+        let time = |seconds: NonZeroU64| Duration::from_secs(seconds.get());
         let mut limits = Limits::default();
         limits.connections = self.max_connections.map_or(limits.connections, usize::from);
         if let Some(sessions) = self.max_sessions.map(usize::from) {
@@ -123,23 +122,5 @@ impl Serve {
 /// A heavy query yields every 20 ms. By default a thread would take dozens of such turns before it looked for a new
 /// statement, a timer or a store's reply.
 fn statement_runtime() -> Result<Runtime, Failure> {
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    builder.thread_stack_size(crate::STACK_BYTES).global_queue_interval(2).event_interval(2);
-    builder.enable_all().build().map_err(Failure::Start)
-}
-
-struct Signals([Signal; 2]);
-
-impl Signals {
-    fn listen() -> std::io::Result<Self> {
-        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
-    }
-
-    async fn next(&mut self) {
-        let [terminate, interrupt] = &mut self.0;
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    }
+    crate::runtime_builder().global_queue_interval(2).event_interval(2).build().map_err(Failure::Start)
 }

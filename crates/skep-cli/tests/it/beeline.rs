@@ -68,6 +68,7 @@ fn assert_scripts(scratch: &Scratch, url: &str) {
     );
     assert_eq!(run(&["--force=true", "-f", "bad.hql"], "").1, "1\n3\n");
     assert_eq!([run(&["-e", "SELEC"], "").0, run(&[], "SELEC;").0, run(&["--unheard-of"], "").0], [1, 2, 1]);
+    assert_eq!([run(&["-e", "!connect x"], "").0, run(&["--mount", "x"], "").0], [1, 1]);
     let (status, out, err) = run(&["--force"], "!tables\nSELECT 1;\n!connect jdbc:hive2://elsewhere\nSELECT 2;");
     assert!((status, &out[..]) == (2, "1\n") && err.contains("!tables is not supported"), "{err}");
 }
@@ -153,7 +154,7 @@ fn hiverc_files_run_first_in_hives_order_unless_another_is_named() {
 #[cfg(feature = "server")]
 mod on_a_server {
     use super::{assert_formats, assert_scripts};
-    use crate::program::{Dialogue, ENDLESS, SKEP, Scratch, finish};
+    use crate::program::{ENDLESS, SKEP, Scratch, finish};
     use crate::serve::serve;
 
     #[test]
@@ -185,8 +186,7 @@ mod on_a_server {
     fn ctrl_c_cancels_the_statement_there_and_the_shell_goes_on() {
         let scratch = Scratch::new();
         let (_server, url) = serve(&scratch, &["--query-log", "log"]);
-        let on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
-        let mut shell = Dialogue::start(scratch.command("python3").args(["-c", on_terminal, SKEP, "-u", &url]));
+        let mut shell = scratch.on_terminal(&["-u", &url]);
         for (keys, words) in [
             ("", "skep> "),
             (&format!("CREATE TABLE t AS {ENDLESS};\r")[..], " 1s "),

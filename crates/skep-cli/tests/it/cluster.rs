@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::program::{ENDLESS, SKEP, Scratch, finish};
+use crate::program::{ENDLESS, SKEP, Scratch, finish, signal};
 
 /// A process whose standard error goes to a file. Dropping it kills it.
 struct Process {
@@ -36,10 +36,6 @@ impl Process {
             std::thread::sleep(Duration::from_millis(10));
         }
     }
-
-    fn signal(&self, name: &str) {
-        assert!(Command::new("kill").args(["-s", name, &self.child.id().to_string()]).status().unwrap().success());
-    }
 }
 
 impl Drop for Process {
@@ -49,16 +45,16 @@ impl Drop for Process {
     }
 }
 
-struct Cluster {
+pub(crate) struct Cluster {
     executors: Vec<Process>,
     scheduler: Process,
-    address: String,
+    pub(crate) address: String,
     variables: Vec<(&'static str, String)>,
     scratch: Scratch,
 }
 
 impl Cluster {
-    fn start(variables: Vec<(&'static str, String)>) -> Self {
+    pub(crate) fn start(variables: Vec<(&'static str, String)>) -> Self {
         let scratch = Scratch::new();
         let scheduler = Process::start(
             scratch.command(SKEP).args(["scheduler", "--port", "0", "--timeout", "5"]),
@@ -108,7 +104,7 @@ impl Cluster {
     }
 
     /// Jobs of a single task may all go to the same executor.
-    fn assert_has_done(&self, tasks: usize) {
+    pub(crate) fn assert_has_done(&self, tasks: usize) {
         assert!(self.count(": done") >= tasks, "{}", self.count(": done"));
     }
 }
@@ -127,21 +123,28 @@ fn a_job_ends_with_its_client_and_the_processes_end_cleanly() {
     assert_eq!(cluster.count(": done"), 1);
 
     // A killed client says nothing, so the scheduler waits three timeouts.
-    for (round, signal) in (1..).zip(["INT", "KILL"]) {
+    for (round, name) in (1..).zip(["INT", "KILL"]) {
         let client = Process::start(
             &mut cluster.client(&[], &format!("{ENDLESS}, t WHERE t.i <= a.i")),
-            cluster.scratch.path(signal),
+            cluster.scratch.path(name),
         );
         client.until(|_| cluster.count(": started") > round);
-        client.signal(signal);
+        signal(&client.child, name);
         client.until(|_| cluster.count(": cancelled") == round);
     }
 
     for process in cluster.executors.iter_mut().chain([&mut cluster.scheduler]) {
-        process.signal("TERM");
+        signal(&process.child, "TERM");
         assert!(process.child.wait().unwrap().success());
     }
     assert_eq!(fs::read_dir(cluster.scratch.path("first")).unwrap().count(), 0);
+}
+
+#[test]
+fn an_executor_refuses_to_seem_read_only() {
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let ended = Scratch::new().run(&["executor", "--cluster", &closed, "--read-only"]);
+    assert!(ended.status == 2 && ended.err.contains("--read-only"), "{ended:?}");
 }
 
 #[test]

@@ -19,6 +19,15 @@ fn the_warehouse_is_the_flag_the_setting_the_environment_or_the_default() {
 }
 
 #[test]
+fn an_empty_variable_counts_as_unset() {
+    let scratch = Scratch::new();
+    let mut command = scratch.command(SKEP);
+    command.env("SKEP_WAREHOUSE", "").env("SKEP_MEMORY_LIMIT", "");
+    assert_eq!(finish(command.args(["-e", "CREATE TABLE t (n INT)"]), b"").status, 0);
+    assert!(scratch.path("skep-warehouse/t").is_dir());
+}
+
+#[test]
 fn the_catalog_can_lie_outside_the_warehouse() {
     let scratch = Scratch::new();
     assert_eq!(scratch.run(&["--catalog", "tables.db", "-e", "CREATE TABLE t (n INT)"]).status, 0);

@@ -20,3 +20,11 @@ fn a_missing_directory_is_named() {
     let ended = Scratch::new().run(&["ddl", "absent"]);
     assert!(ended.status == 1 && ended.err.contains("absent is not a directory"), "{ended:?}");
 }
+
+#[test]
+fn a_mount_is_followed_and_the_statement_keeps_the_url() {
+    let scratch = Scratch::new();
+    scratch.write("fixtures/visits/a.csv", "page\n/home\n");
+    let ended = scratch.run(&["ddl", "hdfs://prod/visits", "--header", "--mount", "hdfs://prod=./fixtures"]);
+    assert!(ended.out.contains("page STRING") && ended.out.contains("LOCATION 'hdfs://prod/visits'"), "{ended:?}");
+}

@@ -74,3 +74,11 @@ fn a_wrong_flag_is_a_failure_like_any_other() {
     let ended = Scratch::new().run(&["--hivevar", "no-value"]);
     assert!(ended.status == 2 && ended.err.starts_with("FAILED: ") && ended.err.contains("K=V"), "{ended:?}");
 }
+
+#[test]
+fn a_script_without_its_flag_is_told_which() {
+    for script in ["job.hql", "SELECT 1"] {
+        let ended = Scratch::new().run(&[script]);
+        assert!(ended.status == 2 && ended.err.contains("after -e, and a file after -f"), "{ended:?}");
+    }
+}

@@ -42,10 +42,8 @@ fn unparsable_values_are_told_once_unless_silent() {
     scratch.rows("CREATE EXTERNAL TABLE t (n INT) LOCATION 'in'");
     let ended = scratch.run(&["-e", "SELECT count(n) FROM t"]);
     let notices: Vec<_> = ended.err.lines().filter(|line| line.starts_with("NOTICE")).collect();
-    assert!(
-        matches!(notices[..], [notice] if notice.contains("3 unparsable values of default.t.n") && notice.ends_with("in/a")),
-        "{ended:?}"
-    );
+    let [notice] = notices[..] else { panic!("{ended:?}") };
+    assert!(notice.contains("3 unparsable values of default.t.n") && notice.ends_with("in/a"), "{notice}");
     assert!(ended.err.ends_with("Fetched: 1 row(s)\n"));
     assert_eq!(scratch.rows("SELECT count(n) FROM t"), ended.out);
 }

@@ -7,7 +7,9 @@ use crate::program::{SKEP, Scratch, finish};
 #[test]
 fn bash_completes_subcommands_and_their_flags() {
     let script = r#"source <("$0" completions bash)
-        offer() { COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _skep skep "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"; }
+        offer() {
+            COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _skep skep "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"
+        }
         offer skep che; offer skep check --ware"#;
     assert_eq!(finish(Scratch::new().command("bash").args(["-c", script, SKEP]), b"").out, "check\n--warehouse\n");
 }

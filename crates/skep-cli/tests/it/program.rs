@@ -46,6 +46,12 @@ impl Scratch {
         command
     }
 
+    /// The program on a pseudo-terminal, which Python's standard library provides.
+    pub(crate) fn on_terminal(&self, args: &[&str]) -> Dialogue {
+        let on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
+        Dialogue::start(self.command("python3").args(["-c", on_terminal, SKEP]).args(args))
+    }
+
     pub(crate) fn run(&self, args: &[&str]) -> Ended {
         finish(self.command(SKEP).args(args), b"")
     }
@@ -75,6 +81,11 @@ pub(crate) fn finish(command: &mut Command, input: &[u8]) -> Ended {
     Ended { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
 }
 
+/// Sends a signal, such as `INT`.
+pub(crate) fn signal(child: &Child, name: &str) {
+    assert!(Command::new("kill").args(["-s", name, &child.id().to_string()]).status().unwrap().success());
+}
+
 /// A running program whose output is read as it comes.
 pub(crate) struct Dialogue {
     pub(crate) child: Child,
@@ -95,8 +106,8 @@ impl Dialogue {
         Self { child, chunks, unread: String::new() }
     }
 
-    pub(crate) fn say(&mut self, text: &str) {
-        self.child.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+    pub(crate) fn say(&mut self, text: impl AsRef<[u8]>) {
+        self.child.stdin.as_mut().unwrap().write_all(text.as_ref()).unwrap();
     }
 
     /// Reads up to the end of this text, and gives all that was read. The time limit only stops a hung test.

@@ -1,6 +1,6 @@
 //! Warehouses of earlier releases, Ctrl-C and `--read-only`.
 
-use crate::program::{Dialogue, SKEP, Scratch};
+use crate::program::{Dialogue, SKEP, Scratch, signal};
 
 /// The archive and the answers are release 0.1.0's own, and must never be made anew.
 #[test]
@@ -36,8 +36,7 @@ fn ctrl_c_ends_a_script_and_says_whether_the_statement_took_effect() {
         scratch.write("script.hql", String::from_iter(script));
         let mut program = Dialogue::start(scratch.command(SKEP).args(["-S", "-f", "script.hql"]));
         program.expect(&format!("done={round}\n"));
-        let signal = format!("kill -INT {}", program.child.id());
-        assert!(scratch.command("sh").args(["-c", &signal]).status().unwrap().success());
+        signal(&program.child, "INT");
         assert_eq!(program.child.wait().unwrap().code(), Some(130));
         let said = std::io::read_to_string(program.child.stderr.take().unwrap()).unwrap();
         if said.contains("taken effect") {

@@ -1,11 +1,10 @@
 //! `skep serve` and `skep passwd`. The protocol itself is tested in `skep-server`.
 
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use skep_server::client::Client;
 
-use crate::program::{Dialogue, SKEP, Scratch, finish};
+use crate::program::{Dialogue, SKEP, Scratch, finish, signal};
 
 /// A running server, and its URL.
 pub(crate) fn serve(scratch: &Scratch, flags: &[&str]) -> (Dialogue, String) {
@@ -23,7 +22,7 @@ async fn a_first_user_makes_a_table_and_the_log_names_them() {
     client.query("CREATE TABLE t AS SELECT 7 AS n").await.unwrap();
     assert_eq!(client.query("SELECT n FROM t").await.unwrap(), [[Some("7".into())]]);
 
-    assert!(Command::new("kill").arg(server.child.id().to_string()).status().unwrap().success());
+    signal(&server.child, "TERM");
     assert_eq!(server.child.wait().unwrap().code(), Some(0));
     assert_eq!(scratch.rows("SELECT n FROM t"), "7\n");
     let log = std::fs::read_to_string(scratch.path("log.jsonl")).unwrap();
@@ -53,6 +52,18 @@ async fn passwd_writes_a_private_file_that_the_server_follows() {
     Client::connect(&url).await.unwrap();
     assert_eq!([passwd(&["--delete"], ""), passwd(&["--delete"], "")], [0, 1]);
     assert!(Client::connect(&url).await.unwrap_err().to_string().contains("wrong user name or password"));
+}
+
+#[test]
+fn a_users_file_that_goes_bad_is_named_on_standard_error() {
+    let scratch = Scratch::new();
+    scratch.write("users", "# nobody so far\n");
+    let (mut server, url) = serve(&scratch, &["--users", "users"]);
+    scratch.write("users", "# one user\nada:hush\n");
+    assert_eq!(scratch.run(&["-u", &url, "-n", "ada", "-p", "hush", "-e", "SELECT 1"]).status, 1);
+    signal(&server.child, "TERM");
+    let said = std::io::read_to_string(server.child.stderr.take().unwrap()).unwrap();
+    assert!(said.starts_with("NOTICE: all log-ins are refused: cannot use users: line 2 is not"), "{said}");
 }
 
 #[test]

@@ -9,7 +9,8 @@ const ODD_DEFINITIONS: &str = r#"
     CREATE DATABASE odd COMMENT 'a\'b\;\n"c"' MANAGEDLOCATION 'man aged' WITH DBPROPERTIES ('k\;'='$\{env:HOME}');
     CREATE TABLE odd.parent (id INT, PRIMARY KEY (id) DISABLE NOVALIDATE);
     CREATE EXTERNAL TABLE odd.`select` (
-        `a``b c` INT NOT NULL DEFAULT -1 COMMENT '-- é\\%\t\001', `from` VARCHAR(3) DEFAULT 'x;y' CHECK (`from` <> '\''),
+        `a``b c` INT NOT NULL DEFAULT -1 COMMENT '-- é\\%\t\001',
+        `from` VARCHAR(3) DEFAULT 'x;y' CHECK (`from` <> '\''),
         s STRUCT<`x y`:MAP<STRING,ARRAY<DECIMAL(3,1)>>,u:UNIONTYPE<INT,DATE>>, t TIMESTAMP WITH LOCAL TIME ZONE,
         CONSTRAINT `a key` UNIQUE (`from`, t) DISABLE NOVALIDATE NORELY, CHECK (`a``b c` > 0 OR t IS NULL) DISABLE,
         FOREIGN KEY (`a``b c`) REFERENCES odd.parent(id) DISABLE NOVALIDATE)

@@ -32,7 +32,8 @@ fn a_secret_is_neither_shown_nor_stored() {
     let scratch = Scratch::new();
     let script = format!(
         "SET fs.s3a.secret.key=${{env:AWS_SECRET_ACCESS_KEY}}; SET hivevar:copy=${{env:AWS_SECRET_ACCESS_KEY}};
-         SET; SET -v; SET fs.s3a.secret.key; SET hivevar:copy; SET env:AWS_SECRET_ACCESS_KEY; SET fs.s3a.access.key {SECRET};
+         SET; SET -v; SET fs.s3a.secret.key; SET hivevar:copy; SET env:AWS_SECRET_ACCESS_KEY;
+         SET fs.s3a.access.key {SECRET};
          SELECT '${{hiveconf:fs.s3a.secret.key}}'; SELECT TRANSFORM(1) USING 'env' AS line;
          CREATE TABLE a (n INT) LOCATION 's3a://id:{SECRET}@bucket/a';
          CREATE TABLE b (n INT) TBLPROPERTIES ('fs.s3a.secret.key'='{SECRET}2');

@@ -1,12 +1,11 @@
-//! The shell, on a pseudo-terminal that Python's standard library provides.
+//! The shell.
 
-use crate::program::{Dialogue, ENDLESS, SKEP, Scratch};
+use crate::program::{Dialogue, ENDLESS, Scratch};
 
 const PROMPT: &str = "skep> ";
 
 fn shell(scratch: &Scratch) -> Dialogue {
-    let on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
-    let mut shell = Dialogue::start(scratch.command("python3").args(["-c", on_terminal, SKEP]));
+    let mut shell = scratch.on_terminal(&[]);
     shell.expect(PROMPT);
     shell
 }
@@ -38,7 +37,7 @@ fn a_long_write_shows_progress_and_ctrl_c_undoes_it() {
     let scratch = Scratch::new();
     scratch.rows("CREATE TABLE t AS SELECT 5L AS n");
     let mut shell = shell(&scratch);
-    shell.say(&format!("INSERT OVERWRITE TABLE t {ENDLESS};\r"));
+    shell.say(format!("INSERT OVERWRITE TABLE t {ENDLESS};\r"));
     shell.expect(" 1s ");
     enter(&mut shell, "\x03", "FAILED: cancelled");
     enter(&mut shell, "INSERT INTO t VALUES (6);\r", "Time taken");
@@ -51,4 +50,14 @@ fn the_history_keeps_no_secret() {
     enter(&mut shell(&scratch), "SET fs.s3a.secret.key=hunter2;\r", "Time taken");
     let history = std::fs::read_to_string(scratch.path(".skep_history")).unwrap();
     assert!(history.contains("SET fs.s3a.secret.key=*******;"), "{history}");
+}
+
+#[test]
+fn a_key_that_is_not_utf_8_costs_the_entry_and_not_the_session() {
+    let scratch = Scratch::new();
+    let mut shell = shell(&scratch);
+    enter(&mut shell, "SET hivevar:n=42;\r", "Time taken");
+    shell.say(b"SELECT '\xfc");
+    enter(&mut shell, "", "not UTF-8");
+    assert!(enter(&mut shell, "SELECT ${n};\r", "Time taken").contains("|  42 |"));
 }
