@@ -15,7 +15,6 @@ use std::thread;
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 
-use process::Running;
 use servers::Server::{self, Azurite, Hdfs, KerberizedHdfs, Metastore3, Metastore4, Minio};
 
 use crate::checkout::own_cargo;
@@ -27,6 +26,8 @@ const SUITES: &[Suite] = &[
     Suite { name: "archives", tests: "on_archives", servers: &[], features: &[] },
     Suite { name: "clients", tests: "on_clients", servers: &[], features: &[] },
     Suite { name: "metastore", tests: "on_metastore", servers: &[Metastore3, Metastore4], features: &[] },
+    // Apart from the last, whose programs have no keys for the store, and would come upon its tables and its trash.
+    Suite { name: "lake", tests: "on_lake", servers: &[Minio, Metastore4], features: &[] },
     Suite { name: "s3", tests: "on_s3", servers: &[Minio], features: &[] },
     Suite { name: "azure", tests: "on_azure", servers: &[Azurite], features: &[] },
     Suite { name: "cluster", tests: "on_cluster", servers: &[Minio], features: &[] },
@@ -91,7 +92,7 @@ fn serve(suites: &[&Suite]) -> Result<bool> {
     servers.dedup();
     let mut running = Vec::new();
     for server in servers {
-        let started = server.start()?;
+        let started = server.start(&running)?;
         println!("# {server:?}, process {}", started.id());
         for (name, value) in &started.environment {
             println!("export {name}='{}'", value.replace('\'', r"'\''"));
@@ -107,7 +108,10 @@ fn serve(suites: &[&Suite]) -> Result<bool> {
 impl Suite {
     /// Gives the number of tests that passed, unless one failed.
     fn run(&self, packages: &[String]) -> Result<Option<u64>> {
-        let servers = self.servers.iter().map(|server| server.start()).collect::<Result<Vec<Running>>>()?;
+        let mut servers = Vec::new();
+        for server in self.servers {
+            servers.push(server.start(&servers)?);
+        }
         let mut cargo = self.cargo_test(packages);
         cargo.envs(servers.iter().flat_map(|server| server.environment.clone()));
         let mut tests = cargo.stdout(Stdio::piped()).spawn().context("starting cargo")?;

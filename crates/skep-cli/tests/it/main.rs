@@ -5,6 +5,8 @@ mod cases;
 mod check;
 #[cfg(feature = "cluster")]
 mod cluster;
+#[cfg(all(feature = "cluster", feature = "metastore", feature = "s3", feature = "server"))]
+mod combined;
 mod command_line;
 mod ddl;
 mod errors;

@@ -11,7 +11,7 @@ use std::process::Command;
 use anyhow::Result;
 use zip::{ZipArchive, ZipWriter};
 
-use crate::cache::{Package, compile_java, fetch_jars};
+use crate::cache::{Package, compile_java, fetch_jars, files};
 use crate::command::finish;
 use crate::hive;
 use crate::interop::process::{Running, free_ports};
@@ -29,6 +29,10 @@ const PACKAGE: Package = Package {
     ],
     install,
 };
+
+/// A Metastore makes the directories of tables itself, so it needs a client for their store.
+const S3A: Package =
+    Package { name: "s3a", files: files!["s3a": "pom.xml", "core-site.xml"], install: |home| fetch_jars(home, &[]) };
 
 fn install(home: &Path) -> Result<()> {
     fetch_jars(home, &["-Dmdep.stripVersion"])?;
@@ -66,12 +70,15 @@ fn class_path(home: &Path, version: u8) -> Result<OsString> {
     Ok(env::join_paths(own.iter().chain(rest))?)
 }
 
-/// Starts the Metastore of a major version.
-pub(super) fn serve(version: u8) -> Result<Running> {
+/// Starts the Metastore of a major version, which reaches the MinIO among the `earlier` servers.
+pub(super) fn serve(version: u8, earlier: &[Running]) -> Result<Running> {
     let (home, [port]) = (PACKAGE.installed()?, free_ports()?);
     let schema = if version == 3 { "3.1.0" } else { "4.0.0" };
     let mut command = hive::jvm_for_hive(&hive::PACKAGE.installed()?);
-    command.args(["-Djava.io.tmpdir=.", "-cp"]).arg(class_path(&home, version)?);
+    let (own, s3a) = (class_path(&home, version)?, S3A.installed()?);
+    let all = env::join_paths([s3a.clone()].into_iter().chain(env::split_paths(&own)).chain([s3a.join("lib/*")]))?;
+    command.envs(earlier.iter().flat_map(|server| server.environment.clone())).env("AWS_EC2_METADATA_DISABLED", "true");
+    command.args(["-Djava.io.tmpdir=.", "-cp"]).arg(all);
     command.args(["Serve", &version.to_string(), &port.to_string()]);
     command.arg(home.join(format!("{version}/scripts/metastore/upgrade/derby/hive-schema-{schema}.derby.sql")));
 

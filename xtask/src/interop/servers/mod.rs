@@ -39,14 +39,14 @@ pub(super) enum Server {
 }
 
 impl Server {
-    pub(super) fn start(self) -> Result<Running> {
+    pub(super) fn start(self, earlier: &[Running]) -> Result<Running> {
         match self {
             Self::Minio => minio(),
             Self::Azurite => azurite(),
             Self::Hdfs => hdfs("simple"),
             Self::KerberizedHdfs => hdfs("kerberos"),
-            Self::Metastore3 => metastore::serve(3),
-            Self::Metastore4 => metastore::serve(4),
+            Self::Metastore3 => metastore::serve(3, earlier),
+            Self::Metastore4 => metastore::serve(4, earlier),
         }
         .with_context(|| format!("starting {self:?}"))
     }
