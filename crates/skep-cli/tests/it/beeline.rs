@@ -45,6 +45,7 @@ fn assert_formats(scratch: &Scratch, url: &str) {
     let values = "2024-05-01 10:00:00.0,2024-05-01 10:00:00.25,1.5,0E-8,-1.2E-7,0.0000010,0.1,true,[\"x\"],x \n";
     assert_eq!(printed("--outputformat=csv2 --showHeader=false", TYPES), values);
     assert_eq!(printed("--outputformat=csv2 --escapeCRLF", "SET a=1; SET a; SELECT 'x\\ny'"), "set\na=1\n_c0\nx\\ny\n");
+    assert_eq!(printed("--outputformat=jsonfile", "SELECT double('NaN') a, 1e21 b"), "{\"a\":\"NaN\",\"b\":1.0E21}\n");
     assert_eq!(printed("", "SHOW TABLES"), "+-----------+\n| tab_name  |\n+-----------+\n+-----------+\n");
 }
 

@@ -154,7 +154,9 @@ impl RowWriter {
         }
         self.cells.write(printer, row, column, out);
         let hive_type = &self.cells.shape.columns[column].hive_type;
-        if is_json && !hive_type.is_numeric() && *hive_type != HiveType::Boolean {
+        // JSON has no number for NaN or an infinity.
+        let is_number = || hive_type.is_numeric() && out.last().is_some_and(u8::is_ascii_digit);
+        if is_json && !is_number() && *hive_type != HiveType::Boolean {
             let text = out.split_off(start);
             // A vector takes all that it is given.
             serde_json::to_writer(out, &String::from_utf8_lossy(&text)).ok();
