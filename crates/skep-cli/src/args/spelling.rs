@@ -35,8 +35,10 @@ pub(super) fn respelt(arguments: impl Iterator<Item = OsString>, grammar: &clap:
                 respelt.push(format!("-p={text}").into());
             }
             Some(text) if is_without_effect(text) => {}
-            Some(text) => respelt.push(flag(text, grammar).map_or(argument, OsString::from)),
-            None => respelt.push(argument),
+            Some(text) if let Some(flag) = flag(text, grammar) => respelt.push(flag.into()),
+            // Clap would take a misspelt `-hiveconf` for `-h`, and end with success though nothing has run.
+            Some(text) if text.starts_with("-h") && text != "-h" => respelt.push(format!("-{text}").into()),
+            _ => respelt.push(argument),
         }
     }
     respelt
@@ -44,22 +46,18 @@ pub(super) fn respelt(arguments: impl Iterator<Item = OsString>, grammar: &clap:
 
 /// Hive takes long flags with one dash too and spells `-h` as `-H`, and Beeline takes them in any letter case.
 fn flag(text: &str, grammar: &clap::Command) -> Option<String> {
-    match text {
+    let (name, value) = text.split_at(text.find('=').unwrap_or(text.len()));
+    let spelling = |flag: &clap::Arg| {
+        let long = flag.get_long().map(|long| format!("--{long}")).filter(|long| long.eq_ignore_ascii_case(name));
+        long.or_else(|| flag.get_short().map(|short| format!("-{short}")).filter(|short| short == text))
+    };
+    match name {
         "-hiveconf" | "-hivevar" | "-define" | "-database" | "-silent" | "-verbose" | "-help" => {
             Some(format!("-{text}"))
         }
         "-H" => Some("--help".into()),
         "--define" => Some(text.into()),
-        _ => {
-            let (name, value) = text.split_at(text.find('=').unwrap_or(text.len()));
-            let spellings = |flag: &clap::Arg| {
-                flag.get_long()
-                    .map(|long| format!("--{long}"))
-                    .filter(|long| long.eq_ignore_ascii_case(name))
-                    .or_else(|| flag.get_short().map(|short| format!("-{short}")).filter(|short| short == text))
-            };
-            grammar.get_arguments().find_map(spellings).map(|name| name + value)
-        }
+        _ => grammar.get_arguments().find_map(spelling).map(|name| name + value),
     }
 }
 

@@ -67,6 +67,16 @@ fn variables_and_settings_take_each_of_hives_spellings() {
 }
 
 #[test]
+fn a_long_flag_with_one_dash_is_never_taken_for_short_ones() {
+    let scratch = Scratch::new();
+    scratch.rows("CREATE DATABASE shop");
+    let ended = scratch.run(&["-hiveconf=a=1", "-database=shop", "-e", "SELECT ${hiveconf:a}, current_database()"]);
+    assert_eq!(ended.out, "1\tshop\n");
+    let misspelt = scratch.run(&["-hivconf", "a=1", "-e", "SELECT 1"]);
+    assert!(misspelt.status == 2 && misspelt.err.contains("--hiveconf"), "{misspelt:?}");
+}
+
+#[test]
 fn repeated_scripts_all_run_in_order_until_one_quits() {
     let scratch = Scratch::new();
     assert_eq!(scratch.run(&["-e", "SELECT 1", "-e", "SELECT 2; QUIT", "-e", "SELECT 3"]).out, "1\n2\n");
