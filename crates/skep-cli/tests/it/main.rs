@@ -18,6 +18,7 @@ mod packaging;
 mod processes;
 mod program;
 mod query_log;
+#[cfg(any(feature = "azure", feature = "s3", feature = "webhdfs"))]
 mod remote;
 mod safety;
 #[cfg(feature = "server")]
