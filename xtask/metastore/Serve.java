@@ -22,7 +22,8 @@ public class Serve {
 
   /** Takes the major version, the port and the path of the schema's script. */
   public static void main(String[] args) throws Throwable {
-    try (Connection database = DriverManager.getConnection(DATABASE); Statement statement = database.createStatement()) {
+    try (Connection database = DriverManager.getConnection(DATABASE);
+        Statement statement = database.createStatement()) {
       for (String text : Files.readString(Path.of(args[2])).replaceAll("--.*", "").split(";")) {
         if (!text.isBlank()) {
           statement.execute(text);
@@ -39,7 +40,8 @@ public class Serve {
         .forEach(System::setProperty);
     int port = Integer.parseInt(args[1]);
     if (args[0].equals("3")) {
-      System.setProperty("metastore.expression.proxy", "org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy");
+      System.setProperty("metastore.expression.proxy",
+          "org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy");
       Three.serve(port, MetastoreConf.newMetastoreConf());
     } else {
       HiveMetaStore.startMetaStore(port, HadoopThriftAuthBridge.getBridge(), MetastoreConf.newMetastoreConf());
@@ -49,7 +51,8 @@ public class Serve {
   /** Version 3 has no setting for the address to listen on. */
   private static class Three {
     static void serve(int port, Configuration conf) throws Exception {
-      IHMSHandler handler = RetryingHMSHandler.getProxy(conf, new HiveMetaStore.HMSHandler("serve", conf, false), false);
+      IHMSHandler handler =
+          RetryingHMSHandler.getProxy(conf, new HiveMetaStore.HMSHandler("serve", conf, false), false);
       new TThreadPoolServer(new TThreadPoolServer.Args(new TServerSocket(new InetSocketAddress("127.0.0.1", port)))
           .processor(new TUGIBasedProcessor<>(handler))
           .transportFactory(new TUGIContainingTransport.Factory()))

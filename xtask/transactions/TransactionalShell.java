@@ -14,7 +14,9 @@ import org.apache.hadoop.hive.ql.hooks.HookContext;
 import org.apache.hadoop.hive.ql.metadata.Hive;
 import org.apache.hadoop.hive.ql.txn.compactor.Worker;
 
-/** HiveShell with transactions, and a worker for ALTER TABLE ... COMPACT. No cleaner runs, so obsolete directories stay. */
+/**
+ * HiveShell with transactions, and a worker for ALTER TABLE ... COMPACT. No cleaner runs, so obsolete directories stay.
+ */
 public class TransactionalShell {
   private static final Map<String, String> SETTINGS = Map.of(
       "hive.txn.manager", "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
