@@ -7,7 +7,9 @@ import java.util.*;
 import java.util.concurrent.*;
 import org.apache.hive.jdbc.HiveStatement;
 
-/** Uses two servers through Hive's driver. The arguments are an open one's port, a secured one's, and its certificate. */
+/**
+ * Uses two servers through Hive's driver. The arguments are an open one's port, a secured one's, and its certificate.
+ */
 public class JdbcCheck {
   /** The driver's threads would keep the process alive. */
   public static void main(String[] arguments) {
@@ -23,7 +25,8 @@ public class JdbcCheck {
   static Void check(String[] arguments) throws Exception {
     trust(arguments[2]);
     String open = "jdbc:hive2://localhost:" + arguments[0] + "/shop";
-    String secured = "jdbc:hive2://localhost:" + arguments[1] + "/shop;ssl=true;sslTrustStore=trusted.jks;trustStorePassword=public";
+    String secured = "jdbc:hive2://localhost:" + arguments[1]
+        + "/shop;ssl=true;sslTrustStore=trusted.jks;trustStorePassword=public";
     String http = ";transportMode=http;httpPath=cliservice";
     for (String url : List.of(open, open + ";auth=noSasl", open + http, secured, secured + http)) {
       System.out.println(url);
@@ -51,7 +54,8 @@ public class JdbcCheck {
   static void trust(String certificate) throws Exception {
     KeyStore store = KeyStore.getInstance("JKS");
     store.load(null, null);
-    store.setCertificateEntry("skep", CertificateFactory.getInstance("X.509").generateCertificate(new FileInputStream(certificate)));
+    store.setCertificateEntry("skep",
+        CertificateFactory.getInstance("X.509").generateCertificate(new FileInputStream(certificate)));
     try (FileOutputStream file = new FileOutputStream("trusted.jks")) {
       store.store(file, "public".toCharArray());
     }
@@ -59,23 +63,28 @@ public class JdbcCheck {
 
   static void browse(Connection connection) throws Exception {
     DatabaseMetaData meta = connection.getMetaData();
-    expect("Apache Hive 4.1.0 4", meta.getDatabaseProductName() + " " + meta.getDatabaseProductVersion() + " " + meta.getDatabaseMajorVersion());
+    expect("Apache Hive 4.1.0 4",
+        meta.getDatabaseProductName() + " " + meta.getDatabaseProductVersion() + " " + meta.getDatabaseMajorVersion());
     expect(true, meta.getSQLKeywords().contains("LATERAL") && connection.isValid(5));
     connection.setClientInfo("ApplicationName", "check");
     expect("shop", connection.getSchema());
     expect("", cells(meta.getCatalogs(), "TABLE_CAT"));
     expect("default; shop", cells(meta.getSchemas(), "TABLE_SCHEM"));
     expect("TABLE; VIEW", cells(meta.getTableTypes(), "TABLE_TYPE"));
-    expect("every TABLE every type; endless VIEW null", cells(meta.getTables(null, "sh%", "e%", null), "TABLE_NAME", "TABLE_TYPE", "REMARKS"));
+    expect("every TABLE every type; endless VIEW null",
+        cells(meta.getTables(null, "sh%", "e%", null), "TABLE_NAME", "TABLE_TYPE", "REMARKS"));
     expect("endless; numbers", cells(meta.getTables(null, "shop", "%", new String[] {"VIEW"}), "TABLE_NAME"));
     expect("c_double 8 DOUBLE 15 15 7; c_decimal 3 DECIMAL 20 3 8; c_date 91 DATE 10 null 13",
-        cells(meta.getColumns(null, "shop", "every", "c\\_d%"), "COLUMN_NAME", "DATA_TYPE", "TYPE_NAME", "COLUMN_SIZE", "DECIMAL_DIGITS", "ORDINAL_POSITION"));
+        cells(meta.getColumns(null, "shop", "every", "c\\_d%"), "COLUMN_NAME", "DATA_TYPE", "TYPE_NAME", "COLUMN_SIZE",
+        "DECIMAL_DIGITS", "ORDINAL_POSITION"));
     expect("parent_id; day", cells(meta.getColumns(null, "shop", "child", null), "COLUMN_NAME"));
     expect("id 1 parent_key", cells(meta.getPrimaryKeys(null, "shop", "parent"), "COLUMN_NAME", "KEY_SEQ", "PK_NAME"));
     expect("id parent_id child_key parent_key",
-        cells(meta.getCrossReference(null, "shop", "parent", null, "shop", "child"), "PKCOLUMN_NAME", "FKCOLUMN_NAME", "FK_NAME", "PK_NAME"));
+        cells(meta.getCrossReference(null, "shop", "parent", null, "shop", "child"), "PKCOLUMN_NAME", "FKCOLUMN_NAME",
+        "FK_NAME", "PK_NAME"));
     expect("explode 2", cells(meta.getFunctions(null, null, "explod_"), "FUNCTION_NAME", "FUNCTION_TYPE"));
-    expect(true, cells(meta.getTypeInfo(), "TYPE_NAME", "DATA_TYPE", "PRECISION", "CASE_SENSITIVE").contains("DECIMAL 3 38 false"));
+    expect(true, cells(meta.getTypeInfo(), "TYPE_NAME", "DATA_TYPE", "PRECISION",
+        "CASE_SENSITIVE").contains("DECIMAL 3 38 false"));
     expect("parent_id int; day string;  null; # Partition Information null; # col_name data_type; day string",
         cells(connection.createStatement().executeQuery("DESCRIBE child"), "col_name", "data_type"));
     expect("hivevar:answer=42", cells(connection.createStatement().executeQuery("SET hivevar:answer"), "set"));
@@ -83,7 +92,8 @@ public class JdbcCheck {
 
   static void queryEveryType(Connection connection) throws Exception {
     ResultSet rows = connection.createStatement().executeQuery(
-        "SELECT *, IF(c_boolean, INTERVAL '1-2' YEAR TO MONTH, NULL) AS months, c_timestamp - c_date AS time, NULL AS nothing,"
+        "SELECT *, IF(c_boolean, INTERVAL '1-2' YEAR TO MONTH, NULL) AS months,"
+            + " c_timestamp - c_date AS time, NULL AS nothing,"
             + " CAST(c_timestamp AS TIMESTAMP WITH LOCAL TIME ZONE) AS instant FROM every ORDER BY c_int");
     ResultSetMetaData columns = rows.getMetaData();
     List<String> found = new ArrayList<>();
@@ -91,16 +101,21 @@ public class JdbcCheck {
     for (int at = 1; at <= columns.getColumnCount(); at++) {
       Object value = rows.getObject(at);
       String kind = value == null ? "none" : value.getClass().getSimpleName();
-      found.add(columns.getColumnTypeName(at) + " " + kind + " " + (value instanceof byte[] bytes ? Arrays.toString(bytes) : value));
+      found.add(columns.getColumnTypeName(at) + " " + kind + " "
+          + (value instanceof byte[] bytes ? Arrays.toString(bytes) : value));
     }
     expect(List.of("boolean Boolean true", "tinyint Byte -8", "smallint Short 300", "int Integer 70000",
-        "bigint Long 9007199254740993", "float Double 0.1", "double Double 2.5", "decimal BigDecimal 12345678901234567.500",
-        "string String café", "varchar String short", "char String ab  ", "binary byte[] [65, -1, 0]", "date Date 2024-02-29",
+        "bigint Long 9007199254740993", "float Double 0.1", "double Double 2.5",
+        "decimal BigDecimal 12345678901234567.500",
+        "string String café", "varchar String short", "char String ab  ", "binary byte[] [65, -1, 0]",
+        "date Date 2024-02-29",
         "timestamp Timestamp 2024-02-29 12:34:56.123456", "array String [1,null]", "map String {\"k\":1}",
-        "struct String {\"a\":1,\"b\":\"x\"}", "string String {1:\"u\"}", "interval_year_month HiveIntervalYearMonth 1-2",
+        "struct String {\"a\":1,\"b\":\"x\"}", "string String {1:\"u\"}",
+        "interval_year_month HiveIntervalYearMonth 1-2",
         "interval_day_time HiveIntervalDayTime 0 12:34:56.123456000", "void none null",
         "timestamp with local time zone TimestampTZ 2024-02-29 12:34:56.123456 UTC"), found);
-    expect("c_decimal 20 3 8", columns.getColumnName(8) + " " + columns.getPrecision(8) + " " + columns.getScale(8) + " " + columns.getPrecision(10));
+    expect("c_decimal 20 3 8", columns.getColumnName(8) + " " + columns.getPrecision(8) + " " + columns.getScale(8)
+        + " " + columns.getPrecision(10));
     rows.next();
     for (int at = 1; at <= columns.getColumnCount(); at++) {
       expect(null, rows.getObject(at));
@@ -111,13 +126,15 @@ public class JdbcCheck {
   static void change(Connection connection) throws Exception {
     Statement statement = connection.createStatement(ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY);
     expect(false, statement.execute("CREATE TABLE default.notes (n INT, note STRING)"));
-    PreparedStatement insert = connection.prepareStatement("INSERT INTO default.notes VALUES (?, ?), (2, 'b'), (3, 'c')");
+    PreparedStatement insert =
+        connection.prepareStatement("INSERT INTO default.notes VALUES (?, ?), (2, 'b'), (3, 'c')");
     insert.setInt(1, 1);
     insert.setString(2, "it's");
     expect(3, insert.executeUpdate());
     expect(1, statement.executeUpdate("UPDATE default.notes SET n = ${answer} WHERE n = 2"));
     ResultSet rows = statement.executeQuery("SELECT * FROM default.notes ORDER BY n");
-    expect(true, ((HiveStatement) statement).getQueryId().startsWith("skep_") && ((HiveStatement) statement).getQueryLog().isEmpty());
+    expect(true, ((HiveStatement) statement).getQueryId().startsWith("skep_")
+        && ((HiveStatement) statement).getQueryLog().isEmpty());
     expect("1 it's; 3 c; 42 b", cells(rows, "n", "note"));
     rows.beforeFirst();
     expect("1; 3; 42", cells(rows, "n"));
@@ -138,7 +155,8 @@ public class JdbcCheck {
   static void cancel(Connection connection) throws Exception {
     HiveStatement statement = (HiveStatement) connection.createStatement();
     expect(true, statement.executeAsync("SELECT * FROM endless"));
-    CompletableFuture<SQLException> waiting = CompletableFuture.supplyAsync(() -> failure(() -> statement.getResultSet().next()));
+    CompletableFuture<SQLException> waiting =
+        CompletableFuture.supplyAsync(() -> failure(() -> statement.getResultSet().next()));
     statement.cancel();
     expect("01000", waiting.get().getSQLState());
     expect("1", cells(connection.createStatement().executeQuery("SELECT 1 AS n"), "n"));
