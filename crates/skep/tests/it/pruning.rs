@@ -48,8 +48,10 @@ impl Layout {
         match self {
             Self::Registered => "; MSCK REPAIR TABLE t",
             Self::KeyValue => "TBLPROPERTIES ('projection.enabled'='true')",
-            Self::Template => "TBLPROPERTIES ('projection.enabled'='true', \
-                 'storage.location.template'='${tag}/data/${day}_w${wk}')",
+            Self::Template => {
+                "TBLPROPERTIES ('projection.enabled'='true', \
+                 'storage.location.template'='${tag}/data/${day}_w${wk}')"
+            }
             Self::Declared => {
                 "TBLPROPERTIES ('projection.enabled'='true', 'storage.location.template'='${day}/w${wk}/${tag}',
                  'projection.day.type'='date', 'projection.day.format'='yyyy/MM/dd',
