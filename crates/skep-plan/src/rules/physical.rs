@@ -30,7 +30,7 @@ pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
         *rule = Arc::new(UnlessWide(Arc::clone(rule)));
     }
     let sorts_chosen = rules.iter().position(|rule| rule.name() == EnsureRequirements::new().name());
-    rules.insert(sorts_chosen.unwrap_or(0), Arc::new(ForgetConstantKeys));
+    rules.insert(sorts_chosen.unwrap_or(0), Arc::new(ForgetStaleFacts));
     let sides_chosen = rules.iter().position(|rule| rule.name() == JoinSelection::new().name());
     rules.insert(sides_chosen.map_or(0, |position| position + 1), Arc::new(DropEstimates));
     rules.push(Arc::new(UnlimitOrderedDistinct));
@@ -86,16 +86,18 @@ impl PhysicalOptimizerRule for UnlimitOrderedDistinct {
     }
 }
 
-/// Hides from a sort, a window or a grouping that one of its keys is said to be constant.
+/// Hides from grouping sets all that is known of their input, and from a sort, a window or a grouping that one of its
+/// keys is said to equal an expression or, over a join, to be constant.
 ///
-/// DataFusion goes on believing so after an outer join or a grouping set has put NULLs in the column, and then skips
-/// the sort. After an inner join it skips the sort too, but later forgets why and rejects its own plan.
+/// DataFusion goes on believing that a column is constant, or equal to another, after an outer join or a grouping set
+/// has put NULLs in it. It then skips the sort, or sorts by the other column. After an inner join it skips the sort
+/// too, but later forgets why and rejects its own plan, as it does after `WHERE f(a, b) = a`.
 #[derive(Debug)]
-struct ForgetConstantKeys;
+struct ForgetStaleFacts;
 
-impl PhysicalOptimizerRule for ForgetConstantKeys {
+impl PhysicalOptimizerRule for ForgetStaleFacts {
     fn name(&self) -> &str {
-        "forget_constant_keys"
+        "forget_stale_facts"
     }
 
     fn schema_check(&self) -> bool {
@@ -109,8 +111,9 @@ impl PhysicalOptimizerRule for ForgetConstantKeys {
             let mut keys = keys_of_inputs(node.as_ref()).into_iter();
             node.map_children(|input| {
                 let keys = keys.next().unwrap_or_default();
-                if has_constant(&input, &keys)?
-                    && (has_sets || input.exists(|below| Ok(below.children().len() == 2))?)
+                if has_sets
+                    || equals_an_expression(&input, &keys)
+                    || (has_constant(&input, &keys)? && input.exists(|below| Ok(below.children().len() == 2))?)
                 {
                     return PassExec::over(input, Vec::new()).map(Transformed::yes);
                 }
@@ -119,6 +122,11 @@ impl PhysicalOptimizerRule for ForgetConstantKeys {
         });
         Ok(guarded?.data)
     }
+}
+
+fn equals_an_expression(input: &Arc<dyn ExecutionPlan>, keys: &[Arc<dyn PhysicalExpr>]) -> bool {
+    let mut classes = input.properties().equivalence_properties().eq_group().iter();
+    classes.any(|equal| keys.iter().any(|key| equal.contains(key)) && equal.iter().any(|it| !it.children().is_empty()))
 }
 
 /// Also looks further down, since a sort may be pushed to where its key is constant and dropped there.

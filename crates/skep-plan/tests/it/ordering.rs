@@ -33,6 +33,35 @@ fn a_constant_that_a_join_or_a_rollup_makes_null_is_still_sorted() {
 }
 
 #[test]
+fn keys_that_are_equal_until_a_grouping_set_makes_one_null_are_sorted_each_by_itself() {
+    for equal in [
+        "(SELECT k a, k b FROM t WHERE k < 3) x",
+        "(SELECT t.k a, o.k b FROM t JOIN t o ON t.k = o.k WHERE t.k < 3) x",
+        "(SELECT * FROM (SELECT min(k) a, max(k) b FROM t WHERE k < 3 GROUP BY k) g WHERE a = b) x",
+    ] {
+        let rollup = |order: &str| format!("SELECT a, b FROM {equal} GROUP BY ROLLUP (a, b) ORDER BY {order}");
+        Warehouse::new().check_in_order(&[
+            (&rollup("b, a"), "1 1, 2 2, 1 NULL, 2 NULL, NULL NULL"),
+            (&rollup("a, b DESC"), "1 NULL, 1 1, 2 NULL, 2 2, NULL NULL"),
+            (
+                &format!("SELECT count(*) OVER (PARTITION BY b) n FROM {equal} GROUP BY ROLLUP (a, b) ORDER BY n"),
+                "1, 1, 3, 3, 3",
+            ),
+        ]);
+    }
+}
+
+#[test]
+fn a_key_that_equals_a_function_of_itself_can_part_and_sort_rows() {
+    let rows = "FROM t LEFT JOIN u ON t.k = u.k WHERE coalesce(u.k, t.k) = t.k";
+    Warehouse::new().check_in_order(&[
+        (&format!("SELECT count(*) OVER (PARTITION BY t.k, u.k) n {rows} ORDER BY n"), "1, 1, 2, 2"),
+        (&format!("SELECT rank() OVER (PARTITION BY t.k ORDER BY u.k, w) n {rows} ORDER BY n"), "1, 1, 1, 2"),
+        (&format!("SELECT t.k, u.k, count(*) {rows} GROUP BY t.k, u.k ORDER BY t.k DESC"), "3 3 1, 2 NULL 1, 1 1 2"),
+    ]);
+}
+
+#[test]
 fn nulls_are_greatest_unless_the_setting_says_otherwise() {
     let (up, down) = ("SELECT k FROM t ORDER BY k", "SELECT k FROM t SORT BY k DESC");
     let clustered = ("SELECT k FROM t CLUSTER BY k", "NULL, 1, 2, 3");
