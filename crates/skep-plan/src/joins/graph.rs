@@ -43,7 +43,7 @@ impl Graph {
     pub(super) fn of(plan: &LogicalPlan) -> Option<(Self, Vec<&LogicalPlan>)> {
         let (mut joins, mut inputs, mut pending) = (Vec::new(), Vec::new(), vec![plan]);
         while let Some(node) = pending.pop() {
-            match movable_join(node).filter(|_| joins.len() + 1 < MOST_INPUTS) {
+            match join_behind(node).filter(|join| is_movable(join) && joins.len() + 1 < MOST_INPUTS) {
                 Some(join) => {
                     pending.extend([&*join.right, &*join.left]);
                     joins.push(join);
@@ -162,19 +162,21 @@ impl Graph {
     }
 }
 
-/// The inner join that an operator is, or that it only picks columns of.
-fn movable_join(plan: &LogicalPlan) -> Option<&Join> {
+/// The join that an operator is, or that it only picks columns of.
+pub(super) fn join_behind(plan: &LogicalPlan) -> Option<&Join> {
     match plan {
         LogicalPlan::Projection(projection) if projection.expr.iter().all(|expr| expr.try_as_col().is_some()) => {
-            movable_join(&projection.input)
+            join_behind(&projection.input)
         }
-        LogicalPlan::Join(join) => Some(join).filter(|join| {
-            let keys = join.on.iter().flat_map(|(left, right)| [left, right]);
-            (join.join_type, join.null_equality) == (JoinType::Inner, NullEquality::NullEqualsNothing)
-                && !keys.chain(&join.filter).any(Expr::is_volatile)
-        }),
+        LogicalPlan::Join(join) => Some(join),
         _ => None,
     }
+}
+
+fn is_movable(join: &Join) -> bool {
+    let keys = join.on.iter().flat_map(|(left, right)| [left, right]);
+    (join.join_type, join.null_equality) == (JoinType::Inner, NullEquality::NullEqualsNothing)
+        && !keys.chain(&join.filter).any(Expr::is_volatile)
 }
 
 fn reads(terms: &[Term]) -> Inputs {

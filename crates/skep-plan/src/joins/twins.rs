@@ -9,6 +9,7 @@ use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::{Expr, LogicalPlan, TableScan};
 
+use super::graph::join_behind;
 use super::{Estimate, Estimated};
 use crate::nodes::SharedRows;
 use crate::with_stack;
@@ -56,14 +57,8 @@ impl Twin {
     }
 }
 
-/// Whether an operator is a join, or only picks the columns of one.
 pub(super) fn is_joined(plan: &LogicalPlan) -> bool {
-    match plan {
-        LogicalPlan::Projection(projection) => {
-            projection.expr.iter().all(|expr| expr.try_as_col().is_some()) && is_joined(&projection.input)
-        }
-        _ => matches!(plan, LogicalPlan::Join(_)),
-    }
+    join_behind(plan).is_some()
 }
 
 /// The groupings and the outermost joins of a plan, each before those inside it and with their number.
