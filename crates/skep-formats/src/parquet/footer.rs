@@ -25,7 +25,7 @@ const BLOOM_FILTER_LENGTH: [i64; 4] = [4, 1, 3, 15];
 const TAIL_BYTES: u64 = 64 << 10;
 /// Threads take splits in order, so a query is at work on only a few files of each table at a time.
 const REMEMBERED_FILES: usize = 32;
-/// Of stored footers, which take about six times as much once decoded. The latest is remembered whatever its size.
+/// Of footers as they are stored. The latest is remembered whatever its size.
 const REMEMBERED_BYTES: usize = 8 << 20;
 
 /// The bytes of a file.
